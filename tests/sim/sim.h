@@ -1,0 +1,89 @@
+/* Controls the simulated devices behind the OpenCL and HIP doubles. Thread-safe.
+ *
+ * Work is as lazy as is legal: a command runs only when the host waits for something that depends on it.
+ * Misuse is judged by what is ordered before what, never by what happened to run first.
+ *
+ * A `queue` is a cl_command_queue or a hipStream_t (NULL and hipStreamPerThread mean the calling thread's
+ * current device). `memory` is a cl_mem, a HIP array, a pointer anywhere into SVM, device, pinned or
+ * registered memory, or any other host pointer. A `device` is 0 or 1, and stands for the device of that
+ * number in both runtimes; a sub-device counts as its root. */
+#ifndef SIM_H
+#define SIM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Progress */
+
+/* Lets every driver call run a few ready commands, chosen by this seed. 0 is lazy again. */
+void sim_seed(unsigned seed);
+/* Runs all that can run (unflushed OpenCL commands cannot), then any delayed destructor callbacks. The host
+ * has not synchronised with that work until it waits or polls. */
+void sim_run_all(void);
+/* Unfinished commands, other than markers and barriers. */
+size_t sim_pending(const void *queue);
+
+/* Ordering */
+
+/* Enqueues a command that uses `memory` for the user `tag`; in stream capture it becomes a graph node. Two
+ * touches of one allocation under different non-zero tags must be ordered. It is not a driver call: the spy
+ * neither logs nor fails it. */
+void sim_touch(const void *queue, const void *memory, int tag);
+/* A violation unless the host has synchronised with every command that used `memory` under another tag,
+ * tag 0 included. */
+void sim_host_touch(const void *memory, int tag);
+/* True until the host has synchronised with every command that uses `memory`. */
+bool sim_in_use(const void *memory);
+
+/* Violations and leaks */
+
+/* A violation prints what happened and aborts. While they are expected, they are only counted. */
+void sim_expect_violations(bool expected);
+size_t sim_violations(void);
+/* The text of the latest violation, or "". The next one overwrites it. */
+const char *sim_last_violation(void);
+/* Objects that the program has not released. Any at exit are listed, and make the exit status non-zero,
+ * except after sim_allow_leaks, with SIM_ALLOW_LEAKS in the environment, or in a forked child. */
+size_t sim_live(void);
+void sim_allow_leaks(void);
+/* Discards all objects, pending work and settings, and the count of violations. */
+void sim_reset(void);
+
+/* Memory */
+
+/* A released cl_mem counts until its commands have run. Pinned and registered host memory do not count. */
+size_t sim_live_bytes(int device);
+size_t sim_peak_bytes(int device);
+/* Allocations beyond it fail with the runtime's out-of-memory error. The default is 64 GiB. */
+void sim_set_capacity(int device, size_t bytes);
+
+/* Faults */
+
+/* Every later call on the device fails, and its work never completes. */
+void sim_lose_device(int device);
+/* The next touch or kernel to be enqueued terminates abnormally when it runs. On HIP every later call on
+ * that device then fails; on OpenCL the markers that depend on it get a negative status. */
+void sim_fail_next_command(void);
+
+/* Driver quirks */
+
+/* A new queue or stream gets the address of the one that was destroyed last. */
+void sim_reuse_handles(bool reuse);
+/* HIP: whether any call has made the runtime set this device up. */
+bool sim_device_initialised(int device);
+/* OpenCL: holds memory destructor callbacks until sim_run_all. */
+void sim_delay_destructors(bool delay);
+/* OpenCL: allows releases while a command of the context waits on an unset user event. */
+void sim_tolerate_release_under_user_event(bool tolerate);
+/* OpenCL: releasing a buffer that is in use is a violation, as on runtimes that do not defer it. */
+void sim_free_buffers_at_once(bool at_once);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
