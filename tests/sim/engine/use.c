@@ -1,0 +1,275 @@
+/* Tracks which commands use which objects, and judges whether they are ordered. */
+#include "../sim.h"
+#include "engine.h"
+
+#include <stdlib.h>
+
+static const object_kind host_memory_kind = {.name = "host memory", .internal = true, .is_memory = true};
+static range *host_memory;
+
+static bool search_dependencies(command *earlier, command *later)
+{
+    uint64_t visit = engine_new_visit();
+    command *found = NULL;
+    vector seen = {0};
+    vector_push(&seen, later);
+    for (size_t i = 0; i < seen.count && !found; i++) {
+        for (edge *link = ((command *)seen.items[i])->dependencies; link; link = link->next_of_later) {
+            command *next = link->earlier;
+            if (next->serial < earlier->serial || next->visit == visit)
+                continue;
+            if (next == earlier || (next->queue == earlier->queue && next->covers_queue))
+                found = next;
+            next->visit = visit;
+            vector_push(&seen, next);
+        }
+    }
+    free(seen.items);
+    if (found && found->covers_queue && later->is_barrier) {
+        later->queue->followed_queue = found->queue->base.number;
+        later->queue->followed_serial = found->serial;
+    }
+    return found != NULL;
+}
+
+/* `later` is the newest command of its queue, and `earlier` is not retired. */
+static bool precedes(command *earlier, command *later)
+{
+    const queue *own = later->queue;
+    if (earlier == later || (earlier->queue == own && (later->covers_queue || earlier->is_barrier)))
+        return true;
+    if (own->followed_queue == earlier->queue->base.number && own->followed_serial >= earlier->serial)
+        return true;
+    return search_dependencies(earlier, later);
+}
+
+static list *list_for(const use *entry)
+{
+    return entry->tag ? &entry->of->tagged_uses : &entry->of->untagged_uses;
+}
+
+void engine_unlist_use(use *entry)
+{
+    if (entry->listed)
+        list_remove(list_for(entry), &entry->node);
+    entry->listed = false;
+}
+
+/* An old use is forgotten once later ones would catch every conflict with it: one of its own tag, or two of
+ * different tags. That keeps the list short however often a block changes hands. */
+static void check_against_other_tags(const use *added)
+{
+    object *memory = added->of;
+    bool reported = false;
+    memory->only_tag = added->tag;
+    for (list_node *node = memory->tagged_uses.first, *next; node; node = next) {
+        next = node->next;
+        use *old = CONTAINER_OF(node, use, node);
+        if (precedes(old->by, added->by)) {
+            if (old->tag == added->tag || (old->followed_by && old->followed_by != added->tag))
+                engine_unlist_use(old);
+            old->followed_by = added->tag;
+        } else if (old->tag != added->tag && !reported) {
+            engine_violation("%s %p: user %d on queue %p is not ordered after user %d on queue %p",
+                             memory->kind->name, handle_of(memory), added->tag,
+                             handle_of(&added->by->queue->base), old->tag, handle_of(&old->by->queue->base));
+            reported = true;
+        }
+        if (old->listed && old->tag != added->tag)
+            memory->only_tag = 0;
+    }
+}
+
+void engine_list_uses(command *user)
+{
+    for (use *entry = user->uses; entry < user->uses + user->use_count; entry++) {
+        if (entry->tag && entry->tag != entry->of->only_tag)
+            check_against_other_tags(entry);
+        list_append(list_for(entry), &entry->node);
+        entry->listed = true;
+        entry->of->unfinished++;
+    }
+}
+
+void engine_use(command *user, object *used, int tag)
+{
+    /* A view over memory that was freed under it has been reported already. */
+    for (; used && !used->dead; used = used->backing) {
+        user->uses = engine_reallocate(user->uses, (user->use_count + 1) * sizeof(use));
+        user->uses[user->use_count++] =
+            (use){.by = user, .of = engine_pin(used), .tag = used->backing ? 0 : tag};
+    }
+}
+
+object *engine_find_memory(const void *address)
+{
+    if (!engine_is_storage(address))
+        return engine_find(address);
+    object *owner = engine_storage_owner(address);
+    return owner && !owner->dead ? owner : NULL;
+}
+
+static bool is_simulated(const void *address)
+{
+    return engine_is_storage(address) || engine_is_handle(address);
+}
+
+static object *find_host_memory(const void *address)
+{
+    range *found = engine_tree_find(host_memory, (uintptr_t)address);
+    return found ? CONTAINER_OF(found, object, addresses) : NULL;
+}
+
+/* Nobody says when host memory is freed, so its record lasts only as long as it is pinned. */
+object *engine_host_memory(const void *address, size_t size)
+{
+    object *record = find_host_memory(address);
+    if (record && handle_of(record) == address) {
+        engine_pin(record);
+    } else {
+        record = engine_create(&host_memory_kind, sizeof *record, 0);
+        engine_tree_remove(record->index, &record->addresses);
+        record->addresses = (range){.start = (uintptr_t)address, .size = 1};
+        record->index = &host_memory;
+        engine_tree_insert(&host_memory, &record->addresses);
+    }
+    if (size > record->addresses.size)
+        record->addresses.size = size;
+    return record;
+}
+
+static bool check_usable(const object *memory, const void *address, size_t size)
+{
+    if (!memory) {
+        engine_violation("use of %p after it was freed", address);
+        return false;
+    }
+    if (!memory->kind->is_memory) {
+        engine_violation("%s %p is not memory", memory->kind->name, address);
+        return false;
+    }
+    size_t offset = engine_is_handle(address) ? 0 : (uintptr_t)address - (uintptr_t)memory->data;
+    if (offset > memory->size || size > memory->size - offset) {
+        engine_violation("%zu bytes at %p overrun %s %p of %zu bytes", size, address, memory->kind->name,
+                         handle_of(memory), memory->size);
+        return false;
+    }
+    return true;
+}
+
+bool engine_use_memory(command *user, const void *address, size_t size, int tag)
+{
+    object *memory = engine_find_memory(address);
+    if (!memory && !is_simulated(address)) {
+        memory = engine_host_memory(address, size);
+        engine_use(user, memory, tag);
+        engine_unpin(memory);
+        return true;
+    }
+    if (!check_usable(memory, address, size))
+        return false;
+    engine_use(user, memory, tag);
+    return true;
+}
+
+bool engine_in_use(const object *used)
+{
+    return used->untagged_uses.first || used->tagged_uses.first;
+}
+
+void engine_require_idle(const object *used)
+{
+    if (!engine_in_use(used))
+        return;
+    const command *user = user_at(used->tagged_uses.last ? used->tagged_uses.last : used->untagged_uses.last);
+    engine_violation("%s %p is in use: the host has not synchronised with a command of queue %p",
+                     used->kind->name, handle_of(used), handle_of(&user->queue->base));
+}
+
+static bool follows_all(command *later, const list *uses)
+{
+    for (list_node *node = uses->last; node; node = node->previous)
+        if (!precedes(user_at(node), later))
+            return false;
+    return true;
+}
+
+bool engine_follows_all_users(command *submitted, object *used)
+{
+    return follows_all(submitted, &used->tagged_uses) && follows_all(submitted, &used->untagged_uses);
+}
+
+static queue *find_queue(const void *handle)
+{
+    queue *special = engine_special_queue ? engine_special_queue(handle) : NULL;
+    if (special)
+        return special;
+    object *found = engine_find(handle);
+    return found && found->kind->enqueue ? (queue *)found : NULL;
+}
+
+size_t sim_pending(const void *handle)
+{
+    ENGINE_LOCKED;
+    queue *found = find_queue(handle);
+    if (found)
+        return found->pending;
+    object *dead = engine_find_dead(handle);
+    return dead && dead->kind->enqueue ? ((queue *)dead)->pending : 0;
+}
+
+void sim_touch(const void *handle, const void *memory, int tag)
+{
+    ENGINE_LOCKED;
+    queue *target = find_queue(handle);
+    if (!target) {
+        engine_violation("%p is no live queue or stream", handle);
+        return;
+    }
+    if (!memory) {
+        engine_violation("the memory is NULL");
+        return;
+    }
+    command *touch = engine_command(COMMAND_WORK, NULL, 0);
+    if (engine_use_memory(touch, memory, 0, tag)) {
+        engine_take_planned_fault(touch);
+        target->base.kind->enqueue(target, touch);
+    }
+    engine_drop(touch);
+}
+
+static object *allocation_under(object *view)
+{
+    while (view && view->backing)
+        view = view->backing;
+    return view;
+}
+
+void sim_host_touch(const void *address, int tag)
+{
+    ENGINE_LOCKED;
+    object *memory = engine_find_memory(address);
+    if (is_simulated(address) && !check_usable(memory, address, 0))
+        return;
+    memory = allocation_under(memory ? memory : find_host_memory(address));
+    if (!memory)
+        return;
+
+    list_node *conflict = tag ? memory->untagged_uses.first : NULL;
+    for (list_node *node = memory->tagged_uses.first; node && !conflict; node = node->next)
+        if (CONTAINER_OF(node, use, node)->tag != tag)
+            conflict = node;
+    if (conflict)
+        engine_violation("%s %p: the host, as user %d, has not synchronised with user %d on queue %p",
+                         memory->kind->name, handle_of(memory), tag, CONTAINER_OF(conflict, use, node)->tag,
+                         handle_of(&user_at(conflict)->queue->base));
+}
+
+bool sim_in_use(const void *address)
+{
+    ENGINE_LOCKED;
+    object *memory = engine_find_memory(address);
+    if (!memory)
+        memory = is_simulated(address) ? engine_find_dead(address) : find_host_memory(address);
+    return memory && engine_in_use(allocation_under(memory));
+}

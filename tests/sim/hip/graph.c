@@ -1,0 +1,124 @@
+/* Graphs. Their nodes are unsubmitted commands, which a launch replays in the order of capture. */
+#include "front.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    object base;
+    vector nodes;
+} graph;
+
+void drop_nodes(vector *nodes)
+{
+    while (nodes->count)
+        engine_drop(nodes->items[--nodes->count]);
+}
+
+static void graph_dies(object *base)
+{
+    drop_nodes(&((graph *)base)->nodes);
+}
+
+static void finalise_graph(object *base)
+{
+    free(((graph *)base)->nodes.items);
+}
+
+static const object_kind graph_kind = {.name = "graph", .die = graph_dies, .finalise = finalise_graph};
+static const object_kind exec_kind = {.name = "graph exec", .die = graph_dies, .finalise = finalise_graph};
+
+hipGraph_t graph_from(vector *nodes, int device)
+{
+    graph *made = engine_create(&graph_kind, sizeof *made, device);
+    made->nodes = *nodes;
+    *nodes = (vector){0};
+    return handle_of(&made->base);
+}
+
+hipError_t hipGraphCreate(hipGraph_t *handle, unsigned flags)
+{
+    ENTER(handle, hipErrorOutOfMemory);
+    REQUIRE(handle && flags == 0, hipErrorInvalidValue);
+    TRY(device_health(this_thread()->device));
+    *handle = graph_from(&(vector){0}, this_thread()->device);
+    return hipSuccess;
+}
+
+hipError_t hipGraphDestroy(hipGraph_t handle)
+{
+    ENTER(handle, hipErrorInvalidValue);
+    LOOK_UP(object, gone, handle, &graph_kind);
+    engine_release(gone);
+    return hipSuccess;
+}
+
+static hipError_t instantiate(hipGraphExec_t *handle, hipGraph_t graph_handle)
+{
+    LOOK_UP(graph, model, graph_handle, &graph_kind);
+    REQUIRE(handle, hipErrorInvalidValue);
+    graph *exec = engine_create(&exec_kind, sizeof *exec, model->base.device);
+    for (size_t i = 0; i < model->nodes.count; i++)
+        vector_push(&exec->nodes, engine_hold(model->nodes.items[i]));
+    *handle = handle_of(&exec->base);
+    return hipSuccess;
+}
+
+hipError_t hipGraphInstantiate(hipGraphExec_t *handle, hipGraph_t model, hipGraphNode_t *error_node,
+                               char *log, size_t log_size)
+{
+    ENTER(handle, hipErrorOutOfMemory);
+    if (error_node)
+        *error_node = NULL;
+    if (log && log_size)
+        *log = '\0';
+    return instantiate(handle, model);
+}
+
+hipError_t hipGraphInstantiateWithFlags(hipGraphExec_t *handle, hipGraph_t model, unsigned long long flags)
+{
+    (void)flags;
+    ENTER(handle, hipErrorOutOfMemory);
+    return instantiate(handle, model);
+}
+
+static bool can_replay(const command *node)
+{
+    for (size_t i = 0; i < node->use_count; i++) {
+        const object *used = node->uses[i].of;
+        if (used->dead) {
+            engine_violation("the graph uses %s %p, which is gone", used->kind->name, handle_of(used));
+            return false;
+        }
+    }
+    return true;
+}
+
+hipError_t hipGraphLaunch(hipGraphExec_t handle, hipStream_t stream_handle)
+{
+    ENTER(handle, hipErrorLaunchOutOfResources);
+    LOOK_UP(graph, exec, handle, &exec_kind);
+    LOOK_UP_STREAM(target, stream_handle);
+    for (size_t i = 0; i < exec->nodes.count; i++)
+        REQUIRE(can_replay(exec->nodes.items[i]), hipErrorInvalidValue);
+
+    /* Even an empty graph keeps its exec in use. */
+    hipError_t error = hipSuccess;
+    for (size_t i = 0; (i == 0 || i < exec->nodes.count) && error == hipSuccess; i++) {
+        command *replay =
+            exec->nodes.count ? engine_clone(exec->nodes.items[i]) : engine_command(COMMAND_WORK, NULL, 0);
+        if (!target->capture)
+            engine_use(replay, &exec->base, 0);
+        error = enqueue(target, replay);
+        engine_drop(replay);
+    }
+    return error;
+}
+
+hipError_t hipGraphExecDestroy(hipGraphExec_t handle)
+{
+    ENTER(handle, hipErrorInvalidValue);
+    LOOK_UP(object, gone, handle, &exec_kind);
+    engine_require_idle(gone);
+    engine_release(gone);
+    return hipSuccess;
+}

@@ -1,0 +1,229 @@
+/* Allocation. No free waits for the device, since not every runtime's does. */
+#include "front.h"
+
+enum {
+    PITCH_ALIGNMENT = 256
+};
+
+typedef struct {
+    object base;
+    unsigned flags; /* of hipMalloc memory: non-zero if it is managed */
+} allocation;
+
+static const object_kind device_kind = {.name = "hipMalloc memory", .is_memory = true};
+static const object_kind async_kind = {.name = "hipMallocAsync memory", .is_memory = true};
+static const object_kind pinned_kind = {.name = "hipHostMalloc memory", .is_memory = true};
+static const object_kind registered_kind = {.name = "registered host memory", .is_memory = true};
+const object_kind array_kind = {.name = "array", .is_memory = true};
+
+static hipError_t allocate(void **pointer, const object_kind *kind, int device, size_t size, unsigned flags)
+{
+    REQUIRE(pointer, hipErrorInvalidValue);
+    *pointer = NULL;
+    TRY(device_health(device));
+    if (kind != &async_kind)
+        TRY(check_unsafe_call());
+    if (!size)
+        return hipSuccess;
+
+    allocation *made = engine_create(kind, sizeof *made, device);
+    if (!engine_back(&made->base, size, kind != &pinned_kind)) {
+        engine_release(&made->base);
+        return remember(hipErrorOutOfMemory);
+    }
+    made->flags = flags;
+    if (kind != &array_kind)
+        engine_place(&made->base, made->base.data, size);
+    *pointer = handle_of(&made->base);
+    return hipSuccess;
+}
+
+static hipError_t free_now(void *pointer, const object_kind *kind)
+{
+    if (!pointer)
+        return hipSuccess;
+    object *gone = engine_expect(pointer, kind);
+    REQUIRE(gone, hipErrorInvalidValue);
+    TRY(device_health(gone->device));
+    TRY(kind == &array_kind ? check_unsafe_call() : check_device_wait(gone->device));
+    check_can_free(gone);
+    engine_release(gone);
+    return hipSuccess;
+}
+
+static size_t saturating_product(size_t a, size_t b)
+{
+    return b && a > SIZE_MAX / b ? SIZE_MAX : a * b;
+}
+
+hipError_t hipMalloc(void **pointer, size_t size)
+{
+    ENTER(pointer, hipErrorOutOfMemory);
+    return allocate(pointer, &device_kind, this_thread()->device, size, 0);
+}
+
+hipError_t hipMallocManaged(void **pointer, size_t size, unsigned flags)
+{
+    ENTER(pointer, hipErrorOutOfMemory);
+    REQUIRE(size && (flags == hipMemAttachGlobal || flags == hipMemAttachHost), hipErrorInvalidValue);
+    return allocate(pointer, &device_kind, this_thread()->device, size, flags);
+}
+
+hipError_t hipMallocPitch(void **pointer, size_t *pitch, size_t width, size_t height)
+{
+    ENTER(pointer, hipErrorOutOfMemory);
+    REQUIRE(pitch, hipErrorInvalidValue);
+    *pitch = saturating_product(width / PITCH_ALIGNMENT + (width % PITCH_ALIGNMENT != 0), PITCH_ALIGNMENT);
+    return allocate(pointer, &device_kind, this_thread()->device, saturating_product(*pitch, height), 0);
+}
+
+hipError_t hipFree(void *pointer)
+{
+    ENTER(pointer, hipErrorInvalidValue);
+    return free_now(pointer, &device_kind);
+}
+
+hipError_t hipHostMalloc(void **pointer, size_t size, unsigned flags)
+{
+    ENTER(pointer, hipErrorOutOfMemory);
+    return allocate(pointer, &pinned_kind, this_thread()->device, size, flags);
+}
+
+hipError_t hipHostFree(void *pointer)
+{
+    ENTER(pointer, hipErrorInvalidValue);
+    return free_now(pointer, &pinned_kind);
+}
+
+hipError_t hipHostRegister(void *pointer, size_t size, unsigned flags)
+{
+    ENTER(pointer, hipErrorOutOfMemory);
+    REQUIRE(pointer && size && !engine_is_storage(pointer), hipErrorInvalidValue);
+    TRY(device_health(this_thread()->device));
+    TRY(check_unsafe_call());
+    REQUIRE(!engine_overlaps(pointer, size), hipErrorHostMemoryAlreadyRegistered);
+    allocation *made = engine_create(&registered_kind, sizeof *made, this_thread()->device);
+    made->flags = flags;
+    made->base.data = pointer;
+    made->base.size = size;
+    engine_place(&made->base, pointer, size);
+    return hipSuccess;
+}
+
+hipError_t hipHostUnregister(void *pointer)
+{
+    ENTER(pointer, hipErrorInvalidValue);
+    object *gone = engine_expect(pointer, &registered_kind);
+    REQUIRE(gone, hipErrorHostMemoryNotRegistered);
+    TRY(device_health(gone->device));
+    TRY(check_unsafe_call());
+    engine_require_idle(gone);
+    engine_release(gone);
+    return hipSuccess;
+}
+
+hipError_t hipMallocAsync(void **pointer, size_t size, hipStream_t handle)
+{
+    ENTER(pointer, hipErrorOutOfMemory);
+    LOOK_UP_STREAM(target, handle);
+    REQUIRE(!target->capture, hipErrorNotSupported);
+    return allocate(pointer, &async_kind, target->queue.base.device, size, 0);
+}
+
+hipError_t hipFreeAsync(void *pointer, hipStream_t handle)
+{
+    ENTER(pointer, hipErrorInvalidValue);
+    LOOK_UP_STREAM(target, handle);
+    object *gone = engine_expect(pointer, &async_kind);
+    REQUIRE(gone, hipErrorInvalidValue);
+    REQUIRE(!target->capture, hipErrorNotSupported);
+
+    command *point = engine_command(COMMAND_MARKER, NULL, 0);
+    hipError_t error = enqueue(target, point);
+    if (error == hipSuccess) {
+        if (point->retired ? engine_in_use(gone) : !engine_follows_all_users(point, gone))
+            engine_violation("the free of %p is not ordered after every use of it", pointer);
+        else if (gone->dependents)
+            engine_violation("%p still has a texture over it", pointer);
+        engine_release(gone);
+    }
+    engine_drop(point);
+    return error;
+}
+
+hipChannelFormatDesc hipCreateChannelDesc(int x, int y, int z, int w, enum hipChannelFormatKind format)
+{
+    ENGINE_LOCKED;
+    engine_enter(__func__, NULL, 0);
+    return (hipChannelFormatDesc){x, y, z, w, format};
+}
+
+hipError_t hipMallocArray(hipArray **array, const hipChannelFormatDesc *format, size_t width, size_t height,
+                          unsigned flags)
+{
+    ENTER(array, hipErrorOutOfMemory);
+    REQUIRE(array && format && width, hipErrorInvalidValue);
+    int element = (format->x + format->y + format->z + format->w) / 8;
+    REQUIRE(element > 0, hipErrorInvalidValue);
+    size_t size = saturating_product(saturating_product(width, height ? height : 1), (size_t)element);
+    void *handle;
+    TRY(allocate(&handle, &array_kind, this_thread()->device, size, flags));
+    *array = handle;
+    return hipSuccess;
+}
+
+hipError_t hipFreeArray(hipArray *array)
+{
+    ENTER(array, hipErrorInvalidValue);
+    return free_now(array, &array_kind);
+}
+
+static bool is_on_host(const object *memory)
+{
+    return memory->kind == &pinned_kind || memory->kind == &registered_kind;
+}
+
+static bool is_managed(const object *memory)
+{
+    return memory->kind == &device_kind && ((const allocation *)memory)->flags;
+}
+
+bool is_host_visible(const object *memory)
+{
+    return is_on_host(memory) || is_managed(memory);
+}
+
+static object *find_pointer(const void *pointer)
+{
+    return engine_is_handle(pointer) ? NULL : engine_find(pointer);
+}
+
+hipError_t hipPointerGetAttributes(hipPointerAttribute_t *attributes, const void *pointer)
+{
+    ENTER(pointer, hipErrorInvalidValue);
+    const object *memory = find_pointer(pointer);
+    REQUIRE(attributes && memory, hipErrorInvalidValue);
+    TRY(device_health(memory->device));
+    *attributes = (hipPointerAttribute_t){
+        .memoryType = is_on_host(memory) ? hipMemoryTypeHost : hipMemoryTypeDevice,
+        .device = memory->device,
+        .devicePointer = (void *)pointer,
+        .hostPointer = is_host_visible(memory) ? (void *)pointer : NULL,
+        .isManaged = is_managed(memory),
+        .allocationFlags = is_host_visible(memory) ? ((const allocation *)memory)->flags : 0,
+    };
+    return hipSuccess;
+}
+
+hipError_t hipMemGetAddressRange(hipDeviceptr_t *base, size_t *size, hipDeviceptr_t pointer)
+{
+    ENTER(base, hipErrorNotFound);
+    const object *memory = find_pointer(pointer);
+    REQUIRE(memory, hipErrorNotFound);
+    TRY(device_health(memory->device));
+    if (base)
+        *base = memory->data;
+    if (size)
+        *size = memory->size;
+    return hipSuccess;
+}

@@ -1,0 +1,76 @@
+/* Texture and surface objects: views that must go before their memory. */
+#include "front.h"
+
+static const object_kind texture_kind = {.name = "texture object", .is_memory = true};
+static const object_kind surface_kind = {.name = "surface object", .is_memory = true};
+
+static object *memory_of(const hipResourceDesc *resource)
+{
+    if (resource->resType == hipResourceTypeArray)
+        return engine_expect(resource->res.array.array, &array_kind);
+    if (resource->resType == hipResourceTypeMipmappedArray)
+        return NULL;
+    bool linear = resource->resType == hipResourceTypeLinear;
+    const void *pointer = linear ? resource->res.linear.devPtr : resource->res.pitch2D.devPtr;
+    object *memory = engine_find_memory(pointer);
+    if (!memory && engine_is_storage(pointer))
+        engine_violation("use of %p after it was freed", pointer);
+    return memory;
+}
+
+static hipError_t create_view(void **handle, const object_kind *kind, const hipResourceDesc *resource)
+{
+    TRY(device_health(this_thread()->device));
+    object *memory = memory_of(resource);
+    REQUIRE(memory, hipErrorInvalidValue);
+    object *view = engine_create(kind, sizeof *view, this_thread()->device);
+    engine_keep(view, memory);
+    view->backing = memory;
+    *handle = handle_of(view);
+    return hipSuccess;
+}
+
+static hipError_t destroy_view(const void *handle, const object_kind *kind)
+{
+    if (!handle)
+        return hipSuccess;
+    LOOK_UP(object, view, handle, kind);
+    TRY(check_unsafe_call());
+    check_can_free(view);
+    engine_release(view);
+    return hipSuccess;
+}
+
+hipError_t hipCreateTextureObject(hipTextureObject_t *texture, const hipResourceDesc *resource,
+                                  const hipTextureDesc *sampling, const struct hipResourceViewDesc *view)
+{
+    (void)view;
+    ENTER(texture, hipErrorOutOfMemory);
+    REQUIRE(texture && resource && sampling, hipErrorInvalidValue);
+    void *handle = NULL;
+    TRY(create_view(&handle, &texture_kind, resource));
+    *texture = handle;
+    return hipSuccess;
+}
+
+hipError_t hipDestroyTextureObject(hipTextureObject_t texture)
+{
+    ENTER(texture, hipErrorInvalidValue);
+    return destroy_view(texture, &texture_kind);
+}
+
+hipError_t hipCreateSurfaceObject(hipSurfaceObject_t *surface, const hipResourceDesc *resource)
+{
+    ENTER(surface, hipErrorOutOfMemory);
+    REQUIRE(surface && resource && resource->resType == hipResourceTypeArray, hipErrorInvalidValue);
+    void *handle = NULL;
+    TRY(create_view(&handle, &surface_kind, resource));
+    *surface = handle;
+    return hipSuccess;
+}
+
+hipError_t hipDestroySurfaceObject(hipSurfaceObject_t surface)
+{
+    ENTER(surface, hipErrorInvalidValue);
+    return destroy_view(surface, &surface_kind);
+}
