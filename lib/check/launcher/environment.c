@@ -1,0 +1,95 @@
+#include "environment.h"
+
+#include <ftw.h>
+#include <libgen.h>
+#include <string.h>
+
+#include "../grow.h"
+#include "../ledger.h"
+#include "text.h"
+
+/* Relative to the launcher, so that an installation can be moved. */
+static char *find_layer(void)
+{
+    static const char *const places[] = {".", CHECK_LAYER_DIRECTORY};
+    char *self = realpath("/proc/self/exe", NULL);
+    if (!self) {
+        text_complain("read", "/proc/self/exe");
+        return NULL;
+    }
+    const char *home = dirname(self);
+    char *layer = NULL;
+    for (size_t i = 0; i < sizeof places / sizeof *places && !layer; i++) {
+        char *candidate = text_format("%s/%s/%s", home, places[i], CHECK_LAYER_NAME);
+        layer = realpath(candidate, NULL);
+        if (!layer && i + 1 == sizeof places / sizeof *places)
+            text_complain("find the layer at", candidate);
+        free(candidate);
+    }
+    free(self);
+    return layer;
+}
+
+/* The last layer is nearest to the program, so the checker does not see what the user's layers do. */
+static bool append_layer(const char *layer)
+{
+    if (strchr(layer, ':')) {
+        (void)fputs("gpuscope-check: cannot attach from a path with a colon in it\n", stderr);
+        return false;
+    }
+    const char *present = getenv("OPENCL_LAYERS");
+    char *others = must_have(strdup(present ? present : ""));
+    char *list = NULL;
+    size_t size = 0;
+    FILE *out = must_have(open_memstream(&list, &size));
+    /* Under another gpuscope-check, this one takes over. */
+    for (char *rest = others, *other; (other = strsep(&rest, ":"));)
+        if (*other && !strstr(other, CHECK_LAYER_NAME))
+            (void)fprintf(out, "%s:", other);
+    (void)fputs(layer, out);
+    bool done = fclose(out) == 0 && setenv("OPENCL_LAYERS", list, 1) == 0;
+    free(list);
+    free(others);
+    return done;
+}
+
+static char *make_directory(void)
+{
+    const char *base = getenv("TMPDIR");
+    char *pattern = text_format("%s/gpuscope-check.XXXXXX", base && *base ? base : P_tmpdir);
+    /* Absolute, since the program may change its directory. */
+    char *directory = mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
+    if (!directory)
+        text_complain("create", pattern);
+    free(pattern);
+    return directory;
+}
+
+char *environment_prepare(const options *chosen)
+{
+    char *layer = find_layer();
+    char *directory = layer && append_layer(layer) ? make_directory() : NULL;
+    free(layer);
+    if (directory &&
+        (setenv(LEDGER_DIRECTORY_VARIABLE, directory, 1) ||
+         setenv(QUARANTINE_VARIABLE, chosen->quarantine, 1) || setenv("GPUSCOPE_NO_POOL", "1", 1))) {
+        text_complain("set", "the environment");
+        environment_clean_up(directory);
+        return NULL;
+    }
+    return directory;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *position)
+{
+    (void)status;
+    (void)type;
+    (void)position;
+    return remove(path);
+}
+
+void environment_clean_up(char *directory)
+{
+    nftw(directory, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
+    free(directory);
+}

@@ -1,0 +1,139 @@
+#include "findings.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "../grow.h"
+#include "symbols.h"
+#include "text.h"
+
+static const char *const kind_names[KIND_COUNT] = {
+    [KIND_NONE] = "object",     [KIND_PLATFORM] = "platform", [KIND_DEVICE] = "sub-device",
+    [KIND_CONTEXT] = "context", [KIND_QUEUE] = "queue",       [KIND_MEM] = "memory object",
+    [KIND_SAMPLER] = "sampler", [KIND_PROGRAM] = "program",   [KIND_KERNEL] = "kernel",
+    [KIND_EVENT] = "event",     [KIND_SVM] = "SVM block",     [KIND_MAPPING] = "mapping",
+};
+
+static const struct {
+    const char *title;
+    const char *at_fault;
+    const char *earlier;
+} wording[PROBLEM_COUNT] = {
+    [PROBLEM_DOUBLE_RELEASE] = {"double release", "released again by", "already released by"},
+    [PROBLEM_USE_AFTER_RELEASE] = {"use after release", "used by", "released by"},
+    [PROBLEM_FREE_WITHOUT_WAIT] = {"free without a wait", "freed by", "with no wait since"},
+    [PROBLEM_FREE_UNDER_BUFFER] = {"free under a live buffer", "freed by", "still under the buffer from"},
+    [PROBLEM_STRAY_UNMAP] = {"unmap without a mapping", "unmapped by", NULL},
+    [PROBLEM_LEAK] = {"leak", NULL, "last retained by"},
+};
+
+static void write_site(FILE *out, const char *role, const ledger *book, site_id id)
+{
+    if (!id || id >= LEDGER_SITES || !role)
+        return;
+    (void)fprintf(out, "    %s ", role);
+    text_write_plain(out, book->sites[id].call);
+    (void)fputc('\n', out);
+    symbols_write_stack(out, book, &book->sites[id]);
+}
+
+void findings_add(findings *all, const ledger *book, const ledger_tally *tally)
+{
+    ledger_case what = tally->what;
+    finding added = {
+        what.problem % PROBLEM_COUNT, what.kind % KIND_COUNT, NULL, tally->count, tally->bytes, all->count};
+    size_t size = 0;
+    FILE *out = must_have(open_memstream(&added.stacks, &size));
+    write_site(out, wording[added.problem].at_fault, book, what.at_fault);
+    write_site(out, wording[added.problem].earlier, book, what.earlier);
+    write_site(out, "made by", book, what.made);
+    if (!what.made)
+        (void)fputs("    (the process had too many call sites to record them all)\n", out);
+    must_have(fclose(out) == 0 ? added.stacks : NULL);
+    all->items = grow(all->items, all->count, sizeof added);
+    all->items[all->count++] = added;
+}
+
+static int compare_numbers(size_t a, size_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int compare_text(const void *left, const void *right)
+{
+    const finding *a = left;
+    const finding *b = right;
+    if (a->problem != b->problem)
+        return compare_numbers(a->problem, b->problem);
+    return a->kind != b->kind ? compare_numbers(a->kind, b->kind) : strcmp(a->stacks, b->stacks);
+}
+
+static int compare_order(const void *left, const void *right)
+{
+    const finding *a = left;
+    const finding *b = right;
+    return a->problem != b->problem ? compare_numbers(a->problem, b->problem)
+                                    : compare_numbers(a->order, b->order);
+}
+
+/* By text, since one line has several addresses after unrolling, and other ones in each process. */
+static void group(findings *all)
+{
+    if (all->count == 0)
+        return;
+    qsort(all->items, all->count, sizeof(finding), compare_text);
+    finding *last = all->items;
+    for (const finding *item = all->items + 1; item < all->items + all->count; item++) {
+        if (compare_text(last, item) != 0) {
+            *++last = *item;
+            continue;
+        }
+        last->count += item->count;
+        last->bytes += item->bytes;
+        last->order = item->order < last->order ? item->order : last->order;
+        free(item->stacks);
+    }
+    all->count = (size_t)(last - all->items) + 1;
+    qsort(all->items, all->count, sizeof(finding), compare_order);
+}
+
+static void print(const finding *item)
+{
+    const char *kind = kind_names[item->kind];
+    (void)fprintf(stderr, "gpuscope-check: %s: ", wording[item->problem].title);
+    if (item->problem == PROBLEM_LEAK)
+        (void)fprintf(stderr, "%" PRIu64 " %s%s", item->count, kind, item->count == 1 ? "" : "s");
+    else if (item->count > 1)
+        (void)fprintf(stderr, "%s, %" PRIu64 " times", kind, item->count);
+    else
+        (void)fputs(kind, stderr);
+    if (item->bytes)
+        (void)fprintf(stderr, ", %" PRIu64 " byte%s", item->bytes, item->bytes == 1 ? "" : "s");
+    (void)fprintf(stderr, "\n%s", item->stacks);
+}
+
+static bool is_ignored(const finding *item, const options *chosen)
+{
+    for (size_t i = 0; i < chosen->ignored_count; i++)
+        if (strstr(item->stacks, chosen->ignored[i]))
+            return true;
+    return false;
+}
+
+findings_total findings_print(findings *all, const options *chosen)
+{
+    findings_total total = {0};
+    group(all);
+    for (size_t i = 0; i < all->count; i++) {
+        if (is_ignored(&all->items[i], chosen)) {
+            total.ignored++;
+        } else {
+            print(&all->items[i]);
+            total.shown++;
+        }
+        free(all->items[i].stacks);
+    }
+    free(all->items);
+    *all = (findings){0};
+    return total;
+}

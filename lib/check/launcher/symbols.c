@@ -1,0 +1,151 @@
+#include "symbols.h"
+
+#include <dlfcn.h>
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "../grow.h"
+#include "text.h"
+
+typedef struct {
+    char *path;
+    Dwfl *session;
+    Dwfl_Module *module; /* NULL if the file cannot be read */
+} open_module;
+
+static open_module *modules;
+static size_t module_count;
+
+static Dwfl_Module *module_at(const char *path)
+{
+    static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo};
+    for (size_t i = 0; i < module_count; i++)
+        if (strcmp(modules[i].path, path) == 0)
+            return modules[i].module;
+    Dwfl *session = must_have(dwfl_begin(&callbacks));
+    Dwfl_Module *module = dwfl_report_elf(session, path, path, -1, 0, true);
+    dwfl_report_end(session, NULL, NULL);
+    modules = grow(modules, module_count, sizeof *modules);
+    modules[module_count++] = (open_module){must_have(strdup(path)), session, module};
+    return module;
+}
+
+static void write_function(FILE *out, const char *name)
+{
+    /* Loaded on demand, so that a C tool does not need the C++ runtime. */
+    static char *(*demangle)(const char *, char *, size_t *, int *);
+    bool mangled = strncmp(name, "_Z", 2) == 0;
+    void *runtime = mangled && !demangle ? dlopen("libstdc++.so.6", RTLD_LAZY) : NULL;
+    if (runtime)
+        memcpy(&demangle, &(void *){dlsym(runtime, "__cxa_demangle")}, sizeof demangle);
+    char *readable = mangled && demangle ? demangle(name, NULL, NULL, NULL) : NULL;
+    text_write_plain(out, readable ? readable : name);
+    free(readable);
+}
+
+static void write_frame(FILE *out, const char *file, const char *position, const char *function)
+{
+    (void)fputs("      ", out);
+    text_write_plain(out, file);
+    (void)fputs(position, out);
+    if (function) {
+        (void)fputs(" in ", out);
+        write_function(out, function);
+    }
+    (void)fputc('\n', out);
+}
+
+static void write_line(FILE *out, const char *file, Dwarf_Word line, const char *function)
+{
+    char *position = text_format(":%" PRIu64, line);
+    write_frame(out, file ? file : "?", position, function);
+    free(position);
+}
+
+/* Not dwfl_module_addrdie: that needs .debug_aranges, which clang leaves out. */
+static Dwarf_Die *find_unit(Dwfl_Module *module, Dwarf_Addr address, Dwarf_Addr *bias)
+{
+    Dwarf_Die *unit = NULL;
+    while ((unit = dwfl_module_nextcu(module, unit, bias)) && dwarf_haspc(unit, address - *bias) != 1)
+        continue;
+    return unit;
+}
+
+static Dwarf_Word number_of(Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word value = 0;
+    dwarf_formudata(dwarf_attr(entry, name, &attribute), &value);
+    return value;
+}
+
+/* The scopes around an address, innermost first, as they nest after inlining. */
+static int find_scopes(Dwarf_Die *unit, Dwarf_Addr address, Dwarf_Die **scopes)
+{
+    Dwarf_Die *as_written = NULL;
+    int count = dwarf_getscopes(unit, address, &as_written) > 0 ? dwarf_getscopes_die(as_written, scopes) : 0;
+    free(as_written);
+    return count;
+}
+
+static bool write_source_lines(FILE *out, Dwfl_Module *module, Dwarf_Addr address, const char *function)
+{
+    Dwarf_Addr bias = 0;
+    Dwarf_Die *unit = find_unit(module, address, &bias);
+    Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
+    int number = 0;
+    Dwarf_Files *files = NULL;
+    if (!row || dwarf_lineno(row, &number) != 0 || dwarf_getsrcfiles(unit, &files, NULL) != 0)
+        return false;
+    const char *file = dwarf_linesrc(row, NULL, NULL);
+    Dwarf_Word line = (Dwarf_Word)number;
+    Dwarf_Die *scopes = NULL;
+    int count = find_scopes(unit, address - bias, &scopes);
+    for (int i = 0; i < count; i++) {
+        if (dwarf_tag(&scopes[i]) == DW_TAG_subprogram) {
+            function = dwarf_diename(&scopes[i]);
+            break;
+        }
+        if (dwarf_tag(&scopes[i]) == DW_TAG_inlined_subroutine) {
+            write_line(out, file, line, dwarf_diename(&scopes[i]));
+            file = dwarf_filesrc(files, number_of(&scopes[i], DW_AT_call_file), NULL, NULL);
+            line = number_of(&scopes[i], DW_AT_call_line);
+        }
+    }
+    write_line(out, file, line, function);
+    free(scopes);
+    return true;
+}
+
+/* In a stripped module, the nearest symbol is often another function's. */
+static const char *function_at(Dwfl_Module *module, Dwarf_Addr address)
+{
+    GElf_Off offset = 0;
+    GElf_Sym symbol;
+    const char *name = dwfl_module_addrinfo(module, address, &offset, &symbol, NULL, NULL, NULL);
+    return name && offset < symbol.st_size ? name : NULL;
+}
+
+void symbols_write_stack(FILE *out, const ledger *book, const ledger_site *site)
+{
+    bool in_loader = true;
+    for (uint32_t i = 0; i < site->depth && i < LEDGER_FRAMES; i++) {
+        const char *path = book->modules[site->frames[i].module % LEDGER_MODULES];
+        in_loader = in_loader && strstr(path, "/libOpenCL.so");
+        if (in_loader)
+            continue;
+        /* A return address may already belong to the next line. */
+        Dwarf_Addr address = site->frames[i].offset - 1;
+        Dwfl_Module *module = module_at(path);
+        const char *function = module ? function_at(module, address) : NULL;
+        if (!module || !write_source_lines(out, module, address, function)) {
+            char *position = text_format("+0x%" PRIx64, address);
+            write_frame(out, *path ? path : "?", position, function);
+            free(position);
+        }
+        if (function && strcmp(function, "main") == 0)
+            break;
+    }
+}

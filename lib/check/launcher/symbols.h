@@ -1,0 +1,12 @@
+/* Turns a ledger's stacks into source lines. */
+#ifndef CHECK_SYMBOLS_H
+#define CHECK_SYMBOLS_H
+
+#include <stdio.h>
+
+#include "../ledger.h"
+
+/* One line for each frame, from the caller of OpenCL out to main. */
+void symbols_write_stack(FILE *out, const ledger *book, const ledger_site *site);
+
+#endif

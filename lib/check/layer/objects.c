@@ -1,0 +1,248 @@
+#include "objects.h"
+
+#include "../grow.h"
+#include "record.h"
+
+enum {
+    FIRST_BUCKETS = 1 << 10,
+    MOST_GRAVES = 1 << 14,
+};
+
+static object **buckets;
+static size_t bucket_count;
+static size_t listed_count;
+
+/* Listed objects that are gone, oldest first. */
+static TAILQ_HEAD(, object) graves = TAILQ_HEAD_INITIALIZER(graves);
+static size_t grave_count;
+
+static bool distrusted[KIND_COUNT];
+
+static object **bucket_of(const void *handle)
+{
+    return &buckets[((uintptr_t)handle * 0x9e3779b97f4a7c15U >> 32) & (bucket_count - 1)];
+}
+
+static void put_in_bucket(object *item)
+{
+    item->next_in_bucket = *bucket_of(item->handle);
+    *bucket_of(item->handle) = item;
+}
+
+static void double_buckets(void)
+{
+    object **old = buckets;
+    size_t old_count = bucket_count;
+    bucket_count = old_count ? 2 * old_count : FIRST_BUCKETS;
+    buckets = must_have(calloc(bucket_count, sizeof(object *)));
+    for (size_t i = 0; i < old_count; i++)
+        for (object *item = old[i], *next; item; item = next) {
+            next = item->next_in_bucket;
+            put_in_bucket(item);
+        }
+    free(old);
+}
+
+static object *find_listed(object_kind kind, const void *handle)
+{
+    object *item = buckets ? *bucket_of(handle) : NULL;
+    while (item && (item->handle != handle || item->kind != kind))
+        item = item->next_in_bucket;
+    return item;
+}
+
+object *object_find(object_kind kind, const void *handle)
+{
+    object *item = find_listed(kind, handle);
+    return item && distrusted[kind] && object_is_gone(item) && !item->quarantined ? NULL : item;
+}
+
+static void unlist(object *item)
+{
+    object **link = bucket_of(item->handle);
+    while (*link != item)
+        link = &(*link)->next_in_bucket;
+    *link = item->next_in_bucket;
+    listed_count--;
+    item->listed = false;
+    if (object_is_gone(item)) {
+        TAILQ_REMOVE(&graves, item, grave);
+        grave_count--;
+    }
+    object_unpin(item);
+}
+
+static void let_go_of_parts(object *item)
+{
+    for (size_t i = 0; i < item->kept.count; i++)
+        object_drop_keeper(item->kept.items[i]);
+    object_list_clear(&item->kept);
+    item->context = NULL;
+    object_list_clear(&item->arguments);
+    object_list_clear(&item->indirect);
+    history_clear(&item->barriers);
+    /* The quarantine still has to know when a freed block falls idle. */
+    if (item->kind != KIND_SVM)
+        history_clear(&item->commands);
+    /* Releasing does not unmap, so their tallies stand. */
+    free(item->mappings);
+    item->mappings = NULL;
+    item->mapping_count = 0;
+    if (item->svm)
+        item->svm->buffers--;
+    object_unpin(item->svm);
+    item->svm = NULL;
+}
+
+static void bury_if_gone(object *item)
+{
+    if (!object_is_gone(item))
+        return;
+    let_go_of_parts(item);
+    if (!item->listed)
+        return;
+    if (grave_count == MOST_GRAVES)
+        unlist(TAILQ_FIRST(&graves));
+    TAILQ_INSERT_TAIL(&graves, item, grave);
+    grave_count++;
+}
+
+static void count_as_held(object *item, site_id retained)
+{
+    item->leak = record_add((ledger_case){PROBLEM_LEAK, item->kind, item->made, retained, 0}, item->size);
+}
+
+object *object_create(object_kind kind, const void *handle, size_t size, site_id site)
+{
+    object *previous = find_listed(kind, handle);
+    if (previous)
+        object_forget(previous);
+    if (listed_count == bucket_count)
+        double_buckets();
+    object *item = must_have(malloc(sizeof *item));
+    *item = (object){.handle = handle,
+                     .kind = kind,
+                     .size = size,
+                     .references = 1,
+                     .pins = 1,
+                     .made = site,
+                     .listed = true};
+    put_in_bucket(item);
+    listed_count++;
+    count_as_held(item, 0);
+    return item;
+}
+
+void object_retain(object *item, site_id site)
+{
+    if (item->references++)
+        record_subtract(item->leak, item->size);
+    count_as_held(item, site);
+}
+
+void object_release(object *item, site_id site)
+{
+    if (--item->references)
+        return;
+    record_subtract(item->leak, item->size);
+    item->released = site;
+    bury_if_gone(item);
+}
+
+void object_forget(object *item)
+{
+    object_pin(item);
+    if (item->listed)
+        unlist(item);
+    if (item->references) {
+        item->references = 1;
+        object_release(item, 0);
+    }
+    object_unpin(item);
+}
+
+void object_vouch(object_kind kind, const void *handle)
+{
+    object *item = find_listed(kind, handle);
+    if (item && object_is_gone(item))
+        unlist(item);
+}
+
+void objects_distrust(object_kind kind)
+{
+    distrusted[kind] = true;
+}
+
+bool objects_are_distrusted(object_kind kind)
+{
+    return distrusted[kind];
+}
+
+void object_keep(object *keeper, object *kept)
+{
+    if (!kept || object_is_gone(kept))
+        return;
+    object_list_set(&keeper->kept, keeper->kept.count, kept);
+    object_add_keeper(kept);
+    if (!keeper->context)
+        keeper->context = kept->kind == KIND_CONTEXT ? kept : kept->context;
+}
+
+void object_add_keeper(object *item)
+{
+    item->keepers++;
+}
+
+void object_drop_keeper(object *item)
+{
+    item->keepers--;
+    bury_if_gone(item);
+}
+
+object *object_pin(object *item)
+{
+    if (item)
+        item->pins++;
+    return item;
+}
+
+void object_unpin(object *item)
+{
+    if (!item || --item->pins)
+        return;
+    history_clear(&item->commands);
+    free(item);
+}
+
+void object_list_set(object_list *list, size_t position, object *item)
+{
+    if (!item && position >= list->count)
+        return;
+    while (list->count <= position) {
+        list->items = grow(list->items, list->count, sizeof(object *));
+        list->items[list->count++] = NULL;
+    }
+    object_pin(item);
+    object_unpin(list->items[position]);
+    list->items[position] = item;
+}
+
+void object_list_clear(object_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        object_unpin(list->items[i]);
+    free(list->items);
+    *list = (object_list){0};
+}
+
+void object_report(const object *item, problem found, site_id earlier, site_id at_fault)
+{
+    record_add((ledger_case){found, item->kind, item->made, earlier, at_fault}, 0);
+}
+
+void objects_disown(void)
+{
+    buckets = NULL;
+    bucket_count = listed_count = grave_count = 0;
+    TAILQ_INIT(&graves);
+}

@@ -1,0 +1,21 @@
+/* Writes this process's ledger. */
+#ifndef CHECK_RECORD_H
+#define CHECK_RECORD_H
+
+#include <stddef.h>
+
+#include "../ledger.h"
+
+/* Opens it on first use. */
+ledger *record_ledger(void);
+
+/* The present stack, from the return address `caller` outwards. */
+site_id record_site(const char *call_name, const void *caller);
+
+tally_id record_add(ledger_case what, size_t bytes);
+void record_subtract(tally_id tally, size_t bytes);
+
+void record_exit(void);
+void record_disown(void);
+
+#endif
