@@ -3,7 +3,6 @@
 
 sim_options = {
   'c_args': ['-D_GNU_SOURCE'],
-  'gnu_symbol_visibility': 'default',
   # The leak check and the exit of a thread call into these libraries, even after a dlclose.
   'link_args': ['-Wl,-z,nodelete'],
 }
@@ -66,3 +65,36 @@ sim_kernel_command = [
 ]
 
 sim_opencl_dep = dependency('', required: false)
+if sim_opencl
+  sim_opencl_library = shared_library(
+    'sim-opencl',
+    'opencl/context.c',
+    'opencl/device.c',
+    'opencl/event.c',
+    'opencl/image.c',
+    'opencl/kernel.c',
+    'opencl/memory.c',
+    'opencl/program.c',
+    'opencl/queue.c',
+    'opencl/transfer.c',
+    dependencies: [sim_engine_dep, opencl_headers],
+    kwargs: sim_options,
+  )
+  sim_opencl_dep = declare_dependency(
+    link_with: sim_opencl_library,
+    dependencies: [sim_engine_dep, opencl_headers],
+  )
+endif
+
+if sim_opencl and sim_hip and sim_kernel_compiler.found()
+  test(
+    'sim-selftest',
+    executable('sim-selftest', 'selftest.c', c_args: '-D_GNU_SOURCE', dependencies: [sim_opencl_dep, sim_hip_dep]),
+    args: custom_target(
+      input: 'selftest.hip',
+      output: 'selftest.sim.co',
+      command: sim_kernel_command + ['-DSIM_KERNELS=add,nothing'],
+    ),
+    timeout: 300,
+  )
+endif
