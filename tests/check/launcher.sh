@@ -1,0 +1,128 @@
+#!/usr/bin/env bash
+# usage: launcher.sh CHECKER SUBJECT ODD_DRIVER KEEPER LAYER WAY_FROM_BINDIR_TO_LAYER SANITIZER
+# shellcheck source-path=SCRIPTDIR
+# shellcheck disable=SC2016 # The shells under test expand these.
+. "$(dirname "$0")/tap.sh"
+odd_driver=$3
+export KEEPER_LIBRARY=$4
+layer=$5
+way_to_layer=$6
+sanitizer=$7
+
+buffer_leak='leak: 1 memory object, 4096 bytes'
+
+# ends_with STATUS TEXT ARGUMENT...
+ends_with() {
+    check "${@:3}" && [ "$status" = "$1" ] && says "$2"
+}
+
+# prints TEXT ARGUMENT...
+prints() {
+    check "${@:2}" && grep -qF -- "$1" "$output"
+}
+
+passes_input() {
+    prints 'some input' cat <<<'some input'
+}
+
+passes_signals() {
+    check sh -c 'trap "exit 5" TERM; kill -TERM $PPID; for i in 1 2 3 4 5 6 7 8 9; do sleep 0.2; done'
+    [ "$status" = 5 ]
+}
+
+leaves_no_files() {
+    mkdir "$scratch/tmp" && TMPDIR=$scratch/tmp check "$subject" program_leak broken && rmdir "$scratch/tmp"
+}
+
+keeps_layers() {
+    OPENCL_LAYERS=$odd_driver prints 'odd driver attached' "$subject" program_leak broken &&
+        reports_only 'leak: 1 program'
+}
+
+keeps_status() {
+    check sh -c '"$0" nothing; exit 7' "$subject" && [ "$status" = 7 ] && ! says gpuscope-check
+}
+
+survives_crash() {
+    ends_with 23 'double release' "$subject" crash broken && ! says 'leak:' &&
+        ends_with 137 'not counted as leaked' "$subject" crash
+} 2>/dev/null
+
+joins_processes() {
+    check sh -c 'cd /; for i in 1 2; do "$0" program_leak broken; done' "$(realpath "$subject")" &&
+        reports_only 'leak: 2 programs' && says 'of 2 processes'
+}
+
+spares_running_process() {
+    local hold
+    mkfifo "$scratch/input" "$scratch/ready"
+    exec {hold}<>"$scratch/input"
+    check sh -c '"$0" lingers <"$1/input" >"$1/ready" & read -r line <"$1/ready"' "$subject" "$scratch" {hold}>&-
+    exec {hold}>&-
+    [ "$status" = 0 ] && says 'is still running'
+}
+
+nests() {
+    check "$checker" "$subject" program_leak broken && reports_only 'leak: 1 program'
+}
+
+# The offset must lead back to the line, through the copy that has its debug information.
+gives_offsets() {
+    local offset
+    strip -o "$scratch/bare" "$subject" && check "$scratch/bare" program_leak broken || return
+    offset=$(sed -n 's/.*\/bare+\(0x[0-9a-f]*\).*/\1/p' "$report" | head -n 1)
+    addr2line -e "$subject" "$offset" | sed 's/\( (.*\)\?$/ in /' >"$report"
+    names_line new_program
+}
+
+escapes_names() {
+    local odd=$scratch/$'a\e[2J"%s\nb'
+    strip -o "$odd" "$subject" && check "$odd" program_leak broken && says 'a\x1b[2J"%s\x0ab+0x'
+}
+
+moves() {
+    local home="$scratch/moved here/deep/below/the/root/bin"
+    mkdir -p "$home/$way_to_layer" && cp "$checker" "$home" && ln -s "$home/gpuscope-check" "$scratch/link" || return
+    checker=$scratch/link ends_with 125 'cannot find the layer' true && cp "$layer" "$home/$way_to_layer" &&
+        checker=$scratch/link finds program_leak 'leak: 1 program'
+}
+
+# 1 MiB is about a byte a call.
+stays_flat() {
+    local before after
+    [ "$sanitizer" = none ] || skip_reason='sanitizers hold on to freed memory'
+    [ -z "$skip_reason" ] && accepts million_calls || return
+    sed 's/^/# /' "$output"
+    read -r before _ _ _ _ _ after <"$output"
+    [ $((after - before)) -lt 1024 ]
+}
+
+promise help_is_shown prints 'Usage: gpuscope-check' --help
+promise missing_program_is_a_usage_error ends_with 125 'no program to run'
+promise bad_option_is_a_usage_error ends_with 125 'whole number' --quarantine=-1 true
+promise unknown_program_gives_127 ends_with 127 'cannot run' "$scratch/absent"
+promise options_after_the_program_are_its_own prints '[--help][a b]' printf '[%s]' --help 'a b'
+promise standard_input_is_passed_on passes_input
+promise signals_are_passed_on passes_signals
+promise pooling_is_turned_off prints 'no pool: 1' sh -c 'echo "no pool: $GPUSCOPE_NO_POOL"'
+promise failure_to_attach_is_said ends_with 3 'did not attach' sh -c 'exit 3'
+promise calls_can_be_required ends_with 125 'nothing was checked' --require-calls true
+
+need_layers "$odd_driver"
+promise clean_program_keeps_its_status keeps_status
+promise findings_can_be_ignored ends_with 0 '(1 ignored)' --ignore=new_program "$subject" program_leak broken
+promise no_file_is_left_behind leaves_no_files
+promise users_layers_are_kept keeps_layers
+promise library_destructor_may_release finds library_destructor "$buffer_leak"
+promise leaks_survive_a_sudden_exit finds sudden_exit "$buffer_leak"
+promise faults_survive_a_crash_that_excuses_leaks survives_crash
+promise forked_child_answers_only_for_its_own finds forks 'leak: 1 event'
+promise child_processes_share_one_report joins_processes
+promise running_process_has_not_leaked_yet spares_running_process
+promise checker_can_run_under_itself nests
+promise threads_cause_no_finding accepts threads
+promise stripped_program_gets_module_and_offset gives_offsets
+promise odd_file_names_stay_text escapes_names
+promise installation_can_be_moved moves
+promise memory_is_flat_over_a_million_calls stays_flat
+plan

@@ -1,0 +1,113 @@
+/* The ways that a process can end, multiply, and go on for long. */
+#include "subject.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+SCENARIO(library_destructor)
+{
+    void *library = dlopen(getenv("KEEPER_LIBRARY"), RTLD_NOW);
+    EXPECT(library != NULL);
+    cl_mem *kept = dlsym(library, "kept_buffer");
+    cl_mem buffer = new_buffer();
+    if (!broken)
+        *kept = buffer;
+}
+
+SCENARIO(sudden_exit)
+{
+    if (broken)
+        new_buffer();
+    OK(clReleaseCommandQueue(queue));
+    OK(clReleaseContext(context));
+    _exit(EXIT_SUCCESS);
+}
+
+SCENARIO(crash)
+{
+    cl_mem buffer = new_buffer();
+    OK(clReleaseMemObject(buffer));
+    if (broken)
+        clReleaseMemObject(buffer);
+    (void)raise(SIGKILL);
+}
+
+SCENARIO(forks)
+{
+    cl_mem buffer = new_buffer();
+    pid_t child = fork();
+    if (child == 0) {
+        cl_event event = clCreateUserEvent(context, NULL);
+        if (!broken)
+            OK(clReleaseEvent(event));
+        exit(EXIT_SUCCESS);
+    }
+    EXPECT(waitpid(child, NULL, 0) == child);
+    OK(clReleaseMemObject(buffer));
+}
+
+/* Says so on standard output, then holds its context until standard input ends. */
+SCENARIO(lingers)
+{
+    EXPECT(puts("ready") >= 0 && fflush(stdout) == 0);
+    while (getchar() != EOF)
+        continue;
+}
+
+enum {
+    CALLS_IN_CHURN = 10
+};
+
+static void churn(cl_command_queue target, int rounds)
+{
+    for (int i = 0; i < rounds; i++) {
+        void *svm = new_svm();
+        cl_mem buffer = new_buffer();
+        cl_event event;
+        fill_svm(target, svm, &event);
+        OK(clRetainMemObject(buffer));
+        OK(clReleaseMemObject(buffer));
+        OK(clReleaseMemObject(buffer));
+        wait_and_release(event);
+        clSVMFree(context, svm);
+    }
+}
+
+static void *churn_on_own_queue(void *unused)
+{
+    cl_command_queue own = new_queue(0);
+    churn(own, 500);
+    OK(clReleaseCommandQueue(own));
+    return unused;
+}
+
+SCENARIO(threads)
+{
+    churn(queue, 1);
+    pthread_t threads[4];
+    for (size_t i = 0; i < 4; i++)
+        EXPECT(pthread_create(&threads[i], NULL, churn_on_own_queue, NULL) == 0);
+    for (size_t i = 0; i < 4; i++)
+        EXPECT(pthread_join(threads[i], NULL) == 0);
+}
+
+static long peak_kibibytes(void)
+{
+    struct rusage usage;
+    EXPECT(getrusage(RUSAGE_SELF, &usage) == 0);
+    return usage.ru_maxrss;
+}
+
+SCENARIO(million_calls)
+{
+    churn(queue, 100000 / CALLS_IN_CHURN);
+    long before = peak_kibibytes();
+    churn(queue, 1000000 / CALLS_IN_CHURN);
+    EXPECT(printf("%ld KiB at the peak, then %ld\n", before, peak_kibibytes()) > 0);
+}

@@ -1,0 +1,89 @@
+# shellcheck shell=bash
+# What the checker's tests share. They take the launcher and the subject program as their first arguments.
+set -u
+checker=$1
+subject=$2
+sources=$(dirname "${BASH_SOURCE[0]}")/subject
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+report=$scratch/report
+output=$scratch/output
+number=0
+status=0
+skip_reason=
+unavailable=
+
+# The subjects leak on purpose.
+export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}detect_leaks=0
+
+# check ARGUMENT...: runs the checker. Sets $status, and fills $report and $output.
+check() {
+    "$checker" "$@" >"$output" 2>"$report"
+    status=$?
+    skip_reason=$(sed -n 's/^skip: //p' "$report")
+    [ -z "$skip_reason" ]
+}
+
+says() {
+    grep -qF -- "$1" "$report"
+}
+
+# A driver may talk too.
+is_silent() {
+    [ "$status" = 0 ] && ! says gpuscope-check
+}
+
+names_line() {
+    local place
+    place=$(cd "$sources" && grep -nF "/* line: $1 */" ./*.c | cut -d: -f1,2)
+    [ -n "$place" ] && says "${place#.} in "
+}
+
+# reports_only HEADLINE [TAG]...: that is the one finding, and it names the tagged lines.
+reports_only() {
+    local tag
+    [ "$status" = 23 ] && grep -qxF "gpuscope-check: $1" "$report" && says ': 1 finding in' || return
+    ! says 'killed by signal' || return
+    for tag in "${@:2}"; do
+        names_line "$tag" || return
+    done
+}
+
+# accepts SCENARIO
+accepts() {
+    check "$subject" "$1" && is_silent
+}
+
+# finds SCENARIO HEADLINE [TAG]...: in the broken scenario, and nothing in the repaired one.
+finds() {
+    check "$subject" "$1" broken && reports_only "${@:2}" && accepts "$1"
+}
+
+# promise NAME COMMAND...
+promise() {
+    number=$((number + 1))
+    skip_reason=$unavailable
+    if [ -z "$skip_reason" ] && "${@:2}"; then
+        echo "ok $number - $1"
+    elif [ -n "$skip_reason" ]; then
+        echo "ok $number - $1 # SKIP $skip_reason"
+    else
+        echo "not ok $number - $1"
+        echo "# status $status"
+        sed 's/^/# /' "$report"
+    fi
+}
+
+# Skips the promises that follow if there is no device, or if the loader ignores the layer at this path. That is
+# asked without the checker, so that a checker that cannot attach fails.
+need_layers() {
+    OPENCL_LAYERS=$1 "$subject" nothing >"$output" 2>"$report"
+    unavailable=$(sed -n 's/^skip: //p' "$report")
+    if [ -z "$unavailable" ] && ! grep -q attached "$output"; then
+        unavailable='the ICD loader has no layers'
+    fi
+}
+
+plan() {
+    echo "1..$number"
+}
