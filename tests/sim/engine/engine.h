@@ -180,13 +180,17 @@ struct command {
     _Alignas(max_align_t) char payload[]; /* gets copied, so it must not point into itself */
 };
 
+/* From now on, one queue's commands follow those of another up to this serial. */
+typedef struct {
+    uint64_t other_queue, serial;
+} proven_order;
+
 struct queue {
     object base; /* its untagged uses are its unretired commands */
     bool out_of_order, needs_flush, faults_are_sticky;
     command *barrier;
     size_t pending;
-    /* The last order that was proven: all of our later commands follow this one of that queue. */
-    uint64_t followed_queue, followed_serial;
+    proven_order follows, followed_by;
 };
 
 /* The caller owns one reference, also after submitting. */

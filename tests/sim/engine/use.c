@@ -7,29 +7,50 @@
 static const object_kind host_memory_kind = {.name = "host memory", .internal = true, .is_memory = true};
 static range *host_memory;
 
+static void remember_order(const command *earlier, const command *later)
+{
+    if (!earlier->covers_queue || !later->is_barrier)
+        return;
+    proven_order *known = &earlier->queue->followed_by;
+    if (known->other_queue != later->queue->base.number || known->serial < earlier->serial)
+        *known = (proven_order){later->queue->base.number, earlier->serial};
+}
+
+/* Searches breadth first, and as far again after a hit. What it remembers on the way keeps the cost flat when
+ * one queue takes over the blocks of very many. */
 static bool search_dependencies(command *earlier, command *later)
 {
     uint64_t visit = engine_new_visit();
+    size_t steps = 0, limit = SIZE_MAX;
     command *found = NULL;
     vector seen = {0};
     vector_push(&seen, later);
-    for (size_t i = 0; i < seen.count && !found; i++) {
-        for (edge *link = ((command *)seen.items[i])->dependencies; link; link = link->next_of_later) {
+    for (size_t i = 0; i < seen.count && steps < limit; i++) {
+        edge *link = ((command *)seen.items[i])->dependencies;
+        for (; link && steps < limit; link = link->next_of_later, steps++) {
             command *next = link->earlier;
-            if (next->serial < earlier->serial || next->visit == visit)
+            if (!next->queue || next->visit == visit)
                 continue;
-            if (next == earlier || (next->queue == earlier->queue && next->covers_queue))
-                found = next;
             next->visit = visit;
             vector_push(&seen, next);
+            remember_order(next, later);
+            bool covers =
+                next->queue == earlier->queue && next->covers_queue && next->serial > earlier->serial;
+            if (!found && (next == earlier || covers)) {
+                found = next;
+                limit = 2 * steps;
+            }
         }
     }
     free(seen.items);
-    if (found && found->covers_queue && later->is_barrier) {
-        later->queue->followed_queue = found->queue->base.number;
-        later->queue->followed_serial = found->serial;
-    }
+    if (found && found->covers_queue && later->is_barrier)
+        later->queue->follows = (proven_order){found->queue->base.number, found->serial};
     return found != NULL;
+}
+
+static bool proves(proven_order known, const queue *other, const command *earlier)
+{
+    return known.other_queue == other->base.number && known.serial >= earlier->serial;
 }
 
 /* `later` is the newest command of its queue, and `earlier` is not retired. */
@@ -38,7 +59,7 @@ static bool precedes(command *earlier, command *later)
     const queue *own = later->queue;
     if (earlier == later || (earlier->queue == own && (later->covers_queue || earlier->is_barrier)))
         return true;
-    if (own->followed_queue == earlier->queue->base.number && own->followed_serial >= earlier->serial)
+    if (proves(own->follows, earlier->queue, earlier) || proves(earlier->queue->followed_by, own, earlier))
         return true;
     return search_dependencies(earlier, later);
 }

@@ -65,7 +65,7 @@ cl_int answer_devices(const context *own, INFO_PARAMETERS)
 static cl_int create_context(void **made, cl_uint count, const cl_device_id *handles)
 {
     REQUIRE(handles && count && count <= MAX_KEPT, CL_INVALID_VALUE);
-    object *devices[MAX_KEPT];
+    object *devices[MAX_KEPT] = {0};
     for (cl_uint i = 0; i < count; i++) {
         devices[i] = find_device(handles[i]);
         REQUIRE(devices[i], CL_INVALID_DEVICE);
