@@ -1,7 +1,8 @@
 /* What the checker adds to a frame. Run `gpuscope-check check-overhead frames`; alone, it shows the noise.
  *
- * A frame launches one tiny kernel on each of 16 blocks, and the queue is finished every 8 frames. Short
- * rounds through the loader and its layers alternate with rounds that call the driver's own dispatch table.
+ * A frame launches a kernel on each of 16 blocks, which writes one word in each 4 KiB, and the queue is
+ * finished every 8 frames. Short rounds through the loader and its layers alternate with rounds that call the
+ * driver's own dispatch table.
  */
 #include "subject/subject.h"
 
@@ -59,7 +60,7 @@ static void free_blocks(side *on, way how)
 
 static double seconds_per_frame(side *on, way how, size_t size)
 {
-    const size_t one = 1;
+    const size_t pages = size / BYTES;
     double start = now();
     for (int frame = 0; frame < FRAMES_PER_FINISH; frame++) {
         if (how.allocates)
@@ -67,7 +68,7 @@ static double seconds_per_frame(side *on, way how, size_t size)
         for (int i = 0; i < BLOCKS; i++) {
             OK(how.svm ? on->api->clSetKernelArgSVMPointer(on->kernel, 0, on->blocks[i])
                        : on->api->clSetKernelArg(on->kernel, 0, sizeof(cl_mem), &on->blocks[i]));
-            OK(on->api->clEnqueueNDRangeKernel(queue, on->kernel, 1, NULL, &one, NULL, 0, NULL, NULL));
+            OK(on->api->clEnqueueNDRangeKernel(queue, on->kernel, 1, NULL, &pages, NULL, 0, NULL, NULL));
         }
         if (how.allocates)
             free_blocks(on, how);

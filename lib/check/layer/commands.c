@@ -85,7 +85,7 @@ static void add_event(visit *current, object *queue)
 static void add_command(visit *current)
 {
     const call *facts = current->facts;
-    if (facts->effect != EFFECT_FREE_SVM)
+    if (current->uses_svm)
         svm_for_each_use(current, note_use);
     object *queue = find_alive(KIND_QUEUE, call_subject(facts));
     if (queue) {

@@ -1,6 +1,6 @@
 #include "history.h"
 
-#include "../grow.h"
+#include "spares.h"
 
 /* Beyond this many unordered commands, a queue's next ones share lanes. That can hide a fault, but cannot
  * invent one, and it bounds the cost of a call. */
@@ -20,10 +20,17 @@ static bool is_complete(point at)
     return at.position <= at.lane->completed;
 }
 
+static lane *new_lane(const void *queue)
+{
+    lane *chain = spare_take(sizeof *chain);
+    *chain = (lane){.queue = queue};
+    return chain;
+}
+
 static void unpin(lane *chain)
 {
     if (--chain->pins == 0)
-        free(chain);
+        spare_give(chain, sizeof *chain);
 }
 
 static point *find_lane(const history *within, const lane *chain)
@@ -50,7 +57,7 @@ static void merge(history *target, point added)
 {
     point *known = find_lane(target, added.lane);
     if (!known) {
-        target->points = grow(target->points, target->count, sizeof(point));
+        target->points = spare_grow(target->points, target->count, &target->capacity, sizeof(point));
         target->points[target->count++] = added;
         added.lane->pins++;
     } else if (known->position < added.position) {
@@ -76,7 +83,7 @@ void history_clear(history *target)
 {
     for (size_t i = 0; i < target->count; i++)
         unpin(target->points[i].lane);
-    free(target->points);
+    spare_give(target->points, target->capacity * sizeof(point));
     *target = (history){0};
 }
 
@@ -91,9 +98,7 @@ static lane *choose_lane(const history *past, const void *queue, const history *
         for (size_t i = queued->count; i-- > 0;)
             if (queued->points[i].lane->queue == queue)
                 return queued->points[i].lane;
-    lane *fresh = must_have(calloc(1, sizeof *fresh));
-    fresh->queue = queue;
-    return fresh;
+    return new_lane(queue);
 }
 
 point history_extend(history *past, const void *queue, const history *queued, site_id site)
@@ -106,7 +111,7 @@ point history_extend(history *past, const void *queue, const history *queued, si
 
 void history_add_gate(history *target)
 {
-    lane *gate = must_have(calloc(1, sizeof *gate));
+    lane *gate = new_lane(NULL);
     merge(target, (point){gate, ++gate->last, 0});
 }
 

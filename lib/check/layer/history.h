@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     point *points;
     size_t count;
+    size_t capacity;
 } history;
 
 void history_add(history *target, point added);

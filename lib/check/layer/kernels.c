@@ -1,7 +1,12 @@
 #include "kernels.h"
 
+#include "ranges.h"
 #include "state.h"
-#include "svm.h"
+
+/* An argument is recorded before the driver has checked its index. */
+enum {
+    MOST_ARGUMENTS = 1 << 12
+};
 
 static handle_list setting_as_handles(const call *facts)
 {
@@ -23,7 +28,7 @@ static object *argument_object(const call *facts)
             gone = item;
     }
     /* A pointer into SVM is no handle, whatever was at that address before. */
-    return gone && !svm_find(gone->handle) ? gone : NULL;
+    return gone && !ranges_find(gone->handle) ? gone : NULL;
 }
 
 /* A number can equal an old handle. Drivers that keep argument types can tell. */
@@ -50,7 +55,7 @@ void kernels_check(visit *current)
     } else if (lists_svm(facts)) {
         handle_list pointers = setting_as_handles(facts);
         for (cl_uint i = 0; i < pointers.count; i++)
-            visit_use(current, svm_find(handle_at(pointers, i)));
+            visit_use(current, ranges_find(handle_at(pointers, i)));
     } else if (facts->effect == EFFECT_LAUNCH) {
         const object *kernel = object_find(KIND_KERNEL, handle_at(facts->uses[1], 0));
         for (size_t i = 0; kernel && i < kernel->arguments.count; i++) {
@@ -70,13 +75,20 @@ void kernels_set(const call *facts)
         object_list_clear(&kernel->indirect);
         handle_list pointers = setting_as_handles(facts);
         for (cl_uint i = 0; i < pointers.count; i++)
-            object_list_set(&kernel->indirect, kernel->indirect.count, svm_find(handle_at(pointers, i)));
-    } else if (facts->effect != EFFECT_SET_EXEC_INFO) {
+            object_list_set(&kernel->indirect, kernel->indirect.count, ranges_find(handle_at(pointers, i)));
+    } else if (facts->effect != EFFECT_SET_EXEC_INFO && facts->setting.index < MOST_ARGUMENTS) {
         object *item = facts->effect == EFFECT_SET_ARG ? argument_object(facts)
-                                                       : svm_find(handle_at(facts->pointers[0], 0));
+                                                       : ranges_find(handle_at(facts->pointers[0], 0));
         object_list_set(&kernel->arguments, facts->setting.index,
                         item && !object_is_gone(item) ? item : NULL);
     }
+}
+
+void kernels_forget_argument(const call *facts)
+{
+    object *kernel = object_find(KIND_KERNEL, call_subject(facts));
+    if (kernel)
+        object_list_set(&kernel->arguments, facts->setting.index, NULL);
 }
 
 void kernels_copy(object *clone, const object *source)

@@ -3,7 +3,7 @@
 #include "commands.h"
 #include "kernels.h"
 #include "quarantine.h"
-#include "svm.h"
+#include "ranges.h"
 
 cl_int invalid_handle_error(object_kind kind)
 {
@@ -32,7 +32,7 @@ static void describe_mem(object *mem, const call *facts)
 {
     bool over_host = facts->memory.flags & CL_MEM_USE_HOST_PTR;
     mem->release_can_wait = facts->memory.plain && !over_host;
-    object *block = over_host ? svm_find(facts->memory.host) : NULL;
+    object *block = over_host ? ranges_find(facts->memory.host) : NULL;
     for (size_t i = 0; i < mem->kept.count && !block; i++)
         block = mem->kept.items[i]->svm;
     if (block) {
@@ -67,7 +67,7 @@ void lifetimes_create(visit *current, void *handle)
     if (item->kind == KIND_MEM)
         describe_mem(item, facts);
     else if (item->kind == KIND_SVM)
-        svm_add(item);
+        ranges_add(item);
     else if (item->kind == KIND_QUEUE)
         commands_learn_order(item, handle);
     else if (item->kind == KIND_EVENT)

@@ -1,8 +1,8 @@
 #include "mappings.h"
 
 #include "../grow.h"
+#include "ranges.h"
 #include "record.h"
-#include "svm.h"
 
 static bool is_of_svm(const call *facts)
 {
@@ -11,7 +11,7 @@ static bool is_of_svm(const call *facts)
 
 static object *mapped_object(const call *facts)
 {
-    object *item = is_of_svm(facts) ? svm_find(handle_at(facts->pointers[0], 0))
+    object *item = is_of_svm(facts) ? ranges_find(handle_at(facts->pointers[0], 0))
                                     : object_find(KIND_MEM, handle_at(facts->uses[1], 0));
     return item && !object_is_gone(item) ? item : NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "../grow.h"
 #include "record.h"
+#include "spares.h"
 
 enum {
     FIRST_BUCKETS = 1 << 10,
@@ -119,7 +120,7 @@ object *object_create(object_kind kind, const void *handle, size_t size, site_id
         object_forget(previous);
     if (listed_count == bucket_count)
         double_buckets();
-    object *item = must_have(malloc(sizeof *item));
+    object *item = spare_take(sizeof *item);
     *item = (object){.handle = handle,
                      .kind = kind,
                      .size = size,
@@ -211,7 +212,7 @@ void object_unpin(object *item)
     if (!item || --item->pins)
         return;
     history_clear(&item->commands);
-    free(item);
+    spare_give(item, sizeof *item);
 }
 
 void object_list_set(object_list *list, size_t position, object *item)
@@ -219,7 +220,7 @@ void object_list_set(object_list *list, size_t position, object *item)
     if (!item && position >= list->count)
         return;
     while (list->count <= position) {
-        list->items = grow(list->items, list->count, sizeof(object *));
+        list->items = spare_grow(list->items, list->count, &list->capacity, sizeof(object *));
         list->items[list->count++] = NULL;
     }
     object_pin(item);
@@ -231,7 +232,7 @@ void object_list_clear(object_list *list)
 {
     for (size_t i = 0; i < list->count; i++)
         object_unpin(list->items[i]);
-    free(list->items);
+    spare_give(list->items, list->capacity * sizeof(object *));
     *list = (object_list){0};
 }
 

@@ -12,6 +12,7 @@ typedef struct object object;
 typedef struct {
     object **items;
     size_t count;
+    size_t capacity;
 } object_list;
 
 typedef struct {

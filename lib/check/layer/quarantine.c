@@ -1,18 +1,25 @@
 #include "quarantine.h"
 
-#include "../grow.h"
+#include <stdlib.h>
+
+#include "ranges.h"
+#include "spares.h"
 #include "state.h"
-#include "svm.h"
 
 enum {
     MOST_INMATES = 64
 };
 
-typedef struct inmate {
-    object *record; /* pinned until it is evicted */
+typedef struct {
     cl_context context;
+    bool holds_context;
     cl_mem mem;
     void *svm;
+} held_memory;
+
+typedef struct inmate {
+    object *record; /* pinned until it is evicted */
+    held_memory memory;
     STAILQ_ENTRY(inmate) link;
 } inmate;
 
@@ -41,7 +48,7 @@ static bool consider_oldest(const void *context)
     inmate *oldest = STAILQ_FIRST(&inmates);
     object *record = oldest->record;
     STAILQ_REMOVE_HEAD(&inmates, link);
-    if ((context && oldest->context != context) || record->buffers ||
+    if ((context && oldest->memory.context != context) || record->buffers ||
         history_outstanding(&record->commands, NULL)) {
         STAILQ_INSERT_TAIL(&inmates, oldest, link);
         return false;
@@ -49,8 +56,8 @@ static bool consider_oldest(const void *context)
     inmate_count--;
     held_bytes -= record->size;
     record->quarantined = false;
-    if (oldest->svm)
-        svm_remove(record);
+    if (oldest->memory.svm)
+        ranges_remove(record);
     object_unpin(record);
     STAILQ_INSERT_TAIL(&evicted, oldest, link);
     return true;
@@ -61,19 +68,30 @@ static void *writable(const void *handle)
     return handle_at((handle_list){KIND_NONE, 1, &handle}, 0);
 }
 
+/* Freeing needs the context, and SVM does not keep it alive. A block that leaves in this call can hand its
+ * reference on, since the caller has one. */
+static void hold_context(held_memory *memory)
+{
+    inmate *leaving = STAILQ_FIRST(&evicted);
+    if (leaving && leaving->memory.holds_context && leaving->memory.context == memory->context)
+        leaving->memory.holds_context = false;
+    else
+        driver.clRetainContext(memory->context);
+    memory->holds_context = true;
+}
+
 void quarantine_add(object *item, const void *context)
 {
     while (inmate_count && (inmate_count >= MOST_INMATES || held_bytes + item->size > most_bytes))
         if (!consider_oldest(NULL))
             break;
-    inmate *newest = must_have(malloc(sizeof *newest));
-    *newest = (inmate){.record = object_pin(item), .context = writable(context)};
+    inmate *newest = spare_take(sizeof *newest);
+    *newest = (inmate){.record = object_pin(item), .memory.context = writable(context)};
     if (item->kind == KIND_SVM) {
-        newest->svm = writable(item->handle);
-        /* Freeing needs the context, and SVM does not keep it alive. */
-        driver.clRetainContext(newest->context);
+        newest->memory.svm = writable(item->handle);
+        hold_context(&newest->memory);
     } else {
-        newest->mem = writable(item->handle);
+        newest->memory.mem = writable(item->handle);
     }
     item->quarantined = true;
     STAILQ_INSERT_TAIL(&inmates, newest, link);
@@ -93,20 +111,30 @@ bool quarantine_evict_all(void)
     return !STAILQ_EMPTY(&evicted);
 }
 
+static void release(held_memory memory)
+{
+    if (memory.svm)
+        driver.clSVMFree(memory.context, memory.svm);
+    else
+        driver.clReleaseMemObject(memory.mem);
+    if (memory.holds_context)
+        driver.clReleaseContext(memory.context);
+}
+
 void quarantine_unlock(void)
 {
     inmate *leaving = STAILQ_FIRST(&evicted);
     STAILQ_INIT(&evicted);
-    state_unlock();
-    for (inmate *next; leaving; leaving = next) {
-        next = STAILQ_NEXT(leaving, link);
-        if (leaving->svm) {
-            driver.clSVMFree(leaving->context, leaving->svm);
-            driver.clReleaseContext(leaving->context);
-        } else {
-            driver.clReleaseMemObject(leaving->mem);
-        }
-        free(leaving);
+    if (!leaving)
+        state_unlock();
+    while (leaving) {
+        inmate copy = *leaving;
+        spare_give(leaving, sizeof *leaving);
+        state_unlock();
+        release(copy.memory);
+        leaving = STAILQ_NEXT(&copy, link);
+        if (leaving)
+            state_lock();
     }
 }
 

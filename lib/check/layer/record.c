@@ -23,6 +23,7 @@ enum {
 
 static ledger *book;
 static site_id site_index[SITE_SLOTS];
+static const char *site_calls[LEDGER_SITES];
 static tally_id tally_index[TALLY_SLOTS];
 
 static ledger *map_new_file(void)
@@ -101,6 +102,7 @@ static site_id add_site(const char *call_name, void *const *stack, uint32_t dept
         return 0;
     ledger_site *site = &book->sites[book->last_site + 1];
     (void)snprintf(site->call, sizeof site->call, "%s", call_name);
+    site_calls[book->last_site + 1] = call_name;
     site->depth = depth;
     for (uint32_t i = 0; i < depth; i++) {
         site->frames[i] = (ledger_frame){.address = (uintptr_t)stack[i], .offset = (uintptr_t)stack[i]};
@@ -110,14 +112,15 @@ static site_id add_site(const char *call_name, void *const *stack, uint32_t dept
     return ++book->last_site;
 }
 
-static bool site_is(const ledger_site *site, const char *call_name, void *const *stack, uint32_t depth)
+static bool site_is(site_id id, const char *call_name, void *const *stack, uint32_t depth)
 {
-    if (site->depth != depth)
+    const ledger_site *site = &book->sites[id];
+    if (site_calls[id] != call_name || site->depth != depth)
         return false;
     for (uint32_t i = 0; i < depth; i++)
         if (site->frames[i].address != (uintptr_t)stack[i])
             return false;
-    return strcmp(site->call, call_name) == 0;
+    return true;
 }
 
 site_id record_site(const char *call_name, const void *caller)
@@ -133,12 +136,12 @@ site_id record_site(const char *call_name, const void *caller)
 
     uint64_t hash = 0;
     for (uint32_t i = 0; i < depth; i++)
-        hash = mix(hash, (uintptr_t)stack[i]);
-    for (;; hash++) {
+        hash = hash * 31 + (uintptr_t)stack[i];
+    for (hash = mix(0, hash);; hash++) {
         site_id *slot = &site_index[hash % SITE_SLOTS];
         if (!*slot)
             return *slot = add_site(call_name, stack, depth);
-        if (site_is(&book->sites[*slot], call_name, stack, depth))
+        if (site_is(*slot, call_name, stack, depth))
             return *slot;
     }
 }

@@ -5,8 +5,8 @@
 #include "commands.h"
 #include "objects.h"
 #include "quarantine.h"
+#include "ranges.h"
 #include "record.h"
-#include "svm.h"
 
 cl_icd_dispatch driver;
 _Thread_local unsigned driver_depth;
@@ -28,7 +28,7 @@ static void start_afresh(void)
 {
     record_disown();
     objects_disown();
-    svm_disown();
+    ranges_disown();
     commands_disown();
     quarantine_disown();
     state_unlock();

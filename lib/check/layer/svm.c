@@ -1,64 +1,7 @@
 #include "svm.h"
 
-#include <search.h>
-
-#include "../grow.h"
 #include "quarantine.h"
-
-typedef struct {
-    uintptr_t start;
-    uintptr_t end;
-    object *block; /* pinned */
-} range;
-
-static void *ranges;
-
-static int compare_ranges(const void *left, const void *right)
-{
-    const range *a = left;
-    const range *b = right;
-    return (a->start >= b->end) - (b->start >= a->end);
-}
-
-static range *find_overlap(const void *pointer, size_t size)
-{
-    range wanted = {(uintptr_t)pointer, (uintptr_t)pointer + size, NULL};
-    range *const *found =
-        ranges && wanted.end > wanted.start ? tfind(&wanted, &ranges, compare_ranges) : NULL;
-    return found ? *found : NULL;
-}
-
-static void remove_range(range *entry)
-{
-    tdelete(entry, &ranges, compare_ranges);
-    object_unpin(entry->block);
-    free(entry);
-}
-
-object *svm_find(const void *pointer)
-{
-    const range *entry = find_overlap(pointer, 1);
-    return entry ? entry->block : NULL;
-}
-
-void svm_add(object *block)
-{
-    if (block->size == 0)
-        return;
-    /* The driver took these back unseen, as it may with their context. */
-    for (range *stale; (stale = find_overlap(block->handle, block->size));)
-        remove_range(stale);
-    range *entry = must_have(malloc(sizeof *entry));
-    *entry = (range){(uintptr_t)block->handle, (uintptr_t)block->handle + block->size, object_pin(block)};
-    must_have(tsearch(entry, &ranges, compare_ranges));
-}
-
-void svm_remove(object *block)
-{
-    range *entry = find_overlap(block->handle, 1);
-    if (entry && entry->block == block)
-        remove_range(entry);
-}
+#include "ranges.h"
 
 static void visit_block_of(visit *current, object *item, void (*action)(visit *, object *))
 {
@@ -72,7 +15,7 @@ void svm_for_each_use(visit *current, void (*action)(visit *, object *))
     const call *facts = current->facts;
     for (size_t i = 0; i < CALL_POINTERS; i++)
         for (cl_uint j = 0; j < facts->pointers[i].count; j++)
-            visit_block_of(current, svm_find(handle_at(facts->pointers[i], j)), action);
+            visit_block_of(current, ranges_find(handle_at(facts->pointers[i], j)), action);
     if (!facts->enqueues)
         return;
     for (size_t i = 0; i < CALL_USES; i++)
@@ -128,7 +71,7 @@ static void give_back(visit *current, object *block, const object *context, bool
     if (held_back)
         quarantine_add(block, context->handle);
     else
-        svm_remove(block);
+        ranges_remove(block);
     object_release(block, visit_site(current));
 }
 
@@ -184,9 +127,4 @@ bool svm_free(visit *current)
         return current->facts->enqueues ? free_as_command(current) : free_now(current);
     hand_to_callback(current);
     return true;
-}
-
-void svm_disown(void)
-{
-    ranges = NULL;
 }

@@ -4,11 +4,6 @@
 
 #include "visit.h"
 
-/* Only blocks whose address nothing else can have are found: live ones, and those in quarantine. */
-object *svm_find(const void *pointer);
-void svm_add(object *block);
-void svm_remove(object *block);
-
 /* Calls `action` for each block that the call reaches, by pointer, memory object or kernel argument. */
 void svm_for_each_use(visit *current, void (*action)(visit *, object *));
 
@@ -16,7 +11,5 @@ void svm_for_each_use(visit *current, void (*action)(visit *, object *));
 void svm_check_free(visit *current);
 /* False if the driver is not to see it. */
 bool svm_free(visit *current);
-
-void svm_disown(void);
 
 #endif

@@ -39,13 +39,19 @@ static void check_handles(visit *current)
         current->status = CL_INVALID_EVENT_WAIT_LIST;
 }
 
+static void check_block(visit *current, object *block)
+{
+    current->uses_svm = true;
+    visit_use(current, block);
+}
+
 static void check_uses(visit *current)
 {
     check_handles(current);
     if (current->facts->effect == EFFECT_FREE_SVM)
         svm_check_free(current);
     else
-        svm_for_each_use(current, visit_use);
+        svm_for_each_use(current, check_block);
     kernels_check(current);
 }
 
@@ -53,8 +59,10 @@ static void check_uses(visit *current)
 static bool before_call(visit *current)
 {
     const call *facts = current->facts;
-    if (facts->effect == EFFECT_RELEASE)
+    if (facts->effect == EFFECT_RELEASE) {
+        current->done_unless_it_fails = true;
         return lifetimes_release(current);
+    }
     check_uses(current);
     if (current->status != CL_SUCCESS)
         return false;
@@ -77,6 +85,15 @@ static bool before_call(visit *current)
     case EFFECT_WATCH_EVENT:
     case EFFECT_WATCH_MEM:
         callbacks_wrap(current);
+        return true;
+    case EFFECT_SET_ARG:
+    case EFFECT_SET_SVM_ARG:
+        current->done_unless_it_fails = true;
+        kernels_set(facts);
+        return true;
+    case EFFECT_NONE:
+    case EFFECT_LAUNCH:
+        current->done_unless_it_fails = !facts->event && !current->uses_svm && current->past.capacity == 0;
         return true;
     default:
         return true;
@@ -109,8 +126,6 @@ static void after_success(visit *current, void **result)
     case EFFECT_UNMAP_SVM:
         mappings_remove(facts);
         break;
-    case EFFECT_SET_ARG:
-    case EFFECT_SET_SVM_ARG:
     case EFFECT_SET_EXEC_INFO:
         kernels_set(facts);
         break;
@@ -128,6 +143,8 @@ static void after_failure(visit *current, cl_int status)
     const call *facts = current->facts;
     if (facts->effect == EFFECT_RELEASE)
         lifetimes_undo_release(current);
+    if (facts->effect == EFFECT_SET_ARG || facts->effect == EFFECT_SET_SVM_ARG)
+        kernels_forget_argument(facts);
     /* The call did wait, and found that a command had failed. Some drivers give an event even so. */
     if (status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
         if (facts->blocks || facts->effect == EFFECT_WAIT)
@@ -170,6 +187,10 @@ bool visit_begin(visit *current)
 
 bool visit_end(visit *current, cl_int status, void **result)
 {
+    if (status == CL_SUCCESS && current->done_unless_it_fails) {
+        driver_depth--;
+        return false;
+    }
     state_lock();
     /* The memory that the checker holds back must not be what makes a program fail. */
     if (may_lack_memory(current->facts, status) && !current->retried && quarantine_evict_all()) {
@@ -177,6 +198,9 @@ bool visit_end(visit *current, cl_int status, void **result)
         quarantine_unlock();
         return true;
     }
+    /* The stack is cheapest to take here, with few of the layer's own frames on it. */
+    if (current->facts->event || current->facts->makes || (current->uses_svm && current->facts->enqueues))
+        visit_site(current);
     if (status == CL_SUCCESS)
         after_success(current, result);
     else

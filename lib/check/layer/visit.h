@@ -14,6 +14,8 @@ typedef struct {
     bool from_driver;
     bool became_marker;
     bool retried;
+    bool uses_svm;
+    bool done_unless_it_fails; /* spares the commonest calls a second turn at the lock */
     site_id site;
     cl_uint created;
     history past;  /* what the command follows, or what the call waits for */

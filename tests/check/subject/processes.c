@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -97,17 +97,18 @@ SCENARIO(threads)
         EXPECT(pthread_join(threads[i], NULL) == 0);
 }
 
-static long peak_kibibytes(void)
+static long resident_kibibytes(void)
 {
-    struct rusage usage;
-    EXPECT(getrusage(RUSAGE_SELF, &usage) == 0);
-    return usage.ru_maxrss;
+    char line[128];
+    FILE *file = fopen("/proc/self/statm", "r");
+    EXPECT(file && fgets(line, sizeof line, file) && fclose(file) == 0);
+    return strtol(strchr(line, ' '), NULL, 10) * (sysconf(_SC_PAGESIZE) >> 10);
 }
 
 SCENARIO(million_calls)
 {
     churn(queue, 100000 / CALLS_IN_CHURN);
-    long before = peak_kibibytes();
+    long before = resident_kibibytes();
     churn(queue, 1000000 / CALLS_IN_CHURN);
-    EXPECT(printf("%ld KiB at the peak, then %ld\n", before, peak_kibibytes()) > 0);
+    EXPECT(printf("%ld KiB resident, then %ld\n", before, resident_kibibytes()) > 0);
 }

@@ -71,8 +71,9 @@ cl_mem new_buffer(void)
 
 cl_program new_program(void)
 {
-    const char *source = "kernel void touch(global int *data) { if (data) data[0] = 1; }"
-                         "kernel void count(ulong number) {}";
+    const char *source =
+        "kernel void touch(global int *data) { if (data) data[get_global_id(0) * 1024] = 1; }"
+        "kernel void count(ulong number) {}";
     cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL); /* line: new_program */
     EXPECT(program != NULL);
     return program;
