@@ -40,7 +40,7 @@ if sim_hip
     'hip/texture.c',
     'hip/transfer.c',
     dependencies: [sim_engine_dep, hip_headers, meson.get_compiler('c').find_library('dl', required: false)],
-    kwargs: sim_options,
+    kwargs: sim_options + {'c_args': ['-D_GNU_SOURCE'] + hip_source_args},
   )
   sim_hip_dep = declare_dependency(link_with: sim_hip_library, dependencies: [sim_engine_dep, hip_headers])
 endif

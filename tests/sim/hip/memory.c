@@ -80,7 +80,7 @@ hipError_t hipMallocPitch(void **pointer, size_t *pitch, size_t width, size_t he
 hipError_t hipFree(void *pointer)
 {
     ENTER(pointer, hipErrorInvalidValue);
-    return free_now(pointer, &device_kind);
+    return free_now(pointer, engine_peek(pointer, &async_kind) ? &async_kind : &device_kind);
 }
 
 hipError_t hipHostMalloc(void **pointer, size_t size, unsigned flags)

@@ -4,6 +4,17 @@
 static const object_kind texture_kind = {.name = "texture object", .is_memory = true};
 static const object_kind surface_kind = {.name = "surface object", .is_memory = true};
 
+typedef struct {
+    object base;
+    hipResourceDesc resource;
+} view_of_memory;
+
+#ifdef GPUSCOPE_CXX_SURFACES
+hipError_t hipCreateSurfaceObject(hipSurfaceObject_t *, const hipResourceDesc *) __asm__(
+    "_Z22hipCreateSurfaceObjectPP13__hip_surfacePK15hipResourceDesc");
+hipError_t hipDestroySurfaceObject(hipSurfaceObject_t) __asm__("_Z23hipDestroySurfaceObjectP13__hip_surface");
+#endif
+
 static object *memory_of(const hipResourceDesc *resource)
 {
     if (resource->resType == hipResourceTypeArray)
@@ -23,7 +34,8 @@ static hipError_t create_view(void **handle, const object_kind *kind, const hipR
     TRY(device_health(this_thread()->device));
     object *memory = memory_of(resource);
     REQUIRE(memory, hipErrorInvalidValue);
-    object *view = engine_create(kind, sizeof *view, this_thread()->device);
+    object *view = engine_create(kind, sizeof(view_of_memory), this_thread()->device);
+    ((view_of_memory *)view)->resource = *resource;
     engine_keep(view, memory);
     view->backing = memory;
     *handle = handle_of(view);
@@ -50,6 +62,14 @@ hipError_t hipCreateTextureObject(hipTextureObject_t *texture, const hipResource
     void *handle = NULL;
     TRY(create_view(&handle, &texture_kind, resource));
     *texture = handle;
+    return hipSuccess;
+}
+
+hipError_t hipGetTextureObjectResourceDesc(hipResourceDesc *resource, hipTextureObject_t texture)
+{
+    ENTER(texture, hipErrorInvalidValue);
+    LOOK_UP(view_of_memory, view, texture, &texture_kind);
+    *resource = view->resource;
     return hipSuccess;
 }
 

@@ -1,0 +1,261 @@
+/** Arenas, errors, ownership and reports.
+ *
+ * Each `arena_x(...)` is a macro for `gpuscope_x(GPUSCOPE_HERE, ...)`, or for `gpuscope_x(...)` where the
+ * function takes no `site`. Define `GPUSCOPE_NO_SHORT_NAMES` to keep only the prefixed forms.
+ *
+ * Every call on a live arena is safe from any thread. A call blocks only where its description says so. */
+#ifndef GPUSCOPE_CORE_H
+#define GPUSCOPE_CORE_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#if defined(__GNUC__) && !defined(_WIN32)
+#define GPUSCOPE_API_ __attribute__((visibility("default")))
+#define GPUSCOPE_PRINTF_(text, first) __attribute__((format(printf, text, first)))
+#else
+#define GPUSCOPE_API_
+#define GPUSCOPE_PRINTF_(text, first)
+#endif
+#define GPUSCOPE_QUOTE_(text) #text
+#define GPUSCOPE_EXPAND_(text) GPUSCOPE_QUOTE_(text)
+#define GPUSCOPE_SKIPPED_ INT_MIN
+
+/** The current call site, as `"file:line"`. A `site` is not copied, so it must outlive what it names. */
+#define GPUSCOPE_HERE __FILE__ ":" GPUSCOPE_EXPAND_(__LINE__)
+
+/** An owner of resources and of child arenas. */
+typedef struct gpuscope_arena gpuscope_arena;
+
+/** What went wrong. `arena_native_error` and `arena_message` say more. */
+typedef enum gpuscope_status {
+    GPUSCOPE_OK = 0,
+    GPUSCOPE_OUT_OF_MEMORY, /* on the host or the device, in either runtime */
+    GPUSCOPE_OVER_BUDGET,   /* see arena_set_budget */
+    GPUSCOPE_NO_DEVICE,     /* no runtime, driver or device */
+    GPUSCOPE_UNSUPPORTED,   /* the device lacks the feature */
+    GPUSCOPE_INVALID,       /* a bad argument, or a handle that the arena does not own */
+    GPUSCOPE_BUILD_FAILED,  /* a program or module could not be read, built or loaded */
+    GPUSCOPE_IN_USE,        /* left alone, because the device may still use it */
+    GPUSCOPE_RUNTIME_ERROR, /* any other error of OpenCL or HIP */
+    GPUSCOPE_USER_ERROR     /* see arena_fail */
+} gpuscope_status;
+
+/* # Beginning and ending */
+
+/** Begins an arena: a child of `parent`, or a root if that is NULL. Never returns NULL: out of memory, it
+ * returns an arena that has already failed. A child inherits its parent's settings, but not its error. */
+GPUSCOPE_API_ gpuscope_arena *gpuscope_begin(const char *site, gpuscope_arena *parent);
+
+/** Ends the arena's live children, waits for as little as its contents need, and releases them newest first.
+ * Goes on past failures. Returns the first failure of the arena, or of a child whose own end returned it to
+ * nobody. Where a wait would hang or is illegal, the contents stay pending in the parent. NULL is fine. */
+GPUSCOPE_API_ gpuscope_status gpuscope_end(const char *site, gpuscope_arena *arena);
+
+/** Ends the arena without waiting: its contents stay pending in the parent, behind one fence per queue.
+ * Blocks only on a root, or when the parent is at its pending limit. Later failures go to the parent's end.
+ */
+GPUSCOPE_API_ gpuscope_status gpuscope_end_async(const char *site, gpuscope_arena *arena);
+
+/** Completes the pending ends of the arena's children whose work is done, and returns their first failure.
+ * It runs their clean-ups, and their frees, which block on HIP. */
+GPUSCOPE_API_ gpuscope_status gpuscope_collect(const char *site, gpuscope_arena *arena);
+
+/** Does all that `arena_end` does and returns the same, but leaves the arena live, empty and clean, with its
+ * settings. */
+GPUSCOPE_API_ gpuscope_status gpuscope_reset(const char *site, gpuscope_arena *arena);
+
+GPUSCOPE_API_ gpuscope_arena *gpuscope_scope_begin_(const char *site, gpuscope_arena *parent,
+                                                    const char *name);
+GPUSCOPE_API_ void gpuscope_scope_exit_(gpuscope_arena *const *arena);
+
+#ifndef __cplusplus
+/** Declares the arena `name`, which ends on every way out of the block except `longjmp`. Ending it by hand
+ * first is fine, and its error stays readable until the block is left. Do not `goto` past it. In C it needs
+ * the `cleanup` attribute of gcc and clang. */
+#define GPUSCOPE_SCOPE(name, parent)                                                                         \
+    gpuscope_arena *const name __attribute__((cleanup(gpuscope_scope_exit_), unused)) =                      \
+        gpuscope_scope_begin_(GPUSCOPE_HERE, parent, #name)
+#else
+struct gpuscope_guard_ {
+    gpuscope_arena *const arena;
+    explicit gpuscope_guard_(gpuscope_arena *begun) : arena(begun)
+    {
+    }
+    gpuscope_guard_(const gpuscope_guard_ &) = delete;
+    ~gpuscope_guard_()
+    {
+        gpuscope_scope_exit_(&arena);
+    }
+};
+#define GPUSCOPE_SCOPE(name, parent)                                                                         \
+    gpuscope_arena *const name = gpuscope_scope_begin_(GPUSCOPE_HERE, parent, #name);                        \
+    const gpuscope_guard_ gpuscope_guard_of_##name(name)
+#endif
+
+/* # Errors */
+
+/** The arena's first failure. While there is one, acquisitions return NULL and `*_try` calls are skipped. */
+GPUSCOPE_API_ gpuscope_status gpuscope_status_of(const gpuscope_arena *arena);
+
+/** The `cl_int` or `hipError_t` behind the arena's failure, or 0. */
+GPUSCOPE_API_ int gpuscope_native_error(const gpuscope_arena *arena);
+
+/** The failure's call site, call and cause, or "". Valid until the arena is cleared, reset or ended. */
+GPUSCOPE_API_ const char *gpuscope_message(const gpuscope_arena *arena);
+
+/** Forgets the arena's own failure, so that the program can fall back and go on. */
+GPUSCOPE_API_ void gpuscope_clear_error(gpuscope_arena *arena);
+
+/** Fails the arena with `GPUSCOPE_USER_ERROR` and a message of the program's own. Returns the arena's status.
+ */
+GPUSCOPE_API_ gpuscope_status gpuscope_fail(const char *site, gpuscope_arena *arena, const char *format, ...)
+    GPUSCOPE_PRINTF_(3, 4);
+
+/** A status in a few words, such as "out of memory". */
+GPUSCOPE_API_ const char *gpuscope_status_name(gpuscope_status status);
+
+/** Hears of each failure once, on the thread that met it, with no lock held. `message` is valid during the
+ * call. It must not end an arena. */
+typedef void gpuscope_handler(gpuscope_status status, int native_error, const char *message, void *data);
+
+/** Replaces the handler that writes to stderr, for the arena and children begun from now on. NULL is silent.
+ */
+GPUSCOPE_API_ void gpuscope_set_handler(gpuscope_arena *arena, gpuscope_handler *handler, void *data);
+
+/* # Ownership */
+
+/** Runs `clean_up(data)` in its turn at the end, after a wait on the arena's and its ancestors' queues. If
+ * that wait fails, the step is reported and left out. Works on a failed arena too; if the step cannot be
+ * recorded, it runs at once. `data` is its handle. Returns this call's own failure, if any. */
+GPUSCOPE_API_ gpuscope_status gpuscope_defer(const char *site, gpuscope_arena *arena,
+                                             void (*clean_up)(void *), void *data);
+
+/** `arena_defer` without the wait, for a step that frees nothing that a device uses. It always runs. */
+GPUSCOPE_API_ gpuscope_status gpuscope_defer_nowait(const char *site, gpuscope_arena *arena,
+                                                    void (*clean_up)(void *), void *data);
+
+/** Releases one resource now, by the rules of `arena_end`, so it may block. One that others depend on goes
+ * with the last of them. A handle that the arena does not own fails the arena and is left alone. O(1). */
+GPUSCOPE_API_ gpuscope_status gpuscope_release(const char *site, gpuscope_arena *arena, const void *handle);
+
+/** Makes a resource the newest of `to`, which also gets the queues that it was used on. O(1). On failure,
+ * which sticks to `from`, the resource stays where it is. */
+GPUSCOPE_API_ gpuscope_status gpuscope_move(const char *site, gpuscope_arena *from, gpuscope_arena *to,
+                                            const void *handle);
+
+/** Moves all resources in their order, unless `from` has failed: then it moves none and returns that failure.
+ * So a scope can build something and hand it over only on success. `from` must have no live child. */
+GPUSCOPE_API_ gpuscope_status gpuscope_move_all(const char *site, gpuscope_arena *from, gpuscope_arena *to);
+
+/** Gives a resource back to the caller, who must release it. A deferred clean-up is cancelled. O(1). Refused
+ * for `arena_cl_host` memory, and for anything without a reference count that another resource depends on. */
+GPUSCOPE_API_ gpuscope_status gpuscope_detach(const char *site, gpuscope_arena *arena, const void *handle);
+
+/* # Settings */
+
+/** Flags for `arena_set_flags`. */
+enum gpuscope_flag {
+    GPUSCOPE_WAIT_FOR_BUFFERS = 1, /* wait before a buffer goes, for drivers that free a busy one at once */
+    GPUSCOPE_CONFINE_SVM = 2       /* SVM and arena_cl_host memory are used on the arena's own queues only */
+};
+
+/** Sets the flags for what the arena acquires from now on, and for children begun from now on. */
+GPUSCOPE_API_ void gpuscope_set_flags(gpuscope_arena *arena, unsigned flags);
+
+/** Limits the bytes that the arena and its descendants hold. An acquisition past the limit fails with
+ * `GPUSCOPE_OVER_BUDGET` and changes nothing else. `SIZE_MAX` lifts the limit. The first budget must be set
+ * while the arena has no children. */
+GPUSCOPE_API_ gpuscope_status gpuscope_set_budget(const char *site, gpuscope_arena *arena, size_t bytes);
+
+/** Sets how many bytes may await the device before the producer is made to wait: those of the arena's pending
+ * children, and those of buffers released on one queue. The default is 128 MiB. Later children inherit it. */
+GPUSCOPE_API_ void gpuscope_set_pending_limit(gpuscope_arena *arena, size_t bytes);
+
+/** Gives the idle memory of every pool back to the driver. Waits for work that still uses it. */
+GPUSCOPE_API_ void gpuscope_trim(const char *site, gpuscope_arena *arena);
+
+/* # Reports */
+
+/** Names a resource in reports, or the arena itself if `handle` is NULL. The text is copied. */
+GPUSCOPE_API_ gpuscope_status gpuscope_label(const char *site, gpuscope_arena *arena, const void *handle,
+                                             const char *label);
+
+/** The form of a report. */
+typedef enum gpuscope_format {
+    GPUSCOPE_TEXT,
+    GPUSCOPE_JSON
+} gpuscope_format;
+
+/** Writes the tree under the arena, with each resource's kind, size, label and call site, then the counters.
+ */
+GPUSCOPE_API_ gpuscope_status gpuscope_report(const char *site, gpuscope_arena *arena, FILE *file,
+                                              gpuscope_format format);
+
+/** What is held from the driver of one kind of resource, or of all kinds. Scratch counts while it is pooled.
+ */
+typedef struct gpuscope_tally {
+    char kind[24];
+    size_t objects, peak_objects;
+    size_t bytes, peak_bytes;
+} gpuscope_tally;
+
+/** The counters of one device. What belongs to no device, such as an event slot, counts under "host". */
+typedef struct gpuscope_device_counters {
+    char device[96];
+    gpuscope_tally total;
+    gpuscope_tally kinds[24];
+    size_t kind_count;
+    uint64_t pool_hits, pool_misses;
+    size_t pool_bytes;       /* held by the pools, in use or idle */
+    size_t pool_in_use;      /* asked for by live and pending scopes */
+    size_t pool_peak_in_use; /* the pools hold at most 1.5 times this */
+    size_t pending_bytes;    /* in pending ends, or released and not yet known to be idle */
+    uint64_t waits, wait_nanoseconds;
+} gpuscope_device_counters;
+
+/** Fills in up to `capacity` devices in the order of their first use, and returns how many there are. The
+ * counters cover the whole process, since the oldest live root began. */
+GPUSCOPE_API_ size_t gpuscope_counters(const gpuscope_arena *arena, gpuscope_device_counters *devices,
+                                       size_t capacity);
+
+#ifdef __cplusplus
+}
+#endif
+
+#ifndef GPUSCOPE_NO_SHORT_NAMES
+#define ARENA_SCOPE(name, parent) GPUSCOPE_SCOPE(name, parent)
+#define arena_begin(...) gpuscope_begin(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_end(...) gpuscope_end(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_end_async(...) gpuscope_end_async(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_collect(...) gpuscope_collect(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_reset(...) gpuscope_reset(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_status(...) gpuscope_status_of(__VA_ARGS__)
+#define arena_native_error(...) gpuscope_native_error(__VA_ARGS__)
+#define arena_message(...) gpuscope_message(__VA_ARGS__)
+#define arena_clear_error(...) gpuscope_clear_error(__VA_ARGS__)
+#define arena_fail(...) gpuscope_fail(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_set_handler(...) gpuscope_set_handler(__VA_ARGS__)
+#define arena_defer(...) gpuscope_defer(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_defer_nowait(...) gpuscope_defer_nowait(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_release(...) gpuscope_release(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_move(...) gpuscope_move(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_move_all(...) gpuscope_move_all(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_detach(...) gpuscope_detach(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_set_flags(...) gpuscope_set_flags(__VA_ARGS__)
+#define arena_set_budget(...) gpuscope_set_budget(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_set_pending_limit(...) gpuscope_set_pending_limit(__VA_ARGS__)
+#define arena_trim(...) gpuscope_trim(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_label(...) gpuscope_label(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_report(...) gpuscope_report(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_counters(...) gpuscope_counters(__VA_ARGS__)
+#endif
+
+#endif

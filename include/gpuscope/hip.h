@@ -1,0 +1,244 @@
+/** HIP resources.
+ *
+ * Every call returns the runtime's own handle, which the arena now owns. On failure it returns NULL or 0, and
+ * the failure sticks to the arena. A resource is made on the device that `arena_hip_context` chose for the
+ * arena or an ancestor, else on the thread's current one, and is released under that device on any thread.
+ * The library's own calls leave no error behind for `hipGetLastError`. */
+#ifndef GPUSCOPE_HIP_H
+#define GPUSCOPE_HIP_H
+
+#include <gpuscope/core.h>
+
+#include <hip/hip_runtime_api.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* On NVIDIA, HIP's header gives its graph calls only to nvcc. These are the ones that C code needs with an
+ * arena. */
+#if defined(__HIP_PLATFORM_NVIDIA__) && !defined(__CUDACC__)
+#define hipStreamBeginCapture(...) hipCUDAErrorTohipError(cudaStreamBeginCapture(__VA_ARGS__))
+#define hipStreamEndCapture(...) hipCUDAErrorTohipError(cudaStreamEndCapture(__VA_ARGS__))
+#define hipStreamIsCapturing(...) hipCUDAErrorTohipError(cudaStreamIsCapturing(__VA_ARGS__))
+#define hipGraphCreate(...) hipCUDAErrorTohipError(cudaGraphCreate(__VA_ARGS__))
+#define hipGraphDestroy(...) hipCUDAErrorTohipError(cudaGraphDestroy(__VA_ARGS__))
+#define hipGraphInstantiateWithFlags(...) hipCUDAErrorTohipError(cudaGraphInstantiateWithFlags(__VA_ARGS__))
+#define hipGraphLaunch(...) hipCUDAErrorTohipError(cudaGraphLaunch(__VA_ARGS__))
+#define hipGraphExecDestroy(...) hipCUDAErrorTohipError(cudaGraphExecDestroy(__VA_ARGS__))
+#endif
+
+/* In a per-thread build, 0 names another stream than it does inside the library. */
+#if defined(HIP_API_PER_THREAD_DEFAULT_STREAM) || defined(CUDA_API_PER_THREAD_DEFAULT_STREAM)
+static inline hipStream_t gpuscope_hip_per_thread_(hipStream_t stream)
+{
+    return stream ? stream : hipStreamPerThread;
+}
+#define GPUSCOPE_STREAM_(stream) gpuscope_hip_per_thread_(stream)
+#else
+#define GPUSCOPE_STREAM_(stream) stream
+#endif
+
+/* # Calling HIP */
+
+GPUSCOPE_API_ bool gpuscope_hip_tried_(const char *site, gpuscope_arena *arena, int error, const char *text);
+
+/** Makes `call`, which returns a `hipError_t`, unless the arena has failed. True on success; an error fails
+ * the arena. `arena` is evaluated twice. */
+#define gpuscope_hip_try(arena, call) GPUSCOPE_HIP_TRY_(arena, call, #call)
+#define GPUSCOPE_HIP_TRY_(arena, call, text)                                                                 \
+    gpuscope_hip_tried_(GPUSCOPE_HERE, arena,                                                                \
+                        gpuscope_status_of(arena) == GPUSCOPE_OK ? +(call) : GPUSCOPE_SKIPPED_, text)
+
+/* # Devices and streams */
+
+/** The device's primary context. Makes the device current on this thread until the arena ends, and makes the
+ * constructors of the arena and its descendants use it on any thread. */
+GPUSCOPE_API_ hipCtx_t gpuscope_hip_context(const char *site, gpuscope_arena *arena, int device);
+
+/** `arena_hip_context` for a program that wants only the switch of device. Returns the arena's status. */
+GPUSCOPE_API_ gpuscope_status gpuscope_hip_device(const char *site, gpuscope_arena *arena, int device);
+
+/** A stream, as from `hipStreamCreateWithFlags`. Its release waits for its work. */
+GPUSCOPE_API_ hipStream_t gpuscope_hip_stream(const char *site, gpuscope_arena *arena, unsigned flags);
+
+/** Makes a stream that someone else destroys one of the arena's own, until the arena ends. Its pool lasts
+ * that long too. The stream must outlive the arena, and its end if that is pending. Returns `stream`. */
+GPUSCOPE_API_ hipStream_t gpuscope_hip_borrow(const char *site, gpuscope_arena *arena, hipStream_t stream);
+
+/** An event, as from `hipEventCreateWithFlags`. */
+GPUSCOPE_API_ hipEvent_t gpuscope_hip_event(const char *site, gpuscope_arena *arena, unsigned flags);
+
+/* # Modules */
+
+/** Loads a code object from a file. It is unloaded after a wait for the device. */
+GPUSCOPE_API_ hipModule_t gpuscope_hip_module(const char *site, gpuscope_arena *arena, const char *path);
+
+/** Loads a code object from memory, which must stay valid while the module is loaded. */
+GPUSCOPE_API_ hipModule_t gpuscope_hip_module_from_memory(const char *site, gpuscope_arena *arena,
+                                                          const void *image);
+
+/** Looks up a kernel. It needs no release, and is valid as long as its module. */
+GPUSCOPE_API_ hipFunction_t gpuscope_hip_function(const char *site, gpuscope_arena *arena, hipModule_t module,
+                                                  const char *name);
+
+/* # Plain memory */
+
+/** Device memory, as from `hipMalloc`. Like all plain memory, it is freed after a wait for the device. */
+GPUSCOPE_API_ void *gpuscope_hip_malloc(const char *site, gpuscope_arena *arena, size_t size);
+
+/** Managed memory, HIP's counterpart of SVM. */
+GPUSCOPE_API_ void *gpuscope_hip_managed(const char *site, gpuscope_arena *arena, size_t size);
+
+/** Device memory for `height` rows of `width` bytes, as from `hipMallocPitch`. */
+GPUSCOPE_API_ void *gpuscope_hip_pitched(const char *site, gpuscope_arena *arena, size_t *pitch, size_t width,
+                                         size_t height);
+
+/** Pinned host memory, as from `hipHostMalloc`. */
+GPUSCOPE_API_ void *gpuscope_hip_pinned(const char *site, gpuscope_arena *arena, size_t size, unsigned flags);
+
+/** Registers the caller's host memory until the end, and returns it. The memory must outlive that. */
+GPUSCOPE_API_ void *gpuscope_hip_register(const char *site, gpuscope_arena *arena, void *memory, size_t size,
+                                          unsigned flags);
+
+/** Memory from `hipMallocAsync`, for use on the arena's own streams. It is freed behind their work, with no
+ * wait. During a capture, and where the runtime cannot do that, it is plain memory. */
+GPUSCOPE_API_ void *gpuscope_hip_malloc_async(const char *site, gpuscope_arena *arena, hipStream_t stream,
+                                              size_t size);
+
+/** An array, as from `hipMallocArray`. */
+GPUSCOPE_API_ hipArray_t gpuscope_hip_array(const char *site, gpuscope_arena *arena,
+                                            const hipChannelFormatDesc *format, size_t width, size_t height,
+                                            unsigned flags);
+
+/** A texture object. It keeps the array or memory under it from being released. */
+GPUSCOPE_API_ hipTextureObject_t gpuscope_hip_texture(const char *site, gpuscope_arena *arena,
+                                                      const hipResourceDesc *resource,
+                                                      const hipTextureDesc *sampling);
+
+/** A surface object. It keeps the array under it from being released. */
+GPUSCOPE_API_ hipSurfaceObject_t gpuscope_hip_surface(const char *site, gpuscope_arena *arena,
+                                                      const hipResourceDesc *resource);
+
+/** `arena_release` for these two kinds, whose handles can be small integers. */
+GPUSCOPE_API_ gpuscope_status gpuscope_hip_release_texture(const char *site, gpuscope_arena *arena,
+                                                           hipTextureObject_t texture);
+GPUSCOPE_API_ gpuscope_status gpuscope_hip_release_surface(const char *site, gpuscope_arena *arena,
+                                                           hipSurfaceObject_t surface);
+
+/* # Scratch */
+
+/** At least `size` bytes of device memory from the stream's pool, with undefined contents. Use it on the
+ * arena's own streams. It goes back to the pool with no wait. The null and per-thread streams are fine. */
+GPUSCOPE_API_ void *gpuscope_hip_scratch(const char *site, gpuscope_arena *arena, hipStream_t stream,
+                                         size_t size);
+
+/** Pinned host scratch, which the host may touch at once: its last user's work is done. Blocks when the
+ * device is too far behind. */
+GPUSCOPE_API_ void *gpuscope_hip_pinned_scratch(const char *site, gpuscope_arena *arena, hipStream_t stream,
+                                                size_t size);
+
+/* # Graphs */
+
+/** Begins a capture that the arena abandons at its end, unless `arena_hip_end_capture` came first. Returns
+ * the arena's status. */
+GPUSCOPE_API_ gpuscope_status gpuscope_hip_begin_capture(const char *site, gpuscope_arena *arena,
+                                                         hipStream_t stream, hipStreamCaptureMode mode);
+
+/** Ends the stream's capture, and returns the graph. On a failed arena it drops the graph. */
+GPUSCOPE_API_ hipGraph_t gpuscope_hip_end_capture(const char *site, gpuscope_arena *arena,
+                                                  hipStream_t stream);
+
+/** An empty graph. */
+GPUSCOPE_API_ hipGraph_t gpuscope_hip_graph(const char *site, gpuscope_arena *arena);
+
+/** Instantiates a graph, and keeps that graph from being released. Its release waits for the device. */
+GPUSCOPE_API_ hipGraphExec_t gpuscope_hip_graph_exec(const char *site, gpuscope_arena *arena,
+                                                     hipGraph_t graph);
+
+/** The arena's children that ended during a capture keep their contents until the arena ends. After this
+ * call, they keep them exactly as long as `graph` lives: a graph or an executable graph that any arena owns.
+ */
+GPUSCOPE_API_ gpuscope_status gpuscope_hip_tie(const char *site, gpuscope_arena *arena, const void *graph);
+
+/* # Adopting */
+
+/** Each takes ownership and returns the handle, also on a failed arena. If it cannot be recorded, it is
+ * released at once and the result is NULL. NULL fails the arena, and so does a handle that any arena owns
+ * already. `arena_hip_adopt_memory` takes what `hipFree` frees, and `arena_hip_adopt_context` what
+ * `hipCtxCreate` made. An adopted surface or executable graph cannot tell what it was made from, so adopt it
+ * after that, in the same arena or a child. */
+GPUSCOPE_API_ hipCtx_t gpuscope_hip_adopt_context(const char *site, gpuscope_arena *arena, hipCtx_t context);
+GPUSCOPE_API_ hipStream_t gpuscope_hip_adopt_stream(const char *site, gpuscope_arena *arena,
+                                                    hipStream_t stream);
+GPUSCOPE_API_ hipEvent_t gpuscope_hip_adopt_event(const char *site, gpuscope_arena *arena, hipEvent_t event);
+GPUSCOPE_API_ hipModule_t gpuscope_hip_adopt_module(const char *site, gpuscope_arena *arena,
+                                                    hipModule_t module);
+GPUSCOPE_API_ void *gpuscope_hip_adopt_memory(const char *site, gpuscope_arena *arena, void *memory);
+GPUSCOPE_API_ void *gpuscope_hip_adopt_pinned(const char *site, gpuscope_arena *arena, void *memory);
+GPUSCOPE_API_ void *gpuscope_hip_adopt_registered(const char *site, gpuscope_arena *arena, void *memory);
+GPUSCOPE_API_ void *gpuscope_hip_adopt_async(const char *site, gpuscope_arena *arena, hipStream_t stream,
+                                             void *memory);
+GPUSCOPE_API_ hipArray_t gpuscope_hip_adopt_array(const char *site, gpuscope_arena *arena, hipArray_t array);
+GPUSCOPE_API_ hipTextureObject_t gpuscope_hip_adopt_texture(const char *site, gpuscope_arena *arena,
+                                                            hipTextureObject_t texture);
+GPUSCOPE_API_ hipSurfaceObject_t gpuscope_hip_adopt_surface(const char *site, gpuscope_arena *arena,
+                                                            hipSurfaceObject_t surface);
+GPUSCOPE_API_ hipGraph_t gpuscope_hip_adopt_graph(const char *site, gpuscope_arena *arena, hipGraph_t graph);
+GPUSCOPE_API_ hipGraphExec_t gpuscope_hip_adopt_graph_exec(const char *site, gpuscope_arena *arena,
+                                                           hipGraphExec_t exec);
+
+#ifdef __cplusplus
+}
+#endif
+
+#ifndef GPUSCOPE_NO_SHORT_NAMES
+#define arena_hip_try(arena, call) GPUSCOPE_HIP_TRY_(arena, call, #call)
+#define arena_hip_context(...) gpuscope_hip_context(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_device(...) gpuscope_hip_device(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_stream(...) gpuscope_hip_stream(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_borrow(arena, stream) gpuscope_hip_borrow(GPUSCOPE_HERE, arena, GPUSCOPE_STREAM_(stream))
+#define arena_hip_event(...) gpuscope_hip_event(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_module(...) gpuscope_hip_module(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_module_from_memory(...) gpuscope_hip_module_from_memory(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_function(...) gpuscope_hip_function(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_malloc(...) gpuscope_hip_malloc(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_managed(...) gpuscope_hip_managed(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_pitched(...) gpuscope_hip_pitched(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_pinned(...) gpuscope_hip_pinned(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_register(...) gpuscope_hip_register(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_malloc_async(arena, stream, ...)                                                           \
+    gpuscope_hip_malloc_async(GPUSCOPE_HERE, arena, GPUSCOPE_STREAM_(stream), __VA_ARGS__)
+#define arena_hip_array(...) gpuscope_hip_array(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_texture(...) gpuscope_hip_texture(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_surface(...) gpuscope_hip_surface(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_release_texture(...) gpuscope_hip_release_texture(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_release_surface(...) gpuscope_hip_release_surface(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_scratch(arena, stream, ...)                                                                \
+    gpuscope_hip_scratch(GPUSCOPE_HERE, arena, GPUSCOPE_STREAM_(stream), __VA_ARGS__)
+#define arena_hip_pinned_scratch(arena, stream, ...)                                                         \
+    gpuscope_hip_pinned_scratch(GPUSCOPE_HERE, arena, GPUSCOPE_STREAM_(stream), __VA_ARGS__)
+#define arena_hip_begin_capture(arena, stream, ...)                                                          \
+    gpuscope_hip_begin_capture(GPUSCOPE_HERE, arena, GPUSCOPE_STREAM_(stream), __VA_ARGS__)
+#define arena_hip_end_capture(arena, stream)                                                                 \
+    gpuscope_hip_end_capture(GPUSCOPE_HERE, arena, GPUSCOPE_STREAM_(stream))
+#define arena_hip_graph(...) gpuscope_hip_graph(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_graph_exec(...) gpuscope_hip_graph_exec(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_tie(...) gpuscope_hip_tie(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_adopt_context(...) gpuscope_hip_adopt_context(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_adopt_stream(...) gpuscope_hip_adopt_stream(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_adopt_event(...) gpuscope_hip_adopt_event(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_adopt_module(...) gpuscope_hip_adopt_module(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_adopt_memory(...) gpuscope_hip_adopt_memory(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_adopt_pinned(...) gpuscope_hip_adopt_pinned(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_adopt_registered(...) gpuscope_hip_adopt_registered(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_adopt_async(arena, stream, ...)                                                            \
+    gpuscope_hip_adopt_async(GPUSCOPE_HERE, arena, GPUSCOPE_STREAM_(stream), __VA_ARGS__)
+#define arena_hip_adopt_array(...) gpuscope_hip_adopt_array(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_adopt_texture(...) gpuscope_hip_adopt_texture(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_adopt_surface(...) gpuscope_hip_adopt_surface(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_adopt_graph(...) gpuscope_hip_adopt_graph(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_adopt_graph_exec(...) gpuscope_hip_adopt_graph_exec(GPUSCOPE_HERE, __VA_ARGS__)
+#endif
+
+#endif

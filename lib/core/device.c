@@ -1,0 +1,171 @@
+/* The counters of each device. */
+#include "core.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static gpuscope_device host;
+
+static void add_device(gpuscope_device *device, const char *name)
+{
+    snprintf(device->counters.device, sizeof device->counters.device, "%s", name);
+    list_init(&device->pools);
+    list_add_newest(&world.devices, &device->in_world);
+}
+
+gpuscope_device *gpuscope_device_for(const gpuscope_call *call, const gpuscope_backend *backend,
+                                     const void *id, const char *name, size_t lazy_capacity)
+{
+    gpuscope_device *device = NULL;
+    mutex_lock(&world.lock);
+    LIST_FOR_EACH (at, &world.devices) {
+        gpuscope_device *known = CONTAINER_OF(at, gpuscope_device, in_world);
+        if (known->backend == backend && known->id == id)
+            device = known;
+    }
+    if (!device && (device = calloc(1, sizeof *device))) {
+        device->backend = backend;
+        device->id = id;
+        device->lazy_capacity = lazy_capacity;
+        add_device(device, name);
+    }
+    mutex_unlock(&world.lock);
+    if (!device)
+        gpuscope_out_of_memory(call);
+    return device;
+}
+
+static gpuscope_device *device_of(const gpuscope_domain *domain)
+{
+    if (!domain && !host.in_world.next)
+        add_device(&host, "host");
+    return domain ? domain->device : &host;
+}
+
+/* Kinds that differ only inside the library share a name, and so a tally. */
+static gpuscope_tally *tally_of(gpuscope_device *device, const gpuscope_kind *kind)
+{
+    gpuscope_device_counters *counters = &device->counters;
+    for (size_t i = 0; i < counters->kind_count; i++) {
+        if (device->kinds[i] == kind)
+            return &counters->kinds[i];
+    }
+    size_t i = 0;
+    while (i < counters->kind_count && strcmp(counters->kinds[i].kind, kind->name) != 0)
+        i++;
+    if (i == sizeof counters->kinds / sizeof *counters->kinds)
+        return NULL;
+    if (i == counters->kind_count) {
+        counters->kind_count++;
+        device->kinds[i] = kind;
+        snprintf(counters->kinds[i].kind, sizeof counters->kinds[i].kind, "%s", kind->name);
+    }
+    return &counters->kinds[i];
+}
+
+static void count(gpuscope_tally *tally, size_t bytes, bool arrives)
+{
+    tally->objects += arrives ? 1 : SIZE_MAX;
+    tally->bytes += arrives ? bytes : 0 - bytes;
+    if (tally->objects > tally->peak_objects)
+        tally->peak_objects = tally->objects;
+    if (tally->bytes > tally->peak_bytes)
+        tally->peak_bytes = tally->bytes;
+}
+
+void gpuscope_count(gpuscope_record *record, bool arrives)
+{
+    gpuscope_domain *domain = domain_of(record);
+    gpuscope_device *device = device_of(domain);
+    const size_t bytes = gpuscope_extent(record);
+    gpuscope_tally *tally = tally_of(device, record->kind);
+    if (tally)
+        count(tally, bytes, arrives);
+    count(&device->counters.total, bytes, arrives);
+    atomic_store_explicit(&device->live_bytes, device->counters.total.bytes, memory_order_relaxed);
+
+    const unsigned flags = record->flags;
+    const bool waits = record->kind->needs & NEED_DOMAIN || flags & RECORD_WAITS;
+    const bool exposed =
+        arrives ? domain && waits && !(flags & (RECORD_POOLED | RECORD_CONFINED)) : flags & RECORD_EXPOSED;
+    if (exposed && domain)
+        domain->exposed += arrives ? 1 : SIZE_MAX;
+    if (arrives)
+        record->flags |= RECORD_COUNTED | (exposed ? RECORD_EXPOSED : 0);
+    else
+        record->flags &= (uint16_t) ~(RECORD_COUNTED | RECORD_EXPOSED);
+    if (world.tracing && bytes > 0)
+        gpuscope_trace_memory(device);
+}
+
+void gpuscope_count_wait(const gpuscope_call *call, gpuscope_device *device, uint64_t start)
+{
+    const uint64_t end = gpuscope_nanoseconds();
+    device->waits++;
+    device->wait_nanoseconds += end - start;
+    if (world.tracing)
+        gpuscope_trace_wait(call, device, start, end);
+}
+
+static size_t bytes_on(const gpuscope_device *device, gpuscope_arena *top)
+{
+    size_t bytes = 0;
+    for (gpuscope_arena *arena = top; arena; arena = gpuscope_walk(top, arena, true)) {
+        LIST_FOR_EACH (at, &arena->records) {
+            const gpuscope_domain *domain = domain_of(RECORD_AT(at));
+            bytes += domain && domain->device == device ? bytes_of(RECORD_AT(at)) : 0;
+        }
+    }
+    return bytes;
+}
+
+/* Adds what is kept per queue or per arena, so that warm scopes share no counter. The world's lock is held.
+ */
+static void read_counters(gpuscope_device *device, gpuscope_device_counters *counters)
+{
+    *counters = device->counters;
+    memcpy(counters->total.kind, "all", sizeof "all");
+    counters->pool_bytes = device->pooled;
+    counters->waits = device->waits;
+    counters->wait_nanoseconds = device->wait_nanoseconds;
+    LIST_FOR_EACH (at, &world.queues) {
+        gpuscope_queue *queue = CONTAINER_OF(at, gpuscope_queue, in_world);
+        if (queue->domain->device != device)
+            continue;
+        mutex_lock(&queue->lock);
+        counters->pool_hits += queue->pool.hits;
+        counters->pool_in_use += queue->pool.in_use;
+        counters->pending_bytes += gpuscope_released_in_use(queue);
+        mutex_unlock(&queue->lock);
+    }
+    counters->pool_peak_in_use = device->peak > counters->pool_in_use ? device->peak : counters->pool_in_use;
+    LIST_FOR_EACH (at, &world.pending)
+        counters->pending_bytes += bytes_on(device, CONTAINER_OF(at, gpuscope_arena, in_world));
+}
+
+size_t gpuscope_counters(const gpuscope_arena *arena, gpuscope_device_counters *devices, size_t capacity)
+{
+    if (!is_real(arena))
+        return 0;
+    size_t found = 0;
+    mutex_lock(&world.lock);
+    LIST_FOR_EACH (at, &world.devices) {
+        if (devices && found < capacity)
+            read_counters(CONTAINER_OF(at, gpuscope_device, in_world), &devices[found]);
+        found++;
+    }
+    mutex_unlock(&world.lock);
+    return found;
+}
+
+void gpuscope_close_devices(bool forked)
+{
+    for (gpuscope_list *at = world.devices.next, *next; !forked && at != &world.devices; at = next) {
+        next = at->next;
+        if (at != &host.in_world)
+            free(CONTAINER_OF(at, gpuscope_device, in_world));
+    }
+    list_init(&world.devices);
+    if (host.in_world.next)
+        memset(&host, 0, sizeof host);
+}

@@ -1,0 +1,65 @@
+/* A circular, doubly linked list through its members. The head's `next` is the oldest. */
+#ifndef GPUSCOPE_LIST_H
+#define GPUSCOPE_LIST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct gpuscope_list {
+    struct gpuscope_list *prev, *next;
+} gpuscope_list;
+
+#define CONTAINER_OF(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+#define LIST_FOR_EACH(at, head) for (gpuscope_list * (at) = (head)->next; (at) != (head); (at) = (at)->next)
+#define LIST_FOR_EACH_NEWEST(at, head)                                                                       \
+    for (gpuscope_list * (at) = (head)->prev; (at) != (head); (at) = (at)->prev)
+
+static inline void list_init(gpuscope_list *head)
+{
+    head->prev = head->next = head;
+}
+
+static inline bool list_empty(const gpuscope_list *head)
+{
+    return head->next == head;
+}
+
+static inline void list_insert(gpuscope_list *before, gpuscope_list *link)
+{
+    link->prev = before->prev;
+    link->next = before;
+    before->prev->next = link;
+    before->prev = link;
+}
+
+static inline void list_add_newest(gpuscope_list *head, gpuscope_list *link)
+{
+    list_insert(head, link);
+}
+
+static inline void list_add_oldest(gpuscope_list *head, gpuscope_list *link)
+{
+    list_insert(head->next, link);
+}
+
+/* Leaves the link empty, so removing it again is harmless. */
+static inline void list_remove(gpuscope_list *link)
+{
+    link->prev->next = link->next;
+    link->next->prev = link->prev;
+    list_init(link);
+}
+
+/* Makes the members of `from` the newest of `head`. */
+static inline void list_splice(gpuscope_list *head, gpuscope_list *from)
+{
+    if (list_empty(from))
+        return;
+    from->next->prev = head->prev;
+    head->prev->next = from->next;
+    from->prev->next = head;
+    head->prev = from->prev;
+    list_init(from);
+}
+
+#endif

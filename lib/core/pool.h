@@ -1,0 +1,59 @@
+/* Scratch memory. Each known queue has a pool; shelf.c finds blocks in it, pool.c hands them out and takes
+ * them back, and evict.c bounds what a device's pools hold.
+ *
+ * All that may still touch a block on a shelf comes before the queue's next command, and was queued by the
+ * block's `idle_since`. */
+#ifndef GPUSCOPE_POOL_H
+#define GPUSCOPE_POOL_H
+
+#include "core.h"
+
+/* The blocks of one kind, shape and capacity. They name it in `needs`, with no hold. */
+struct gpuscope_shelf {
+    gpuscope_record record;
+    const gpuscope_kind *kind;
+    gpuscope_shape shape;
+    size_t capacity;
+    size_t blocks; /* idle or in use */
+    gpuscope_list idle;
+};
+
+static inline gpuscope_shelf *shelf_of(const gpuscope_record *block)
+{
+    return (gpuscope_shelf *)block->needs;
+}
+
+static inline void raise_to(atomic_size_t *peak, size_t value)
+{
+    for (size_t seen = *peak; seen < value && !atomic_compare_exchange_weak(peak, &seen, value);) {
+    }
+}
+
+/* Rounds up to one of eight sizes per doubling. */
+size_t gpuscope_size_class(size_t size);
+/* How much larger than its class a block is. */
+size_t gpuscope_excess(const gpuscope_shelf *shelf, size_t size);
+
+/* For the rest of shelf.c, the queue is locked. */
+
+/* Takes the best idle block for the request off its shelf. With `settled`, only one that is known to be idle;
+ * `*busy_since` then gets the time of one that fits and is not, or UINT64_MAX. */
+gpuscope_record *gpuscope_pick(gpuscope_queue *queue, const gpuscope_request *request, bool settled,
+                               uint64_t *busy_since);
+gpuscope_record *gpuscope_longest_idle(const gpuscope_pool *pool);
+void gpuscope_shelve(gpuscope_pool *pool, gpuscope_record *block, uint64_t time);
+void gpuscope_unshelve(gpuscope_pool *pool, gpuscope_record *block);
+/* The shelf for one more block, or NULL without memory. */
+gpuscope_shelf *gpuscope_join_shelf(gpuscope_queue *queue, const gpuscope_request *request, size_t capacity);
+void gpuscope_leave_shelf(gpuscope_pool *pool, gpuscope_shelf *shelf);
+/* Tells the device that `bytes` of the pool are in use. */
+void gpuscope_publish_use(gpuscope_queue *queue, size_t bytes);
+
+/* evict.c */
+
+/* Pins the device's next pool, in rotation, or returns NULL. `*count` gets the number of pools. */
+gpuscope_queue *gpuscope_next_pool(gpuscope_device *device, size_t *count);
+/* Evicts until `capacity` more bytes keep the device within its bound. Returns the bytes found in use. */
+size_t gpuscope_make_room(const gpuscope_call *call, gpuscope_queue *queue, size_t size, size_t capacity);
+
+#endif

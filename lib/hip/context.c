@@ -1,0 +1,345 @@
+/* Devices and their contexts.
+ *
+ * arena_hip_context gives the primary context. hipCtxCreate would not make the device current on AMD, and on
+ * NVIDIA it would leave a context on a thread's stack that no other thread can pop. */
+#include "hip.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_DEVICES = 256
+};
+
+/* A primary context keeps its address for the life of the process. These hold no reference. */
+static _Atomic(hipCtx_t) primaries[MOST_DEVICES];
+
+/* Makes a call that needs no device, and leaves no error behind. */
+#define ASK(name, arguments)                                                                                 \
+    (was_clean = DRIVER(hipPeekAtLastError)() == hipSuccess, tidy(DRIVER(name) arguments, &was_clean))
+
+static int tidy(hipError_t error, const bool *was_clean)
+{
+    if (error != hipSuccess && *was_clean)
+        (void)DRIVER(hipGetLastError)();
+    return (int)error;
+}
+
+static void release_primary(const gpuscope_call *call, gpuscope_record *record)
+{
+    bool was_clean;
+    gpuscope_check(call, BACKEND, ASK(hipDevicePrimaryCtxRelease, (((gpuscope_hip_domain *)record)->device)),
+                   "hipDevicePrimaryCtxRelease");
+}
+
+static void destroy_context(const gpuscope_call *call, gpuscope_record *record)
+{
+    bool was_clean;
+    gpuscope_check(call, BACKEND, ASK(hipCtxDestroy, (record->handle)), "hipCtxDestroy");
+}
+
+static const gpuscope_kind primary_kind = {"context", BACKEND, 0, KIND_DOMAIN | KIND_SAFE_IN_USE,
+                                           .release = release_primary};
+
+/* Reports that `error` came up, as a lack of devices if that is why. */
+static bool check_device(const gpuscope_call *call, int error, const char *what, int device)
+{
+    if (error == hipSuccess)
+        return true;
+    bool was_clean;
+    int count = 0;
+    const int count_error = ASK(hipGetDeviceCount, (&count));
+    if (count_error == hipSuccess && count > 0 && (device < 0 || device >= count))
+        gpuscope_raise(call, GPUSCOPE_NO_DEVICE, error, "there is no HIP device %d, only 0 to %d", device,
+                       count - 1);
+    else if (count_error == hipSuccess ? count > 0 : BACKEND->status_of(count_error) != GPUSCOPE_NO_DEVICE)
+        gpuscope_check(call, BACKEND, error, "%s", what);
+    else
+        gpuscope_raise(
+            call, GPUSCOPE_NO_DEVICE, hipErrorNoDevice,
+            "no HIP device (hipErrorNoDevice). Install the GPU's driver, get access to its device files "
+            "(AMD: /dev/kfd, in the render group), and check HIP_VISIBLE_DEVICES or CUDA_VISIBLE_DEVICES");
+    return false;
+}
+
+static gpuscope_record *new_domain(const gpuscope_call *call, const gpuscope_kind *kind, hipCtx_t context,
+                                   int device)
+{
+    bool was_clean;
+    char name[256] = "", title[280];
+    size_t memory = 0;
+    if (!gpuscope_check(call, BACKEND, ASK(hipDeviceGetName, (name, sizeof name - 1, device)),
+                        "hipDeviceGetName") ||
+        !gpuscope_check(call, BACKEND, ASK(hipDeviceTotalMem, (&memory, device)), "hipDeviceTotalMem"))
+        return NULL;
+    snprintf(title, sizeof title, "HIP %d: %s", device, name);
+    gpuscope_device *physical = gpuscope_device_for(call, BACKEND, &primaries[device], title, 0);
+    gpuscope_hip_domain *domain =
+        physical ? (gpuscope_hip_domain *)gpuscope_new_domain(call, sizeof *domain, kind, context, physical)
+                 : NULL;
+    if (!domain)
+        return NULL;
+    domain->device = device;
+    domain->memory = memory;
+    return &domain->base.record;
+}
+
+static gpuscope_record *hold_device(const gpuscope_call *call, int device)
+{
+    const bool in_range = device >= 0 && device < MOST_DEVICES;
+    hipCtx_t context = in_range ? primaries[device] : NULL;
+    gpuscope_record *domain = context ? gpuscope_hold(BACKEND, KIND_DOMAIN, context, 0) : NULL;
+    if (domain)
+        return domain;
+    bool was_clean;
+    int count = 0;
+    /* This also initialises the runtime. */
+    int error = ASK(hipGetDeviceCount, (&count));
+    if (error == hipSuccess)
+        error = in_range && device < count ? ASK(hipDevicePrimaryCtxRetain, (&context, device))
+                                           : hipErrorInvalidDevice;
+    if (!check_device(call, error, "opening the device", device))
+        return NULL;
+    primaries[device] = context;
+    if (!(domain = new_domain(call, &primary_kind, context, device))) {
+        (void)ASK(hipDevicePrimaryCtxRelease, (device));
+        return NULL;
+    }
+    domain->flags &= (uint16_t)~RECORD_NOT_OURS;
+    return gpuscope_publish(call, domain, NULL);
+}
+
+bool gpuscope_hip_is_primary(hipCtx_t context)
+{
+    for (int device = 0; device < MOST_DEVICES; device++) {
+        if (primaries[device] == context)
+            return true;
+    }
+    return false;
+}
+
+static int current_device(const gpuscope_call *call)
+{
+    bool was_clean;
+    int device = 0;
+    return check_device(call, ASK(hipGetDevice, (&device)), "hipGetDevice", 0) ? device : -1;
+}
+
+static bool set_device(const gpuscope_call *call, int device)
+{
+    bool was_clean;
+    return check_device(call, ASK(hipSetDevice, (device)), "hipSetDevice", device);
+}
+
+#ifdef __HIP_PLATFORM_NVIDIA__
+/* Here a program can have contexts of its own, with their own memory and streams. */
+static const gpuscope_kind created_kind = {"context", BACKEND, 0, KIND_DOMAIN, .release = destroy_context};
+
+static gpuscope_record *hold_context(const gpuscope_call *call, hipCtx_t context)
+{
+    gpuscope_record *domain = gpuscope_hold(BACKEND, KIND_DOMAIN, context, 0);
+    if (domain)
+        return domain;
+    gpuscope_hip_visit visit;
+    hipDevice_t device = 0;
+    if (!TRY(call, &(gpuscope_domain){.record.handle = context}, hipCtxGetDevice, (&device)))
+        return NULL;
+    unsigned flags = 0;
+    int active = 0;
+    /* Retaining a primary context that is not active would create it. */
+    if (hipDevicePrimaryCtxGetState(device, &flags, &active) == hipSuccess && active) {
+        if (!(domain = hold_device(call, device)) || domain->handle == context)
+            return domain;
+        gpuscope_let_go(call, domain);
+    }
+    domain = new_domain(call, &created_kind, context, device);
+    return domain ? gpuscope_publish(call, domain, NULL) : NULL;
+}
+
+static hipCtx_t thread_context(void)
+{
+    hipCtx_t context = NULL;
+    return hipCtxGetCurrent(&context) == hipSuccess ? context : NULL;
+}
+
+static gpuscope_record *hold_thread_context(const gpuscope_call *call)
+{
+    if (thread_context())
+        return hold_context(call, thread_context());
+    /* The module calls, unlike the runtime's, do not bind a context to the thread by themselves. */
+    const int device = current_device(call);
+    return device >= 0 && set_device(call, device) ? hold_device(call, device) : NULL;
+}
+
+gpuscope_record *gpuscope_hip_hold_device_of_stream(const gpuscope_call *call, hipStream_t stream)
+{
+    hipCtx_t context = NULL;
+    return cuStreamGetCtx(stream, &context) == CUDA_SUCCESS ? hold_context(call, context)
+                                                            : gpuscope_hip_hold_current(call);
+}
+
+gpuscope_record *gpuscope_hip_hold_device_of_memory(const gpuscope_call *call, void *memory)
+{
+    hipCtx_t context = NULL;
+    const bool found =
+        cuPointerGetAttribute(&context, CU_POINTER_ATTRIBUTE_CONTEXT, (CUdeviceptr)memory) == CUDA_SUCCESS;
+    return found && context ? hold_context(call, context) : gpuscope_hip_hold_current(call);
+}
+
+hipCtx_t gpuscope_hip_adopt_context(const char *site, gpuscope_arena *arena, hipCtx_t context)
+{
+    static const gpuscope_kind kind = {"context", BACKEND, NEED_DOMAIN, KIND_BLOCKS,
+                                       .release = destroy_context};
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_hip_adopt_context");
+    gpuscope_resource resource = {.kind = &kind, .handle = context, .way = OWN_ADOPTED};
+    if (!gpuscope_hip_can_adopt(call, &resource))
+        return NULL;
+    resource.needs = hold_context(call, context);
+    return gpuscope_own_shared(call, &resource);
+}
+
+typedef hipCtx_t thread_state;
+
+static bool save_thread(const gpuscope_call *call, thread_state *state)
+{
+    (void)call;
+    *state = thread_context();
+    return true;
+}
+
+static void restore_thread(const gpuscope_call *call, thread_state state)
+{
+    gpuscope_check(call, BACKEND, (int)hipCtxSetCurrent(state), "hipCtxSetCurrent");
+}
+#else
+static hipCtx_t thread_context(void)
+{
+    int device = 0;
+    if (DRIVER(hipGetDevice)(&device) == hipSuccess)
+        return device < MOST_DEVICES ? primaries[device] : NULL;
+    (void)DRIVER(hipGetLastError)();
+    return NULL;
+}
+
+static gpuscope_record *hold_thread_context(const gpuscope_call *call)
+{
+    const int device = current_device(call);
+    return device >= 0 ? hold_device(call, device) : NULL;
+}
+
+gpuscope_record *gpuscope_hip_hold_device_of_stream(const gpuscope_call *call, hipStream_t stream)
+{
+#ifdef HAS_STREAM_DEVICE
+    bool was_clean;
+    hipDevice_t device = 0;
+    return check_device(call, ASK(hipStreamGetDevice, (stream, &device)), "hipStreamGetDevice", 0)
+               ? hold_device(call, device)
+               : NULL;
+#else
+    (void)stream;
+    return gpuscope_hip_hold_current(call);
+#endif
+}
+
+gpuscope_record *gpuscope_hip_hold_device_of_memory(const gpuscope_call *call, void *memory)
+{
+    bool was_clean;
+    hipPointerAttribute_t attributes = {.device = -1};
+    const bool found =
+        ASK(hipPointerGetAttributes, (&attributes, memory)) == hipSuccess && attributes.device >= 0;
+    return found ? hold_device(call, attributes.device) : gpuscope_hip_hold_current(call);
+}
+
+/* Here every context of a device is the same object, and destroying it frees nothing. */
+hipCtx_t gpuscope_hip_adopt_context(const char *site, gpuscope_arena *arena, hipCtx_t context)
+{
+    static const gpuscope_kind kind = {"context", BACKEND, 0, KIND_REPEATS | KIND_SAFE_IN_USE,
+                                       .release = destroy_context};
+    return gpuscope_hip_adopt(GPUSCOPE_CALL("arena_hip_adopt_context"), &kind, context);
+}
+
+typedef int thread_state;
+
+static bool save_thread(const gpuscope_call *call, thread_state *state)
+{
+    return (*state = current_device(call)) >= 0;
+}
+
+static void restore_thread(const gpuscope_call *call, thread_state state)
+{
+    set_device(call, state);
+}
+#endif
+
+hipCtx_t gpuscope_hip_quick_context(const gpuscope_arena *arena)
+{
+    const int chosen = gpuscope_chosen_device(arena);
+    return chosen >= 0 ? primaries[chosen] : thread_context();
+}
+
+gpuscope_record *gpuscope_hip_hold_current(const gpuscope_call *call)
+{
+    const int chosen = gpuscope_chosen_device(call->arena);
+    return chosen >= 0 ? hold_device(call, chosen) : hold_thread_context(call);
+}
+
+/* Much HIP work names no stream, and clean-ups must wait for that too. */
+static gpuscope_record *with_null_stream(const gpuscope_call *call, gpuscope_record *domain)
+{
+    if (!domain || gpuscope_hip_borrow_null_stream(call, domain->handle))
+        return domain;
+    gpuscope_let_go(call, domain);
+    return NULL;
+}
+
+gpuscope_record *gpuscope_hip_begin(const gpuscope_call *call)
+{
+    return gpuscope_ready(call) && gpuscope_hip_has_runtime(call)
+               ? with_null_stream(call, gpuscope_hip_hold_current(call))
+               : NULL;
+}
+
+typedef struct {
+    gpuscope_choice choice;
+    uintptr_t thread;
+    thread_state before;
+} device_switch;
+
+static void release_switch(const gpuscope_call *call, gpuscope_record *record)
+{
+    const device_switch *made = (device_switch *)record;
+    /* Another thread's device is out of reach, and one that the program has changed since is its own affair.
+     */
+    if (made->thread == this_thread() && thread_context() == record->handle)
+        restore_thread(call, made->before);
+}
+
+static const gpuscope_kind switch_kind = {
+    "current device", BACKEND, 0, KIND_CHOICE | KIND_REPEATS | KIND_SAFE_IN_USE, .release = release_switch};
+
+static hipCtx_t choose(const gpuscope_call *call, int device)
+{
+    gpuscope_record *domain = gpuscope_ready(call) && gpuscope_hip_has_runtime(call)
+                                  ? with_null_stream(call, hold_device(call, device))
+                                  : NULL;
+    device_switch *made = domain ? gpuscope_calloc(call, sizeof *made) : NULL;
+    if (made && save_thread(call, &made->before) && set_device(call, device)) {
+        made->choice.device = device;
+        made->thread = this_thread();
+        return gpuscope_own(call, &(gpuscope_resource){&switch_kind, domain->handle, .needs = domain,
+                                                       .record = &made->choice.record});
+    }
+    free(made);
+    gpuscope_let_go(call, domain);
+    return NULL;
+}
+
+hipCtx_t gpuscope_hip_context(const char *site, gpuscope_arena *arena, int device)
+{
+    return choose(GPUSCOPE_CALL("arena_hip_context"), device);
+}
+
+gpuscope_status gpuscope_hip_device(const char *site, gpuscope_arena *arena, int device)
+{
+    choose(GPUSCOPE_CALL("arena_hip_device"), device);
+    return gpuscope_status_of(arena);
+}

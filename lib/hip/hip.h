@@ -1,0 +1,100 @@
+/* What the files of the HIP back end share. A domain is a context: nearly always a device's primary one. */
+#ifndef GPUSCOPE_PRIVATE_HIP_H
+#define GPUSCOPE_PRIVATE_HIP_H
+
+#include "driver.h"
+
+typedef struct {
+    gpuscope_domain base;
+    int device;
+    size_t memory;
+} gpuscope_hip_domain;
+
+typedef struct {
+    gpuscope_queue base;
+    hipStream_t stream;
+    _Atomic(hipEvent_t) spare_event;
+} gpuscope_hip_queue;
+
+extern const gpuscope_backend gpuscope_hip_backend;
+#define BACKEND (&gpuscope_hip_backend)
+
+/* visit.c */
+
+/* What a thread's state was, before calls of ours. */
+typedef struct {
+    bool switched, relaxed, was_clean;
+    int device;
+    hipStreamCaptureMode mode;
+    hipError_t error; /* why it could not be entered */
+} gpuscope_hip_visit;
+
+/* Makes the domain current, unless it is NULL, and keeps calls from invalidating other threads' captures. */
+hipError_t gpuscope_hip_enter(gpuscope_hip_visit *visit, const gpuscope_domain *domain);
+/* Undoes that, also if it failed. `error` is the result of the calls made, and is passed through. */
+int gpuscope_hip_leave(const gpuscope_call *call, const gpuscope_hip_visit *visit, hipError_t error);
+
+/* Makes one call under a domain. Each needs a gpuscope_hip_visit named `visit`; TRY is true on success. */
+#define UNDER(call, domain, name, arguments)                                                                 \
+    gpuscope_hip_leave(call, &visit,                                                                         \
+                       gpuscope_hip_enter(&visit, domain) == hipSuccess ? DRIVER(name) arguments             \
+                                                                        : visit.error)
+#define TRY(call, domain, name, arguments)                                                                   \
+    gpuscope_check(call, BACKEND, UNDER(call, domain, name, arguments), #name)
+
+/* Defines the release of a kind, by one call that takes the handle. */
+#define RELEASE_CALL(function, name, type)                                                                   \
+    static void function(const gpuscope_call *call, gpuscope_record *record)                                 \
+    {                                                                                                        \
+        gpuscope_hip_visit visit;                                                                            \
+        if (gpuscope_hip_may_release(call, record))                                                          \
+            TRY(call, domain_of(record), name, ((type)(uintptr_t)record->handle));                           \
+    }
+
+/* If the record's device could not be found out, nothing has waited for it yet, so this does. */
+bool gpuscope_hip_may_release(const gpuscope_call *call, gpuscope_record *record);
+
+/* context.c */
+
+/* The context that the arena's constructors use, if that can be told without a lock. Else NULL. */
+hipCtx_t gpuscope_hip_quick_context(const gpuscope_arena *arena);
+bool gpuscope_hip_is_primary(hipCtx_t context);
+/* Each returns a hold on a domain, which is opened if need be. The first is the one that constructors use. */
+gpuscope_record *gpuscope_hip_hold_current(const gpuscope_call *call);
+gpuscope_record *gpuscope_hip_hold_device_of_stream(const gpuscope_call *call, hipStream_t stream);
+gpuscope_record *gpuscope_hip_hold_device_of_memory(const gpuscope_call *call, void *memory);
+/* gpuscope_hip_hold_current, if the arena is ready. The root then borrows the null stream. */
+gpuscope_record *gpuscope_hip_begin(const gpuscope_call *call);
+
+/* own.c */
+
+/* Owns what a call has made, or if that failed only lets go of `needs`. */
+void *gpuscope_hip_made(const gpuscope_call *call, bool made, const gpuscope_kind *kind, void *handle,
+                        gpuscope_record *needs);
+bool gpuscope_hip_can_adopt(const gpuscope_call *call, const gpuscope_resource *resource);
+/* Adopts a handle of the device that constructors use. */
+void *gpuscope_hip_adopt(const gpuscope_call *call, const gpuscope_kind *kind, void *handle);
+
+/* stream.c */
+
+gpuscope_queue *gpuscope_hip_meet_stream(const gpuscope_call *call, gpuscope_queue_key key);
+bool gpuscope_hip_borrow_null_stream(const gpuscope_call *call, hipCtx_t context);
+/* Borrows a stream, also for a failed arena. */
+gpuscope_queue *gpuscope_hip_use(const gpuscope_call *call, hipStream_t stream);
+void *gpuscope_hip_take_scratch(const gpuscope_call *call, hipStream_t stream,
+                                const gpuscope_request *request);
+/* Whether it is the per-thread stream of another thread, which this one has no way to name. */
+bool gpuscope_hip_is_elsewhere(const gpuscope_queue *queue);
+
+static inline hipStream_t stream_of(const gpuscope_queue *queue)
+{
+    return ((const gpuscope_hip_queue *)queue)->stream;
+}
+
+/* backend.c */
+
+bool gpuscope_hip_wait_device(const gpuscope_call *call, gpuscope_domain *domain);
+bool gpuscope_hip_is_capturing(const gpuscope_call *call, gpuscope_queue *queue);
+void gpuscope_hip_abandon_capture(const gpuscope_call *call, gpuscope_queue *queue);
+
+#endif

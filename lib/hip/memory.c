@@ -1,0 +1,232 @@
+/* Device memory, host memory that devices can reach, and arrays. */
+#include "hip.h"
+
+RELEASE_CALL(free_memory, hipFree, void *)
+RELEASE_CALL(free_pinned, hipHostFree, void *)
+RELEASE_CALL(unregister, hipHostUnregister, void *)
+RELEASE_CALL(free_array, hipFreeArray, hipArray_t)
+
+static void free_async(const gpuscope_call *call, gpuscope_record *record)
+{
+    gpuscope_hip_visit visit;
+    gpuscope_queue *home = home_of(record);
+    if (!gpuscope_hip_is_elsewhere(home))
+        TRY(call, home->domain, hipFreeAsync, (record->handle, stream_of(home)));
+    else if (gpuscope_hip_wait_device(call, home->domain))
+        free_memory(call, record);
+}
+
+/* These frees may wait for the device, but differ by vendor and version in what they wait for. */
+#define MEMORY_KIND(name, needs, traits, free)                                                               \
+    {                                                                                                        \
+        name, BACKEND, NEED_DOMAIN | (needs), KIND_MEMORY | KIND_BLOCKS | (traits), .release = (free)        \
+    }
+
+static const gpuscope_kind device_kind = MEMORY_KIND("device memory", NEED_OWN, KIND_RANGE, free_memory);
+static const gpuscope_kind adopted_kind = MEMORY_KIND("device memory", NEED_PEERS, KIND_RANGE, free_memory);
+static const gpuscope_kind managed_kind = MEMORY_KIND("managed memory", NEED_PEERS, KIND_RANGE, free_memory);
+static const gpuscope_kind pinned_kind = MEMORY_KIND("pinned memory", NEED_PEERS, KIND_RANGE, free_pinned);
+static const gpuscope_kind registered_kind =
+    MEMORY_KIND("registered memory", NEED_PEERS, KIND_RANGE, unregister);
+static const gpuscope_kind array_kind = MEMORY_KIND("array", NEED_OWN, 0, free_array);
+static const gpuscope_kind scratch_kind = MEMORY_KIND("scratch memory", NEED_OWN, KIND_RANGE, free_memory);
+static const gpuscope_kind pinned_scratch_kind =
+    MEMORY_KIND("scratch pinned memory", NEED_OWN, KIND_RANGE | KIND_HOST_TOUCHES, free_pinned);
+/* hipFreeAsync is ordered against one stream only. */
+static const gpuscope_kind async_kind = {"async memory", BACKEND, NEED_JOIN, KIND_MEMORY | KIND_RANGE,
+                                         .release = free_async};
+
+static size_t device_limit(const gpuscope_call *call, gpuscope_domain *domain, gpuscope_queue *queue,
+                           const gpuscope_request *request)
+{
+    (void)call, (void)queue, (void)request;
+    return ((gpuscope_hip_domain *)domain)->memory;
+}
+
+static size_t host_limit(const gpuscope_call *call, gpuscope_domain *domain, gpuscope_queue *queue,
+                         const gpuscope_request *request)
+{
+    (void)call, (void)domain, (void)queue, (void)request;
+    return host_memory_limit();
+}
+
+typedef struct {
+    unsigned flags;
+    hipStream_t stream;
+    void *host;
+    size_t *pitch, width, height;
+    const hipChannelFormatDesc *format;
+} memory_arguments;
+
+/* Defines the allocator `name`. Its driver call can use `handle`, `size` and `given`. */
+#define ALLOCATOR(name, kind, limit, driver_call, arguments_of_call)                                         \
+    static int create_##name(const gpuscope_call *call, gpuscope_domain *domain,                             \
+                             const gpuscope_request *request, size_t size, void **handle)                    \
+    {                                                                                                        \
+        gpuscope_hip_visit visit;                                                                            \
+        const memory_arguments *given = request->arguments;                                                  \
+        (void)given, (void)size;                                                                             \
+        return UNDER(call, domain, driver_call, arguments_of_call);                                          \
+    }                                                                                                        \
+    static const gpuscope_allocator name = {&(kind), #driver_call, limit, create_##name}
+
+ALLOCATOR(device_memory, device_kind, device_limit, hipMalloc, (handle, size));
+ALLOCATOR(scratch_memory, scratch_kind, device_limit, hipMalloc, (handle, size));
+ALLOCATOR(managed_memory, managed_kind, host_limit, hipMallocManaged, (handle, size, hipMemAttachGlobal));
+ALLOCATOR(pitched_memory, device_kind, device_limit, hipMallocPitch,
+          (handle, given->pitch, given->width, given->height));
+ALLOCATOR(pinned_memory, pinned_kind, host_limit, hipHostMalloc, (handle, size, given->flags));
+ALLOCATOR(pinned_scratch, pinned_scratch_kind, host_limit, hipHostMalloc,
+          (handle, size, hipHostMallocPortable));
+ALLOCATOR(registered_memory, registered_kind, host_limit, hipHostRegister,
+          (*handle = given->host, size, given->flags));
+ALLOCATOR(async_memory, async_kind, device_limit, hipMallocAsync, (handle, size, given->stream));
+ALLOCATOR(arrays, array_kind, device_limit, hipMallocArray,
+          ((hipArray_t *)handle, given->format, given->width, given->height, given->flags));
+
+static void *allocate(const gpuscope_call *call, const gpuscope_allocator *allocator, size_t size,
+                      const memory_arguments *arguments)
+{
+    gpuscope_record *domain = gpuscope_hip_begin(call);
+    return domain ? gpuscope_allocate(call, domain, NULL,
+                                      &(gpuscope_request){allocator, size, .arguments = arguments})
+                  : NULL;
+}
+
+void *gpuscope_hip_malloc(const char *site, gpuscope_arena *arena, size_t size)
+{
+    return allocate(GPUSCOPE_CALL("arena_hip_malloc"), &device_memory, size, NULL);
+}
+
+void *gpuscope_hip_managed(const char *site, gpuscope_arena *arena, size_t size)
+{
+    return allocate(GPUSCOPE_CALL("arena_hip_managed"), &managed_memory, size, NULL);
+}
+
+void *gpuscope_hip_pitched(const char *site, gpuscope_arena *arena, size_t *pitch, size_t width,
+                           size_t height)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_hip_pitched");
+    if (!gpuscope_ready(call) || !gpuscope_given(call, pitch, "place for the pitch"))
+        return NULL;
+    return allocate(call, &pitched_memory, saturated_product(width, height),
+                    &(memory_arguments){.pitch = pitch, .width = width, .height = height});
+}
+
+void *gpuscope_hip_pinned(const char *site, gpuscope_arena *arena, size_t size, unsigned flags)
+{
+    return allocate(GPUSCOPE_CALL("arena_hip_pinned"), &pinned_memory, size,
+                    &(memory_arguments){.flags = flags});
+}
+
+void *gpuscope_hip_register(const char *site, gpuscope_arena *arena, void *memory, size_t size,
+                            unsigned flags)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_hip_register");
+    if (!gpuscope_ready(call) || !gpuscope_given(call, memory, "memory"))
+        return NULL;
+    return allocate(call, &registered_memory, size, &(memory_arguments){.flags = flags, .host = memory});
+}
+
+hipArray_t gpuscope_hip_array(const char *site, gpuscope_arena *arena, const hipChannelFormatDesc *format,
+                              size_t width, size_t height, unsigned flags)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_hip_array");
+    if (!gpuscope_ready(call) || !gpuscope_given(call, format, "format"))
+        return NULL;
+    const size_t element =
+        ((size_t)format->x + (size_t)format->y + (size_t)format->z + (size_t)format->w) / 8;
+    const size_t size = saturated_product(saturated_product(width, height > 0 ? height : 1), element);
+    return allocate(call, &arrays, size,
+                    &(memory_arguments){.flags = flags, .width = width, .height = height, .format = format});
+}
+
+static bool can_order_memory(const gpuscope_call *call, gpuscope_queue *queue)
+{
+#if defined(__HIP_PLATFORM_AMD__) && HIP_VERSION_MAJOR < 6
+    /* These releases can dereference the null stream. */
+    if (!stream_of(queue))
+        return false;
+#endif
+    /* In a capture the memory would belong to the graph. */
+    return !gpuscope_hip_is_capturing(call, queue);
+}
+
+void *gpuscope_hip_malloc_async(const char *site, gpuscope_arena *arena, hipStream_t stream, size_t size)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_hip_malloc_async");
+    gpuscope_queue *queue = gpuscope_ready(call) ? gpuscope_hip_use(call, stream) : NULL;
+    if (!queue)
+        return NULL;
+    const bool ordered = can_order_memory(call, queue);
+    const gpuscope_request request = {ordered ? &async_memory : &device_memory, size,
+                                      .arguments = &(memory_arguments){.stream = stream_of(queue)}};
+    return gpuscope_allocate(call, hold_again(ordered ? &queue->record : &queue->domain->record), queue,
+                             &request);
+}
+
+void *gpuscope_hip_scratch(const char *site, gpuscope_arena *arena, hipStream_t stream, size_t size)
+{
+    return gpuscope_hip_take_scratch(GPUSCOPE_CALL("arena_hip_scratch"), stream,
+                                     &(gpuscope_request){.allocator = &scratch_memory, .size = size});
+}
+
+void *gpuscope_hip_pinned_scratch(const char *site, gpuscope_arena *arena, hipStream_t stream, size_t size)
+{
+    return gpuscope_hip_take_scratch(GPUSCOPE_CALL("arena_hip_pinned_scratch"), stream,
+                                     &(gpuscope_request){.allocator = &pinned_scratch, .size = size});
+}
+
+/* `needs` is a hold, or NULL for the memory's own device. */
+static void *own_adopted(const gpuscope_call *call, const gpuscope_kind *kind, void *memory,
+                         gpuscope_record *needs)
+{
+    gpuscope_resource resource = {kind, memory, OWN_ADOPTED,
+                                  .needs = needs ? needs : gpuscope_hip_hold_device_of_memory(call, memory)};
+    gpuscope_hip_visit visit;
+    hipDeviceptr_t base;
+    /* The size is only for counters and budgets, and not every runtime can tell it. */
+    if (UNDER(call, domain_of(resource.needs), hipMemGetAddressRange,
+              (&base, &resource.size, (hipDeviceptr_t)memory)) != hipSuccess)
+        resource.size = 0;
+    return gpuscope_own(call, &resource);
+}
+
+static void *adopt(const gpuscope_call *call, const gpuscope_kind *kind, void *memory)
+{
+    return gpuscope_hip_can_adopt(call, &(gpuscope_resource){.kind = kind, .handle = memory})
+               ? own_adopted(call, kind, memory, NULL)
+               : NULL;
+}
+
+void *gpuscope_hip_adopt_memory(const char *site, gpuscope_arena *arena, void *memory)
+{
+    return adopt(GPUSCOPE_CALL("arena_hip_adopt_memory"), &adopted_kind, memory);
+}
+
+void *gpuscope_hip_adopt_pinned(const char *site, gpuscope_arena *arena, void *memory)
+{
+    return adopt(GPUSCOPE_CALL("arena_hip_adopt_pinned"), &pinned_kind, memory);
+}
+
+void *gpuscope_hip_adopt_registered(const char *site, gpuscope_arena *arena, void *memory)
+{
+    return adopt(GPUSCOPE_CALL("arena_hip_adopt_registered"), &registered_kind, memory);
+}
+
+void *gpuscope_hip_adopt_async(const char *site, gpuscope_arena *arena, hipStream_t stream, void *memory)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_hip_adopt_async");
+    if (!gpuscope_hip_can_adopt(call, &(gpuscope_resource){.kind = &adopted_kind, .handle = memory}))
+        return NULL;
+    /* After a wait for the device, hipFree takes this memory too. */
+    gpuscope_queue *queue = gpuscope_hip_use(call, stream);
+    if (!queue || !can_order_memory(call, queue))
+        return own_adopted(call, &adopted_kind, memory, NULL);
+    return own_adopted(call, &async_kind, memory, hold_again(&queue->record));
+}
+
+hipArray_t gpuscope_hip_adopt_array(const char *site, gpuscope_arena *arena, hipArray_t array)
+{
+    return gpuscope_hip_adopt(GPUSCOPE_CALL("arena_hip_adopt_array"), &array_kind, array);
+}

@@ -1,0 +1,182 @@
+/* Streams and events.
+ *
+ * The null stream is another one in each context, and the per-thread stream also in each thread. So their
+ * keys are the context's address plus 1 or 2, which no real stream has, and a number that no other thread
+ * ever gets. */
+#include "hip.h"
+
+enum {
+    NULL_STREAM = 1, /* also the value of hipStreamLegacy */
+    PER_THREAD_STREAM = 2
+};
+
+static uint64_t thread_number(void)
+{
+    static _Atomic uint64_t last;
+    static _Thread_local uint64_t number;
+    return number ? number : (number = ++last);
+}
+
+bool gpuscope_hip_is_elsewhere(const gpuscope_queue *queue)
+{
+    return queue->tag != 0 && queue->tag != thread_number();
+}
+
+static bool is_special(hipStream_t stream)
+{
+    return (uintptr_t)stream <= PER_THREAD_STREAM;
+}
+
+static gpuscope_queue_key special_key(hipCtx_t context, hipStream_t stream)
+{
+    const bool per_thread = stream == hipStreamPerThread;
+    return (gpuscope_queue_key){(char *)context + (per_thread ? PER_THREAD_STREAM : NULL_STREAM),
+                                per_thread ? thread_number() : 0};
+}
+
+RELEASE_CALL(destroy_stream, hipStreamDestroy, hipStream_t)
+RELEASE_CALL(destroy_event, hipEventDestroy, hipEvent_t)
+
+static void forget_stream(const gpuscope_call *call, gpuscope_record *record)
+{
+    gpuscope_hip_visit visit;
+    gpuscope_hip_queue *queue = (gpuscope_hip_queue *)record;
+    if (queue->spare_event)
+        TRY(call, queue->base.domain, hipEventDestroy, (queue->spare_event));
+}
+
+/* Destroying a stream blocks on AMD, and is no fence on NVIDIA. */
+static const gpuscope_kind known_stream_kind = {"stream",
+                                                BACKEND,
+                                                0,
+                                                KIND_QUEUE | KIND_BLOCKS | KIND_SAFE_IN_USE,
+                                                destroy_stream,
+                                                .forget = forget_stream};
+static const gpuscope_kind stream_kind = {"stream", BACKEND, NEED_HOME, KIND_BLOCKS | KIND_SAFE_IN_USE,
+                                          .release = destroy_stream};
+static const gpuscope_kind event_kind = {"event", BACKEND, 0, KIND_SAFE_IN_USE, .release = destroy_event};
+
+/* The hold on `domain` is used up. */
+static gpuscope_record *open_stream(const gpuscope_call *call, gpuscope_queue_key key, hipStream_t stream,
+                                    gpuscope_record *domain)
+{
+    gpuscope_hip_queue *queue =
+        domain ? (gpuscope_hip_queue *)gpuscope_new_queue(call, sizeof *queue, &known_stream_kind, key,
+                                                          (gpuscope_domain *)domain)
+               : NULL;
+    if (!queue)
+        return NULL;
+    queue->stream = stream;
+    return gpuscope_publish(call, &queue->base.record, NULL);
+}
+
+gpuscope_queue *gpuscope_hip_meet_stream(const gpuscope_call *call, gpuscope_queue_key key)
+{
+    const uintptr_t special = (uintptr_t)key.handle % 4;
+    if (!special)
+        return (gpuscope_queue *)open_stream(call, key, key.handle,
+                                             gpuscope_hip_hold_device_of_stream(call, key.handle));
+    gpuscope_record *domain = gpuscope_hold(BACKEND, KIND_DOMAIN, (char *)key.handle - special, 0);
+    return (gpuscope_queue *)open_stream(call, key, special == PER_THREAD_STREAM ? hipStreamPerThread : NULL,
+                                         domain ? domain : gpuscope_hip_hold_current(call));
+}
+
+bool gpuscope_hip_borrow_null_stream(const gpuscope_call *call, hipCtx_t context)
+{
+    /* The program may destroy a context of its own before the root ends. */
+    return !gpuscope_hip_is_primary(context) ||
+           gpuscope_borrow_for_root(call, BACKEND, special_key(context, NULL));
+}
+
+static bool find_key(const gpuscope_call *call, hipStream_t stream, gpuscope_queue_key *key)
+{
+    *key = (gpuscope_queue_key){stream, 0};
+    if (!is_special(stream))
+        return true;
+    hipCtx_t context = gpuscope_hip_quick_context(call->arena);
+    gpuscope_record *domain = context ? NULL : gpuscope_hip_hold_current(call);
+    if (domain)
+        context = domain->handle;
+    gpuscope_let_go(call, domain);
+    *key = special_key(context, stream);
+    return context && (stream == hipStreamPerThread || gpuscope_hip_borrow_null_stream(call, context));
+}
+
+gpuscope_queue *gpuscope_hip_use(const gpuscope_call *call, hipStream_t stream)
+{
+    gpuscope_queue_key key;
+    return gpuscope_usable(call) && gpuscope_hip_has_runtime(call) && find_key(call, stream, &key)
+               ? gpuscope_borrow(call, BACKEND, key)
+               : NULL;
+}
+
+void *gpuscope_hip_take_scratch(const gpuscope_call *call, hipStream_t stream,
+                                const gpuscope_request *request)
+{
+    if (!gpuscope_ready(call) || !gpuscope_hip_has_runtime(call))
+        return NULL;
+    hipCtx_t context = is_special(stream) ? gpuscope_hip_quick_context(call->arena) : NULL;
+    void *block = context ? gpuscope_warm_scratch(call, special_key(context, stream), request) : NULL;
+    gpuscope_queue_key key;
+    return block || !find_key(call, stream, &key) ? block : gpuscope_scratch(call, key, request);
+}
+
+hipStream_t gpuscope_hip_borrow(const char *site, gpuscope_arena *arena, hipStream_t stream)
+{
+    /* On a failed arena, NULL is more likely a stream that was never made. */
+    if (stream || !arena || gpuscope_status_of(arena) == GPUSCOPE_OK)
+        gpuscope_hip_use(GPUSCOPE_CALL("arena_hip_borrow"), stream);
+    return stream;
+}
+
+hipStream_t gpuscope_hip_stream(const char *site, gpuscope_arena *arena, unsigned flags)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_hip_stream");
+    gpuscope_hip_visit visit;
+    hipStream_t stream = NULL;
+    gpuscope_record *domain = gpuscope_hip_begin(call);
+    if (!domain || !TRY(call, (gpuscope_domain *)domain, hipStreamCreateWithFlags, (&stream, flags))) {
+        gpuscope_let_go(call, domain);
+        return NULL;
+    }
+    gpuscope_record *known = open_stream(call, (gpuscope_queue_key){stream, 0}, stream, hold_again(domain));
+    if (!known) {
+        gpuscope_release_at_once(call, &(gpuscope_resource){&known_stream_kind, stream, .needs = domain});
+        return NULL;
+    }
+    gpuscope_let_go(call, domain);
+    return gpuscope_own_shared(call, &(gpuscope_resource){&stream_kind, stream, .needs = known});
+}
+
+hipStream_t gpuscope_hip_adopt_stream(const char *site, gpuscope_arena *arena, hipStream_t stream)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_hip_adopt_stream");
+    gpuscope_resource resource = {.kind = &stream_kind, .handle = stream, .way = OWN_ADOPTED};
+    if (stream && is_special(stream)) {
+        gpuscope_raise(call, GPUSCOPE_INVALID, 0,
+                       "the runtime's own streams cannot be destroyed: borrow them");
+        return NULL;
+    }
+    if (!gpuscope_hip_can_adopt(call, &resource))
+        return NULL;
+    resource.needs = gpuscope_hold(BACKEND, KIND_QUEUE, stream, 0);
+    if (!resource.needs)
+        resource.needs = (gpuscope_record *)gpuscope_hip_meet_stream(call, (gpuscope_queue_key){stream, 0});
+    return gpuscope_own_shared(call, &resource);
+}
+
+hipEvent_t gpuscope_hip_event(const char *site, gpuscope_arena *arena, unsigned flags)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_hip_event");
+    gpuscope_hip_visit visit;
+    hipEvent_t event = NULL;
+    gpuscope_record *domain = gpuscope_hip_begin(call);
+    const bool made =
+        domain && TRY(call, (gpuscope_domain *)domain, hipEventCreateWithFlags, (&event, flags));
+    return gpuscope_hip_made(call, made, &event_kind, event, domain);
+}
+
+hipEvent_t gpuscope_hip_adopt_event(const char *site, gpuscope_arena *arena, hipEvent_t event)
+{
+    return gpuscope_hip_adopt(GPUSCOPE_CALL("arena_hip_adopt_event"), &event_kind, event);
+}

@@ -1,0 +1,100 @@
+/* Texture and surface objects. They are pointers on AMD, and small integers on NVIDIA. */
+#include "hip.h"
+
+#define AS_HANDLE(object) ((void *)(uintptr_t)(object))
+#define AS_OBJECT(type, handle) ((type)(uintptr_t)(handle))
+
+RELEASE_CALL(destroy_texture, hipDestroyTextureObject, hipTextureObject_t)
+RELEASE_CALL(destroy_surface, hipDestroySurfaceObject, hipSurfaceObject_t)
+
+static const gpuscope_kind texture_kind = {
+    "texture", BACKEND, NEED_DOMAIN, KIND_BLOCKS | KIND_REPEATS | KIND_OWN_CALL, .release = destroy_texture};
+static const gpuscope_kind surface_kind = {
+    "surface", BACKEND, NEED_DOMAIN, KIND_BLOCKS | KIND_REPEATS | KIND_OWN_CALL, .release = destroy_surface};
+
+/* Trades the hold on the domain for one on the memory under the object, if an arena has that. */
+static gpuscope_record *hold_under(const gpuscope_call *call, const hipResourceDesc *resource,
+                                   gpuscope_record *domain)
+{
+    gpuscope_record *under = NULL;
+    if (resource->resType == hipResourceTypeArray)
+        under = gpuscope_hold(BACKEND, 0, resource->res.array.array, 0);
+    else if (resource->resType == hipResourceTypeLinear)
+        under = gpuscope_hold_around(BACKEND, resource->res.linear.devPtr);
+    else if (resource->resType == hipResourceTypePitch2D)
+        under = gpuscope_hold_around(BACKEND, resource->res.pitch2D.devPtr);
+    if (under)
+        gpuscope_let_go(call, domain);
+    return under ? under : domain;
+}
+
+static gpuscope_record *begin(const gpuscope_call *call, const hipResourceDesc *resource)
+{
+    gpuscope_record *domain =
+        gpuscope_ready(call) && gpuscope_given(call, resource, "resource") ? gpuscope_hip_begin(call) : NULL;
+    return domain ? hold_under(call, resource, domain) : NULL;
+}
+
+hipTextureObject_t gpuscope_hip_texture(const char *site, gpuscope_arena *arena,
+                                        const hipResourceDesc *resource, const hipTextureDesc *sampling)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_hip_texture");
+    gpuscope_hip_visit visit;
+    hipTextureObject_t texture = 0;
+    gpuscope_record *needs = begin(call, resource);
+    const bool made =
+        needs && gpuscope_given(call, sampling, "texture description") &&
+        TRY(call, domain_of(needs), hipCreateTextureObject, (&texture, resource, sampling, NULL));
+    return AS_OBJECT(hipTextureObject_t,
+                     gpuscope_hip_made(call, made, &texture_kind, AS_HANDLE(texture), needs));
+}
+
+hipSurfaceObject_t gpuscope_hip_surface(const char *site, gpuscope_arena *arena,
+                                        const hipResourceDesc *resource)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_hip_surface");
+    gpuscope_hip_visit visit;
+    hipSurfaceObject_t surface = 0;
+    gpuscope_record *needs = begin(call, resource);
+    const bool made = needs && TRY(call, domain_of(needs), hipCreateSurfaceObject, (&surface, resource));
+    return AS_OBJECT(hipSurfaceObject_t,
+                     gpuscope_hip_made(call, made, &surface_kind, AS_HANDLE(surface), needs));
+}
+
+hipTextureObject_t gpuscope_hip_adopt_texture(const char *site, gpuscope_arena *arena,
+                                              hipTextureObject_t texture)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_hip_adopt_texture");
+    gpuscope_resource adopted = {.kind = &texture_kind, .handle = AS_HANDLE(texture), .way = OWN_ADOPTED};
+    if (!gpuscope_hip_can_adopt(call, &adopted))
+        return 0;
+    gpuscope_hip_visit visit;
+    hipResourceDesc resource = {0};
+    adopted.needs = gpuscope_hip_hold_current(call);
+    if (TRY(call, domain_of(adopted.needs), hipGetTextureObjectResourceDesc, (&resource, texture)))
+        adopted.needs = hold_under(call, &resource, adopted.needs);
+    return AS_OBJECT(hipTextureObject_t, gpuscope_own(call, &adopted));
+}
+
+hipSurfaceObject_t gpuscope_hip_adopt_surface(const char *site, gpuscope_arena *arena,
+                                              hipSurfaceObject_t surface)
+{
+    return AS_OBJECT(hipSurfaceObject_t, gpuscope_hip_adopt(GPUSCOPE_CALL("arena_hip_adopt_surface"),
+                                                            &surface_kind, AS_HANDLE(surface)));
+}
+
+gpuscope_status gpuscope_hip_release_texture(const char *site, gpuscope_arena *arena,
+                                             hipTextureObject_t texture)
+{
+    return gpuscope_release_match(GPUSCOPE_CALL("arena_hip_release_texture"),
+                                  (gpuscope_query){.handle = AS_HANDLE(texture), .kind = &texture_kind},
+                                  false);
+}
+
+gpuscope_status gpuscope_hip_release_surface(const char *site, gpuscope_arena *arena,
+                                             hipSurfaceObject_t surface)
+{
+    return gpuscope_release_match(GPUSCOPE_CALL("arena_hip_release_surface"),
+                                  (gpuscope_query){.handle = AS_HANDLE(surface), .kind = &surface_kind},
+                                  false);
+}

@@ -1,0 +1,139 @@
+/* Contexts. Each that any resource is in has a domain, which holds one reference to it. */
+#include "opencl.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+REFERENCE_CALLS(context, Context)
+
+static void forget_domain(const gpuscope_call *call, gpuscope_record *record)
+{
+    const gpuscope_cl_domain *domain = (gpuscope_cl_domain *)record;
+    for (cl_uint i = 0; i < domain->device_count; i++)
+        gpuscope_let_go(call, domain->sub_devices[i]);
+}
+
+static const gpuscope_kind domain_kind = {
+    "context", BACKEND, NEED_QUIET, KIND_DOMAIN | KIND_SAFE_IN_USE, release_context, .forget = forget_domain};
+/* Deleting a context may abort its unfinished commands. */
+static const gpuscope_kind context_kind = {"context",        BACKEND,         NEED_QUIET | NEED_OWN,
+                                           KIND_SAFE_IN_USE, release_context, .retain = retain_context};
+
+cl_device_id *gpuscope_cl_devices_of(const gpuscope_call *call, cl_context context, cl_uint *count)
+{
+    size_t size = 0;
+    if (!TRY(call, clGetContextInfo, context, CL_CONTEXT_DEVICES, 0, NULL, &size))
+        return NULL;
+    cl_device_id *devices = gpuscope_calloc(call, size + sizeof(cl_device_id));
+    *count = (cl_uint)(size / sizeof(cl_device_id));
+    if (devices && TRY(call, clGetContextInfo, context, CL_CONTEXT_DEVICES, size, devices, NULL))
+        return devices;
+    free(devices);
+    return NULL;
+}
+
+static size_t clamp(cl_ulong size)
+{
+    return size < SIZE_MAX / 2 ? (size_t)size : SIZE_MAX / 2;
+}
+
+/* Sub-devices share the memory, and so the counters and pools, of the device at their root. */
+static gpuscope_device *physical_device(const gpuscope_call *call, cl_device_id device, cl_ulong *memory)
+{
+    for (cl_device_id parent = device; parent;) {
+        device = parent;
+        if (!GET(call, clGetDeviceInfo, device, CL_DEVICE_PARENT_DEVICE, cl_device_id, &parent))
+            return NULL;
+    }
+    char name[1024] = "";
+    if (!TRY(call, clGetDeviceInfo, device, CL_DEVICE_NAME, sizeof name - 1, name, NULL) ||
+        !GET(call, clGetDeviceInfo, device, CL_DEVICE_GLOBAL_MEM_SIZE, cl_ulong, memory))
+        return NULL;
+    return gpuscope_device_for(call, BACKEND, device, name, clamp(*memory));
+}
+
+static gpuscope_record *new_domain(const gpuscope_call *call, cl_context context, const cl_device_id *devices,
+                                   cl_uint count)
+{
+    cl_ulong memory = 0, max_allocation = 0;
+    gpuscope_device *device = physical_device(call, devices[0], &memory);
+    if (!device ||
+        !GET(call, clGetDeviceInfo, devices[0], CL_DEVICE_MAX_MEM_ALLOC_SIZE, cl_ulong, &max_allocation))
+        return NULL;
+    gpuscope_cl_domain *domain = (gpuscope_cl_domain *)gpuscope_new_domain(
+        call, sizeof *domain + count * sizeof(gpuscope_record *), &domain_kind, context, device);
+    if (!domain)
+        return NULL;
+    domain->first_device = devices[0];
+    domain->max_allocation = clamp(max_allocation);
+    /* A buffer can live on any of the devices. */
+    domain->memory = count > 1 ? host_memory_limit() : clamp(memory);
+    domain->device_count = count;
+    for (cl_uint i = 0; i < count; i++)
+        domain->sub_devices[i] = gpuscope_hold(BACKEND, 0, devices[i], 0);
+    return &domain->base.record;
+}
+
+/* Without `retain`, a new domain expects the caller's reference. */
+static gpuscope_record *hold_domain(const gpuscope_call *call, cl_context context, bool retain)
+{
+    gpuscope_record *domain = gpuscope_hold(BACKEND, KIND_DOMAIN, context, 0);
+    if (domain)
+        return domain;
+    cl_uint count = 0;
+    cl_device_id *devices = gpuscope_cl_devices_of(call, context, &count);
+    domain = devices ? new_domain(call, context, devices, count) : NULL;
+    free(devices);
+    return domain ? gpuscope_publish(call, domain, retain ? retain_context : NULL) : NULL;
+}
+
+gpuscope_record *gpuscope_cl_hold_context(const gpuscope_call *call, cl_context context)
+{
+    return hold_domain(call, context, true);
+}
+
+static void *adopt_context(const gpuscope_call *call, gpuscope_resource *resource)
+{
+    resource->needs = hold_domain(call, resource->handle, false);
+    return gpuscope_own_shared(call, resource);
+}
+
+ADOPTERS(context, cl_context)
+
+static cl_context create_context(const gpuscope_call *call, const cl_device_id *devices, cl_uint count)
+{
+    cl_platform_id platform = NULL;
+    for (cl_uint i = 0; i < count; i++) {
+        if (!gpuscope_given(call, devices[i], "device"))
+            return NULL;
+    }
+    if (!GET(call, clGetDeviceInfo, devices[0], CL_DEVICE_PLATFORM, cl_platform_id, &platform))
+        return NULL;
+    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
+    cl_int error = CL_SUCCESS;
+    cl_context context = DRIVER(clCreateContext)(properties, count, devices, NULL, NULL, &error);
+    if (!gpuscope_check(call, BACKEND, error, "clCreateContext"))
+        return NULL;
+    gpuscope_resource resource = {.kind = &context_kind, .handle = context};
+    return adopt_context(call, &resource) && resource.needs ? context : NULL;
+}
+
+cl_context gpuscope_cl_context(const char *site, gpuscope_arena *arena, cl_device_id device)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_context");
+    if (!can_make(call, arena, "arena") || (!device && !(device = gpuscope_cl_best_device(call))))
+        return NULL;
+    return create_context(call, &device, 1);
+}
+
+cl_context gpuscope_cl_context_for(const char *site, gpuscope_arena *arena, const cl_device_id *devices,
+                                   cl_uint count)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_context_for");
+    if (!can_make(call, devices, "list of devices"))
+        return NULL;
+    if (count > 0)
+        return create_context(call, devices, count);
+    gpuscope_raise(call, GPUSCOPE_INVALID, 0, "the list of devices is empty");
+    return NULL;
+}

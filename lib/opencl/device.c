@@ -1,0 +1,122 @@
+/* Choosing a device, and sub-devices. */
+#include "opencl.h"
+
+#include <CL/cl_ext.h>
+
+enum {
+    MOST_PLATFORMS = 32,
+    MOST_DEVICES = 64
+};
+
+REFERENCE_CALLS(device, Device)
+
+static const gpuscope_kind device_kind = {"sub-device", BACKEND, .traits = KIND_SAFE_IN_USE,
+                                          .release = release_device, .retain = retain_device};
+
+bool gpuscope_cl_optional_info(const gpuscope_call *call, cl_device_id device, cl_device_info property,
+                               size_t size, void *value, size_t *size_needed)
+{
+    const cl_int error = DRIVER(clGetDeviceInfo)(device, property, size, value, size_needed);
+    return error == CL_INVALID_VALUE || gpuscope_check(call, BACKEND, error, "clGetDeviceInfo");
+}
+
+/* 0 for a device that cannot be used. */
+static uint64_t score(cl_device_id device)
+{
+    cl_bool available = CL_FALSE, integrated = CL_FALSE;
+    cl_device_type type = 0;
+    cl_uint units = 0;
+    DRIVER(clGetDeviceInfo)(device, CL_DEVICE_AVAILABLE, sizeof available, &available, NULL);
+    DRIVER(clGetDeviceInfo)(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
+    DRIVER(clGetDeviceInfo)(device, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof integrated, &integrated, NULL);
+    DRIVER(clGetDeviceInfo)(device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL);
+    const uint64_t rank = type & CL_DEVICE_TYPE_GPU           ? (integrated ? 3 : 4)
+                          : type & CL_DEVICE_TYPE_ACCELERATOR ? 2
+                                                              : 1;
+    return available ? rank << 32 | units : 0;
+}
+
+cl_device_id gpuscope_cl_best_device(const gpuscope_call *call)
+{
+    cl_platform_id platforms[MOST_PLATFORMS];
+    cl_uint platform_count = 0;
+    const cl_int error = DRIVER(clGetPlatformIDs)(MOST_PLATFORMS, platforms, &platform_count);
+    if (error != CL_PLATFORM_NOT_FOUND_KHR && !gpuscope_check(call, BACKEND, error, "clGetPlatformIDs"))
+        return NULL;
+    cl_device_id best = NULL;
+    uint64_t best_score = 0;
+    for (cl_uint p = 0; error == CL_SUCCESS && p < platform_count && p < MOST_PLATFORMS; p++) {
+        cl_device_id devices[MOST_DEVICES];
+        cl_uint count = 0;
+        /* A platform that is empty or broken must not hide the others. */
+        if (DRIVER(clGetDeviceIDs)(platforms[p], CL_DEVICE_TYPE_ALL, MOST_DEVICES, devices, &count) !=
+            CL_SUCCESS)
+            continue;
+        for (cl_uint d = 0; d < count && d < MOST_DEVICES; d++) {
+            const uint64_t its_score = score(devices[d]);
+            if (its_score > best_score) {
+                best = devices[d];
+                best_score = its_score;
+            }
+        }
+    }
+    if (!best) {
+        gpuscope_raise(
+            call, GPUSCOPE_NO_DEVICE, error ? error : CL_DEVICE_NOT_FOUND,
+            "no OpenCL device on %u platforms. Install your GPU's OpenCL driver, or pocl-opencl-icd "
+            "for the CPU, or set OCL_ICD_VENDORS to a driver's .icd file",
+            error ? 0 : platform_count);
+    }
+    return best;
+}
+
+cl_device_id gpuscope_cl_device(const char *site, gpuscope_arena *arena)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_device");
+    return can_make(call, arena, "arena") ? gpuscope_cl_best_device(call) : NULL;
+}
+
+static void *adopt_device(const gpuscope_call *call, gpuscope_resource *resource)
+{
+    cl_device_id parent = NULL;
+    if (GET(call, clGetDeviceInfo, resource->handle, CL_DEVICE_PARENT_DEVICE, cl_device_id, &parent) &&
+        parent)
+        resource->needs = gpuscope_hold(BACKEND, 0, parent, 0);
+    return gpuscope_own(call, resource);
+}
+
+ADOPTERS(device, cl_device_id)
+
+cl_uint gpuscope_cl_sub_devices(const char *site, gpuscope_arena *arena, cl_device_id device,
+                                const cl_device_partition_property *partition, cl_device_id *sub_devices,
+                                cl_uint capacity)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_sub_devices");
+    cl_uint most = 0, count = 0;
+    if (!can_make(call, device, "device") || !gpuscope_given(call, partition, "partition") ||
+        !gpuscope_given(call, sub_devices, "array of sub-devices") ||
+        !GET(call, clGetDeviceInfo, device, CL_DEVICE_PARTITION_MAX_SUB_DEVICES, cl_uint, &most))
+        return 0;
+    /* rusticl crashes instead of refusing. */
+    if (most == 0) {
+        gpuscope_raise(call, GPUSCOPE_UNSUPPORTED, 0, "the device cannot be partitioned");
+        return 0;
+    }
+    if (!TRY(call, clCreateSubDevices, device, partition, 0, NULL, &count))
+        return 0;
+    if (count > capacity) {
+        gpuscope_raise(call, GPUSCOPE_INVALID, 0,
+                       "the partition gives %u sub-devices, and there is room for %u", count, capacity);
+        return 0;
+    }
+    if (!TRY(call, clCreateSubDevices, device, partition, count, sub_devices, NULL))
+        return 0;
+    bool owned = true;
+    for (cl_uint i = 0; i < count; i++) {
+        sub_devices[i] =
+            gpuscope_own(call, &(gpuscope_resource){&device_kind, sub_devices[i],
+                                                    .needs = gpuscope_hold(BACKEND, 0, device, 0)});
+        owned &= sub_devices[i] != NULL;
+    }
+    return owned ? count : 0;
+}

@@ -1,0 +1,122 @@
+/* Mappings. A release does not unmap, maps are counted, and two may return one pointer, so each is a record.
+ */
+#include "opencl.h"
+
+static bool enqueue_unmap(const gpuscope_call *call, cl_command_queue queue, bool out_of_order, cl_mem memory,
+                          void *pointer)
+{
+    /* The map, or a transfer through it, may still be queued. */
+    if (out_of_order && !TRY(call, clEnqueueBarrierWithWaitList, queue, 0, NULL, NULL))
+        return false;
+    const bool unmapped = memory ? TRY(call, clEnqueueUnmapMemObject, queue, memory, pointer, 0, NULL, NULL)
+                                 : TRY(call, clEnqueueSVMUnmap, queue, pointer, 0, NULL, NULL);
+    /* The caller has no event for it, so later commands must follow by themselves. */
+    if (unmapped && out_of_order)
+        TRY(call, clEnqueueBarrierWithWaitList, queue, 0, NULL, NULL);
+    return unmapped;
+}
+
+static bool unmap_mem(const gpuscope_call *call, gpuscope_record *record)
+{
+    const gpuscope_record *memory = record->needs;
+    return enqueue_unmap(call, record->queue->record.handle, record->queue->out_of_order, memory->handle,
+                         record->handle);
+}
+
+static bool unmap_svm(const gpuscope_call *call, gpuscope_record *record)
+{
+    return enqueue_unmap(call, record->queue->record.handle, record->queue->out_of_order, NULL,
+                         record->handle);
+}
+
+#define MAPPING_KIND(unmap)                                                                                  \
+    {                                                                                                        \
+        "mapping", BACKEND, NEED_HOME, KIND_ON_QUEUE | KIND_REPEATS | KIND_OWN_CALL | KIND_SAFE_IN_USE,      \
+            .prepare = (unmap)                                                                               \
+    }
+
+static const gpuscope_kind mem_mapping_kind = MAPPING_KIND(unmap_mem);
+static const gpuscope_kind svm_mapping_kind = MAPPING_KIND(unmap_svm);
+
+/* `memory` is NULL for SVM. */
+static void *own_mapping(const gpuscope_call *call, gpuscope_queue *queue, cl_mem memory, void *pointer)
+{
+    gpuscope_record *under =
+        memory ? gpuscope_cl_hold_mem(call, memory, queue->domain) : gpuscope_hold_around(BACKEND, pointer);
+    if (!under && memory) {
+        enqueue_unmap(call, queue->record.handle, queue->out_of_order, memory, pointer);
+        return NULL;
+    }
+    hold_again(&queue->record);
+    return gpuscope_own(
+        call, &(gpuscope_resource){memory ? &mem_mapping_kind : &svm_mapping_kind, pointer, .queue = queue,
+                                   .needs = under ? under : hold_again(&queue->domain->record)});
+}
+
+void *gpuscope_cl_map(const char *site, gpuscope_arena *arena, cl_command_queue queue, cl_mem buffer,
+                      cl_map_flags flags, size_t offset, size_t size)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_map");
+    gpuscope_queue *known = gpuscope_cl_use(call, queue);
+    if (!known || !gpuscope_given(call, buffer, "buffer"))
+        return NULL;
+    cl_int error = CL_SUCCESS;
+    void *pointer =
+        DRIVER(clEnqueueMapBuffer)(queue, buffer, CL_TRUE, flags, offset, size, 0, NULL, NULL, &error);
+    return gpuscope_check(call, BACKEND, error, "clEnqueueMapBuffer of %zu bytes at %zu", size, offset)
+               ? own_mapping(call, known, buffer, pointer)
+               : NULL;
+}
+
+void *gpuscope_cl_map_image(const char *site, gpuscope_arena *arena, cl_command_queue queue, cl_mem image,
+                            cl_map_flags flags, const size_t *origin, const size_t *region, size_t *row_pitch,
+                            size_t *slice_pitch)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_map_image");
+    gpuscope_queue *known = gpuscope_cl_use(call, queue);
+    if (!known || !gpuscope_given(call, image, "image") || !gpuscope_given(call, origin, "origin") ||
+        !gpuscope_given(call, region, "region") ||
+        !gpuscope_given(call, row_pitch, "place for the row pitch"))
+        return NULL;
+    cl_int error = CL_SUCCESS;
+    void *pointer = DRIVER(clEnqueueMapImage)(queue, image, CL_TRUE, flags, origin, region, row_pitch,
+                                              slice_pitch, 0, NULL, NULL, &error);
+    return gpuscope_check(call, BACKEND, error, "clEnqueueMapImage")
+               ? own_mapping(call, known, image, pointer)
+               : NULL;
+}
+
+void *gpuscope_cl_map_svm(const char *site, gpuscope_arena *arena, cl_command_queue queue, void *svm,
+                          cl_map_flags flags, size_t size)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_map_svm");
+    gpuscope_queue *known = gpuscope_cl_use(call, queue);
+    if (!known || !gpuscope_given(call, svm, "SVM") || !gpuscope_cl_has_svm(call, known, 0) ||
+        !TRY(call, clEnqueueSVMMap, queue, CL_TRUE, flags, svm, size, 0, NULL, NULL))
+        return NULL;
+    return own_mapping(call, known, NULL, svm);
+}
+
+void *gpuscope_cl_adopt_mapping(const char *site, gpuscope_arena *arena, cl_command_queue queue,
+                                cl_mem memory, void *pointer)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_adopt_mapping");
+    if (!pointer)
+        return can_make(call, pointer, "mapping") ? pointer : NULL;
+    if (gpuscope_is_inherited(arena) || !gpuscope_cl_has_runtime(call) ||
+        !gpuscope_given(call, queue, "queue"))
+        return NULL;
+    gpuscope_queue *known = gpuscope_borrow(call, BACKEND, (gpuscope_queue_key){queue, 0});
+    if (known)
+        return own_mapping(call, known, memory, pointer);
+    if (enqueue_unmap(call, queue, true, memory, pointer))
+        gpuscope_cl_drain(call, queue);
+    return NULL;
+}
+
+gpuscope_status gpuscope_cl_unmap(const char *site, gpuscope_arena *arena, cl_mem memory, const void *pointer)
+{
+    const gpuscope_query query = {
+        .handle = pointer, .kind = memory ? &mem_mapping_kind : &svm_mapping_kind, .over = memory};
+    return gpuscope_release_match(GPUSCOPE_CALL("arena_cl_unmap"), query, true);
+}

@@ -1,0 +1,122 @@
+/* What the files of the OpenCL back end share. */
+#ifndef GPUSCOPE_PRIVATE_OPENCL_H
+#define GPUSCOPE_PRIVATE_OPENCL_H
+
+#include "driver.h"
+
+typedef struct {
+    gpuscope_domain base;
+    cl_device_id first_device;
+    size_t max_allocation, memory;
+    cl_uint device_count;
+    gpuscope_record *sub_devices[]; /* a hold or NULL for each device */
+} gpuscope_cl_domain;
+
+typedef struct {
+    gpuscope_queue base;
+    cl_device_id device;
+    gpuscope_record *sub_device; /* a hold, or NULL */
+} gpuscope_cl_known_queue;
+
+extern const gpuscope_backend gpuscope_cl_backend;
+#define BACKEND (&gpuscope_cl_backend)
+
+/* Calls the driver, and is true on success. */
+#define TRY(call, name, ...) gpuscope_check(call, BACKEND, DRIVER(name)(__VA_ARGS__), #name)
+/* Reads one fixed-size property into `*value`. */
+#define GET(call, name, handle, property, type, value)                                                       \
+    gpuscope_check(call, BACKEND, DRIVER(name)(handle, property, sizeof(type), value, NULL),                 \
+                   #name "(" #property ")")
+
+/* Defines retain_NAME and release_NAME. */
+#define REFERENCE_CALLS(name, Type)                                                                          \
+    static bool retain_##name(const gpuscope_call *call, void *handle)                                       \
+    {                                                                                                        \
+        return TRY(call, clRetain##Type, handle);                                                            \
+    }                                                                                                        \
+    static void release_##name(const gpuscope_call *call, gpuscope_record *record)                           \
+    {                                                                                                        \
+        TRY(call, clRelease##Type, record->handle);                                                          \
+    }
+
+/* Whether a constructor can go on with its main argument. */
+static inline bool can_make(const gpuscope_call *call, const void *argument, const char *what)
+{
+    return gpuscope_ready(call) && gpuscope_cl_has_runtime(call) && gpuscope_given(call, argument, what);
+}
+
+/* error.c */
+
+gpuscope_status gpuscope_cl_status_of(int error);
+
+/* adopt.c */
+
+/* Finds out what an adopted handle depends on, and gives it to the arena. */
+typedef void *gpuscope_cl_adopter(const gpuscope_call *call, gpuscope_resource *resource);
+void *gpuscope_cl_take(const gpuscope_call *call, const gpuscope_kind *kind, gpuscope_cl_adopter *adopter,
+                       void *handle, gpuscope_way way);
+
+/* Defines gpuscope_cl_adopt_NAME and gpuscope_cl_retain_NAME, from NAME_kind and adopt_NAME. */
+#define ADOPTERS(name, type)                                                                                 \
+    type gpuscope_cl_adopt_##name(const char *site, gpuscope_arena *arena, type handle)                      \
+    {                                                                                                        \
+        return gpuscope_cl_take(GPUSCOPE_CALL("arena_cl_adopt_" #name), &name##_kind, adopt_##name, handle,  \
+                                OWN_ADOPTED);                                                                \
+    }                                                                                                        \
+    type gpuscope_cl_retain_##name(const char *site, gpuscope_arena *arena, type handle)                     \
+    {                                                                                                        \
+        return gpuscope_cl_take(GPUSCOPE_CALL("arena_cl_retain_" #name), &name##_kind, adopt_##name, handle, \
+                                OWN_RETAINED);                                                               \
+    }
+
+/* device.c */
+
+cl_device_id gpuscope_cl_best_device(const gpuscope_call *call);
+/* Reads a property that an older device may not know, and then leaves `value` alone. */
+bool gpuscope_cl_optional_info(const gpuscope_call *call, cl_device_id device, cl_device_info property,
+                               size_t size, void *value, size_t *size_needed);
+
+/* context.c */
+
+/* A hold on the context's domain, which is opened if need be. */
+gpuscope_record *gpuscope_cl_hold_context(const gpuscope_call *call, cl_context context);
+/* The context's devices, in memory that the caller frees. */
+cl_device_id *gpuscope_cl_devices_of(const gpuscope_call *call, cl_context context, cl_uint *count);
+
+/* queue.c */
+
+gpuscope_queue *gpuscope_cl_meet_queue(const gpuscope_call *call, gpuscope_queue_key key);
+/* Borrows the queue that a constructor was given, if the constructor can go on. */
+gpuscope_queue *gpuscope_cl_use(const gpuscope_call *call, cl_command_queue queue);
+void *gpuscope_cl_allocate(const gpuscope_call *call, cl_command_queue queue,
+                           const gpuscope_request *request);
+void *gpuscope_cl_take_scratch(const gpuscope_call *call, cl_command_queue queue,
+                               const gpuscope_request *request);
+
+/* backend.c */
+
+bool gpuscope_cl_drain(const gpuscope_call *call, cl_command_queue queue);
+
+/* mem.c */
+
+size_t gpuscope_cl_memory_limit(const gpuscope_call *call, gpuscope_domain *domain, gpuscope_queue *queue,
+                                const gpuscope_request *request);
+/* A hold on the memory object's record, which is made if need be. */
+gpuscope_record *gpuscope_cl_hold_mem(const gpuscope_call *call, cl_mem memory, gpuscope_domain *domain);
+
+/* image.c */
+
+size_t gpuscope_cl_image_bytes(const cl_image_format *format, const cl_image_desc *shape);
+
+gpuscope_shape gpuscope_cl_image_key(const cl_image_format *format, const cl_image_desc *shape);
+
+/* host.c */
+
+/* Keeps arena_cl_host memory until the driver has destroyed the object over it. `host` may be any record. */
+void gpuscope_cl_outlive(const gpuscope_call *call, const gpuscope_record *host, cl_mem memory);
+
+/* svm.c */
+
+bool gpuscope_cl_has_svm(const gpuscope_call *call, const gpuscope_queue *queue, cl_svm_mem_flags flags);
+
+#endif

@@ -1,0 +1,234 @@
+/* Programs and kernels. */
+#include "opencl.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LARGEST_SOURCE = 256 << 20
+};
+
+REFERENCE_CALLS(program, Program)
+REFERENCE_CALLS(kernel, Kernel)
+
+static const gpuscope_kind program_kind = {"program",        BACKEND,         NEED_QUIET,
+                                           KIND_SAFE_IN_USE, release_program, .retain = retain_program};
+static const gpuscope_kind kernel_kind = {"kernel",         BACKEND,        NEED_QUIET,
+                                          KIND_SAFE_IN_USE, release_kernel, .retain = retain_kernel};
+
+static gpuscope_record *hold_context_of(const gpuscope_call *call, cl_program program)
+{
+    cl_context context = NULL;
+    return GET(call, clGetProgramInfo, program, CL_PROGRAM_CONTEXT, cl_context, &context)
+               ? gpuscope_cl_hold_context(call, context)
+               : NULL;
+}
+
+/* What a kernel of the program depends on. */
+static gpuscope_record *hold_program(const gpuscope_call *call, cl_program program)
+{
+    gpuscope_record *record = gpuscope_hold(BACKEND, 0, program, 0);
+    return record ? record : hold_context_of(call, program);
+}
+
+static void *adopt_program(const gpuscope_call *call, gpuscope_resource *resource)
+{
+    resource->needs = hold_context_of(call, resource->handle);
+    return gpuscope_own(call, resource);
+}
+
+static void *adopt_kernel(const gpuscope_call *call, gpuscope_resource *resource)
+{
+    cl_program program = NULL;
+    if (GET(call, clGetKernelInfo, resource->handle, CL_KERNEL_PROGRAM, cl_program, &program))
+        resource->needs = hold_program(call, program);
+    return gpuscope_own(call, resource);
+}
+
+ADOPTERS(program, cl_program)
+ADOPTERS(kernel, cl_kernel)
+
+/* The log of the first device on which the build failed, for the caller to free, or NULL. */
+static char *build_log(const gpuscope_call *call, cl_program program, cl_context context)
+{
+    char *log = NULL;
+    cl_uint count = 0;
+    cl_device_id *devices = gpuscope_cl_devices_of(call, context, &count);
+    for (cl_uint i = 0; devices && !log && i < count; i++) {
+        cl_build_status status = CL_BUILD_ERROR;
+        size_t size = 0;
+        DRIVER(clGetProgramBuildInfo)
+        (program, devices[i], CL_PROGRAM_BUILD_STATUS, sizeof status, &status, NULL);
+        DRIVER(clGetProgramBuildInfo)(program, devices[i], CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+        if (status != CL_BUILD_SUCCESS && size > 1 && (log = calloc(1, size + 1)))
+            DRIVER(clGetProgramBuildInfo)(program, devices[i], CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    }
+    free(devices);
+    return log;
+}
+
+typedef struct {
+    cl_program program;
+    cl_int error;
+    const char *driver_call;
+    const char *origin;  /* for the message */
+    cl_device_id device; /* NULL: all of the context */
+} unbuilt;
+
+static cl_program build(const gpuscope_call *call, cl_context context, const unbuilt *made,
+                        const char *options)
+{
+    cl_program program = made->program;
+    if (!gpuscope_check(call, BACKEND, made->error, "%s on %s", made->driver_call, made->origin))
+        return NULL;
+    const cl_int error = DRIVER(clBuildProgram)(program, made->device ? 1 : 0,
+                                                made->device ? &made->device : NULL, options, NULL, NULL);
+    gpuscope_record *domain = error == CL_SUCCESS ? gpuscope_cl_hold_context(call, context) : NULL;
+    if (domain)
+        return gpuscope_own(call, &(gpuscope_resource){&program_kind, program, .needs = domain});
+    if (error != CL_SUCCESS) {
+        char *log = build_log(call, program, context);
+        gpuscope_raise(call, gpuscope_cl_status_of(error), error,
+                       "clBuildProgram on %s with options \"%s\" failed with %s (%d)%s%s", made->origin,
+                       options ? options : "", gpuscope_cl_error_name(error), error, log ? ":\n" : "",
+                       log ? log : "");
+        free(log);
+    }
+    TRY(call, clReleaseProgram, program);
+    return NULL;
+}
+
+static cl_program build_source(const gpuscope_call *call, cl_context context, const char *source,
+                               const char *origin, const char *options)
+{
+    /* Editors write a byte order mark, and not every compiler skips it. */
+    if (strncmp(source, "\xef\xbb\xbf", 3) == 0)
+        source += 3;
+    unbuilt made = {.driver_call = "clCreateProgramWithSource", .origin = origin};
+    made.program = DRIVER(clCreateProgramWithSource)(context, 1, &source, NULL, &made.error);
+    return build(call, context, &made, options);
+}
+
+cl_program gpuscope_cl_program(const char *site, gpuscope_arena *arena, cl_context context,
+                               const char *source, const char *options)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_program");
+    if (!can_make(call, context, "context") || !gpuscope_given(call, source, "source"))
+        return NULL;
+    return build_source(call, context, source, "the source", options);
+}
+
+/* Reads until the end, since a pipe has no size. Returns what is wrong, or NULL; `*text` is NULL without
+ * memory. */
+static const char *read_text(FILE *file, char **text)
+{
+    size_t size = 0;
+    for (size_t room = 1 << 16;; room *= 2) {
+        char *larger = realloc(*text, room + 2);
+        if (!larger) {
+            free(*text);
+            return *text = NULL;
+        }
+        *text = larger;
+        const size_t got = fread(larger + size, 1, room + 1 - size, file);
+        if (ferror(file))
+            return strerror(errno);
+        if (memchr(larger + size, 0, got))
+            return "it has a NUL byte, so it is a binary or UTF-16: save it as UTF-8";
+        size += got;
+        larger[size] = 0;
+        if (size > LARGEST_SOURCE)
+            return "it is larger than 256 MiB";
+        if (size <= room)
+            return NULL;
+    }
+}
+
+cl_program gpuscope_cl_program_from_file(const char *site, gpuscope_arena *arena, cl_context context,
+                                         const char *path, const char *options)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_program_from_file");
+    if (!can_make(call, context, "context") || !gpuscope_given(call, path, "path"))
+        return NULL;
+    char *source = NULL;
+    FILE *file = fopen(path, "rb");
+    const char *trouble = file ? read_text(file, &source) : strerror(errno);
+    if (file)
+        fclose(file);
+    cl_program program = NULL;
+    if (trouble)
+        gpuscope_raise(call, GPUSCOPE_BUILD_FAILED, 0, "cannot read %s: %s", path, trouble);
+    else if (!source)
+        gpuscope_raise(call, GPUSCOPE_OUT_OF_MEMORY, 0, "out of host memory for %s", path);
+    else
+        program = build_source(call, context, source, path, options);
+    free(source);
+    return program;
+}
+
+static bool given_bytes(const gpuscope_call *call, const void *bytes, size_t size, const char *what)
+{
+    if (bytes && size == 0)
+        gpuscope_raise(call, GPUSCOPE_INVALID, 0, "the size of the %s is 0", what);
+    return gpuscope_given(call, bytes, what) && size > 0;
+}
+
+static cl_device_id first_device(const gpuscope_call *call, cl_context context)
+{
+    gpuscope_record *domain = gpuscope_cl_hold_context(call, context);
+    cl_device_id device = domain ? ((gpuscope_cl_domain *)domain)->first_device : NULL;
+    gpuscope_let_go(call, domain);
+    return device;
+}
+
+cl_program gpuscope_cl_program_from_binary(const char *site, gpuscope_arena *arena, cl_context context,
+                                           cl_device_id device, const void *binary, size_t size,
+                                           const char *options)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_program_from_binary");
+    if (!can_make(call, context, "context") || !given_bytes(call, binary, size, "binary") ||
+        (!device && !(device = first_device(call, context))))
+        return NULL;
+    const unsigned char *bytes = binary;
+    unbuilt made = {.driver_call = "clCreateProgramWithBinary", .origin = "the binary", .device = device};
+    made.program = DRIVER(clCreateProgramWithBinary)(context, 1, &device, &size, &bytes, NULL, &made.error);
+    return build(call, context, &made, options);
+}
+
+cl_program gpuscope_cl_program_from_il(const char *site, gpuscope_arena *arena, cl_context context,
+                                       const void *il, size_t size, const char *options)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_program_from_il");
+    cl_device_id device = can_make(call, context, "context") && given_bytes(call, il, size, "IL")
+                              ? first_device(call, context)
+                              : NULL;
+    size_t versions_size = 0;
+    /* An older driver has no such entry point, and the loader would jump to NULL. */
+    if (!device || !gpuscope_cl_optional_info(call, device, CL_DEVICE_IL_VERSION, 0, NULL, &versions_size))
+        return NULL;
+    if (versions_size <= 1 || !DRIVER_HAS(clCreateProgramWithIL)) {
+        gpuscope_raise(call, GPUSCOPE_UNSUPPORTED, 0,
+                       "the device takes no intermediate language: build from source");
+        return NULL;
+    }
+    unbuilt made = {.driver_call = "clCreateProgramWithIL", .origin = "the IL"};
+    made.program = DRIVER(clCreateProgramWithIL)(context, il, size, &made.error);
+    return build(call, context, &made, options);
+}
+
+cl_kernel gpuscope_cl_kernel(const char *site, gpuscope_arena *arena, cl_program program, const char *name)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_kernel");
+    gpuscope_record *needs = can_make(call, program, "program") && gpuscope_given(call, name, "name")
+                                 ? hold_program(call, program)
+                                 : NULL;
+    if (!needs)
+        return NULL;
+    cl_int error = CL_SUCCESS;
+    cl_kernel kernel = DRIVER(clCreateKernel)(program, name, &error);
+    if (gpuscope_check(call, BACKEND, error, "clCreateKernel for \"%s\"", name))
+        return gpuscope_own(call, &(gpuscope_resource){&kernel_kind, kernel, .needs = needs});
+    gpuscope_let_go(call, needs);
+    return NULL;
+}

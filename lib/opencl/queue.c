@@ -1,0 +1,111 @@
+/* Command queues, and the calls that name one to get memory. */
+#include "opencl.h"
+
+REFERENCE_CALLS(queue, CommandQueue)
+
+static void forget_queue(const gpuscope_call *call, gpuscope_record *record)
+{
+    gpuscope_let_go(call, ((gpuscope_cl_known_queue *)record)->sub_device);
+}
+
+static const gpuscope_kind known_queue_kind = {
+    "queue", BACKEND, NEED_QUIET, KIND_QUEUE | KIND_SAFE_IN_USE, release_queue, .forget = forget_queue};
+static const gpuscope_kind queue_kind = {"queue",          BACKEND,       NEED_QUIET | NEED_HOME,
+                                         KIND_SAFE_IN_USE, release_queue, .retain = retain_queue};
+
+/* The hold on `domain` is used up. Without `retain`, the new record expects the caller's reference. */
+static gpuscope_record *open_queue(const gpuscope_call *call, cl_command_queue handle,
+                                   gpuscope_record *domain, cl_device_id device,
+                                   cl_command_queue_properties properties, bool retain)
+{
+    gpuscope_cl_known_queue *queue = (gpuscope_cl_known_queue *)gpuscope_new_queue(
+        call, sizeof *queue, &known_queue_kind, (gpuscope_queue_key){handle, 0}, (gpuscope_domain *)domain);
+    if (!queue)
+        return NULL;
+    queue->base.out_of_order = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    queue->device = device;
+    queue->sub_device = gpuscope_hold(BACKEND, 0, device, 0);
+    return gpuscope_publish(call, &queue->base.record, retain ? retain_queue : NULL);
+}
+
+static gpuscope_record *open_foreign_queue(const gpuscope_call *call, cl_command_queue handle, bool retain)
+{
+    cl_context context = NULL;
+    cl_device_id device = NULL;
+    cl_command_queue_properties properties = 0;
+    if (!GET(call, clGetCommandQueueInfo, handle, CL_QUEUE_CONTEXT, cl_context, &context) ||
+        !GET(call, clGetCommandQueueInfo, handle, CL_QUEUE_DEVICE, cl_device_id, &device) ||
+        !GET(call, clGetCommandQueueInfo, handle, CL_QUEUE_PROPERTIES, cl_command_queue_properties,
+             &properties))
+        return NULL;
+    gpuscope_record *domain = gpuscope_cl_hold_context(call, context);
+    return domain ? open_queue(call, handle, domain, device, properties, retain) : NULL;
+}
+
+gpuscope_queue *gpuscope_cl_meet_queue(const gpuscope_call *call, gpuscope_queue_key key)
+{
+    return gpuscope_cl_has_runtime(call) ? (gpuscope_queue *)open_foreign_queue(call, key.handle, true)
+                                         : NULL;
+}
+
+static void *adopt_queue(const gpuscope_call *call, gpuscope_resource *resource)
+{
+    resource->needs = gpuscope_hold(BACKEND, KIND_QUEUE, resource->handle, 0);
+    if (!resource->needs)
+        resource->needs = open_foreign_queue(call, resource->handle, false);
+    return gpuscope_own_shared(call, resource);
+}
+
+ADOPTERS(queue, cl_command_queue)
+
+cl_command_queue gpuscope_cl_queue(const char *site, gpuscope_arena *arena, cl_context context,
+                                   cl_device_id device, cl_command_queue_properties properties)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_queue");
+    gpuscope_record *domain =
+        can_make(call, context, "context") ? gpuscope_cl_hold_context(call, context) : NULL;
+    if (!domain)
+        return NULL;
+    if (!device)
+        device = ((gpuscope_cl_domain *)domain)->first_device;
+    cl_int error = CL_SUCCESS;
+    cl_command_queue queue = DRIVER(clCreateCommandQueue)(context, device, properties, &error);
+    if (!gpuscope_check(call, BACKEND, error, "clCreateCommandQueue")) {
+        gpuscope_let_go(call, domain);
+        return NULL;
+    }
+    gpuscope_record *known = open_queue(call, queue, domain, device, properties, false);
+    return gpuscope_own_shared(call, &(gpuscope_resource){&queue_kind, queue, .needs = known}) && known
+               ? queue
+               : NULL;
+}
+
+cl_command_queue gpuscope_cl_borrow(const char *site, gpuscope_arena *arena, cl_command_queue queue)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_borrow");
+    if (queue)
+        gpuscope_borrow(call, BACKEND, (gpuscope_queue_key){queue, 0});
+    else
+        can_make(call, queue, "queue");
+    return queue;
+}
+
+gpuscope_queue *gpuscope_cl_use(const gpuscope_call *call, cl_command_queue queue)
+{
+    return can_make(call, queue, "queue") ? gpuscope_borrow(call, BACKEND, (gpuscope_queue_key){queue, 0})
+                                          : NULL;
+}
+
+void *gpuscope_cl_allocate(const gpuscope_call *call, cl_command_queue queue, const gpuscope_request *request)
+{
+    gpuscope_queue *known = gpuscope_cl_use(call, queue);
+    return known ? gpuscope_allocate(call, hold_again(&known->domain->record), known, request) : NULL;
+}
+
+void *gpuscope_cl_take_scratch(const gpuscope_call *call, cl_command_queue queue,
+                               const gpuscope_request *request)
+{
+    if (!gpuscope_ready(call) || (!queue && !gpuscope_given(call, queue, "queue")))
+        return NULL;
+    return gpuscope_scratch(call, (gpuscope_queue_key){queue, 0}, request);
+}

@@ -1,0 +1,123 @@
+/* Shared virtual memory. */
+#include "opencl.h"
+
+static void release_svm(const gpuscope_call *call, gpuscope_record *record)
+{
+    (void)call;
+    DRIVER(clSVMFree)(domain_of(record)->record.handle, record->handle);
+}
+
+/* clSVMFree does not wait, and any queue of the context may be using the memory. */
+#define SVM_KIND(name, traits)                                                                               \
+    {                                                                                                        \
+        name, BACKEND, NEED_QUIET | NEED_DOMAIN, KIND_MEMORY | KIND_RANGE | KIND_CONFINABLE | (traits),      \
+            .release = release_svm                                                                           \
+    }
+
+static const gpuscope_kind svm_kind = SVM_KIND("SVM", 0);
+static const gpuscope_kind coarse_scratch_kind = SVM_KIND("scratch SVM", 0);
+static const gpuscope_kind fine_scratch_kind = SVM_KIND("scratch fine SVM", KIND_HOST_TOUCHES);
+
+bool gpuscope_cl_has_svm(const gpuscope_call *call, const gpuscope_queue *queue, cl_svm_mem_flags flags)
+{
+    cl_device_svm_capabilities has = 0;
+    if (!gpuscope_cl_optional_info(call, ((const gpuscope_cl_known_queue *)queue)->device,
+                                   CL_DEVICE_SVM_CAPABILITIES, sizeof has, &has, NULL))
+        return false;
+    const char *lacks = !(has & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) || !DRIVER_HAS(clSVMAlloc)
+                            ? "SVM: use a buffer"
+                        : flags & CL_MEM_SVM_FINE_GRAIN_BUFFER && !(has & CL_DEVICE_SVM_FINE_GRAIN_BUFFER)
+                            ? "fine-grained SVM: use coarse SVM and map it"
+                        : flags & CL_MEM_SVM_ATOMICS && !(has & CL_DEVICE_SVM_ATOMICS) ? "SVM atomics"
+                                                                                       : NULL;
+    if (lacks)
+        gpuscope_raise(call, GPUSCOPE_UNSUPPORTED, 0, "the queue's device has no %s", lacks);
+    return !lacks;
+}
+
+static size_t svm_limit(const gpuscope_call *call, gpuscope_domain *domain, gpuscope_queue *queue,
+                        const gpuscope_request *request)
+{
+    const cl_svm_mem_flags flags = *(const cl_svm_mem_flags *)request->arguments;
+    const cl_svm_mem_flags access =
+        flags & ~(cl_svm_mem_flags)(CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS);
+    /* clSVMAlloc gives no reason, so bad flags would pass for a lack of memory. */
+    if ((access != 0 && access != CL_MEM_READ_WRITE && access != CL_MEM_READ_ONLY &&
+         access != CL_MEM_WRITE_ONLY) ||
+        (flags & CL_MEM_SVM_ATOMICS && !(flags & CL_MEM_SVM_FINE_GRAIN_BUFFER))) {
+        gpuscope_raise(call, GPUSCOPE_INVALID, 0, "0x%lx is not a valid set of SVM flags",
+                       (unsigned long)flags);
+        return 0;
+    }
+    return gpuscope_cl_has_svm(call, queue, flags) ? gpuscope_cl_memory_limit(call, domain, queue, request)
+                                                   : 0;
+}
+
+static int create_svm(const gpuscope_call *call, gpuscope_domain *domain, const gpuscope_request *request,
+                      size_t size, void **handle)
+{
+    (void)call;
+    cl_svm_mem_flags flags = *(const cl_svm_mem_flags *)request->arguments;
+    if (!(flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY)))
+        flags |= CL_MEM_READ_WRITE;
+    *handle = DRIVER(clSVMAlloc)(domain->record.handle, flags, size, 0);
+    return *handle ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE;
+}
+
+void *gpuscope_cl_svm(const char *site, gpuscope_arena *arena, cl_command_queue queue, cl_bitfield flags,
+                      size_t size)
+{
+    static const gpuscope_allocator allocator = {&svm_kind, "clSVMAlloc", svm_limit, create_svm};
+    return gpuscope_cl_allocate(GPUSCOPE_CALL("arena_cl_svm"), queue,
+                                &(gpuscope_request){&allocator, size, .arguments = &flags});
+}
+
+void *gpuscope_cl_svm_scratch(const char *site, gpuscope_arena *arena, cl_command_queue queue, size_t size)
+{
+    static const gpuscope_allocator allocator = {&coarse_scratch_kind, "clSVMAlloc", svm_limit, create_svm};
+    static const cl_svm_mem_flags flags = 0;
+    return gpuscope_cl_take_scratch(GPUSCOPE_CALL("arena_cl_svm_scratch"), queue,
+                                    &(gpuscope_request){&allocator, size, .arguments = &flags});
+}
+
+void *gpuscope_cl_fine_svm_scratch(const char *site, gpuscope_arena *arena, cl_command_queue queue,
+                                   size_t size)
+{
+    static const gpuscope_allocator allocator = {&fine_scratch_kind, "clSVMAlloc", svm_limit, create_svm};
+    static const cl_svm_mem_flags flags = CL_MEM_SVM_FINE_GRAIN_BUFFER;
+    return gpuscope_cl_take_scratch(GPUSCOPE_CALL("arena_cl_fine_svm_scratch"), queue,
+                                    &(gpuscope_request){&allocator, size, .arguments = &flags});
+}
+
+/* SVM whose queue could not be made known. */
+typedef struct {
+    cl_command_queue queue;
+    void *svm;
+} stray_svm;
+
+static void release_stray(const gpuscope_call *call, gpuscope_record *record)
+{
+    const stray_svm *stray = record->handle;
+    cl_context context = NULL;
+    if (gpuscope_cl_drain(call, stray->queue) &&
+        GET(call, clGetCommandQueueInfo, stray->queue, CL_QUEUE_CONTEXT, cl_context, &context))
+        DRIVER(clSVMFree)(context, stray->svm);
+}
+
+void *gpuscope_cl_adopt_svm(const char *site, gpuscope_arena *arena, cl_command_queue queue, void *svm,
+                            size_t size)
+{
+    static const gpuscope_kind stray_kind = {"SVM", BACKEND, NEED_DOMAIN, .release = release_stray};
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_adopt_svm");
+    if (!svm)
+        return can_make(call, svm, "SVM") ? svm : NULL;
+    if (!gpuscope_cl_has_runtime(call) || !gpuscope_given(call, queue, "queue"))
+        return NULL;
+    gpuscope_queue *known = gpuscope_borrow(call, BACKEND, (gpuscope_queue_key){queue, 0});
+    if (known)
+        return gpuscope_own(call, &(gpuscope_resource){&svm_kind, svm, OWN_ADOPTED, size,
+                                                       .needs = hold_again(&known->domain->record)});
+    gpuscope_release_at_once(call,
+                             &(gpuscope_resource){.kind = &stray_kind, .handle = &(stray_svm){queue, svm}});
+    return NULL;
+}

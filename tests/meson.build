@@ -1,0 +1,42 @@
+subdir('spy')
+sim_opencl = gpuscope_opencl_dep.found()
+sim_hip = gpuscope_hip_dep.found() and not hip_is_nvidia
+subdir('sim')
+
+# The library once more, for programs that link a double or make its allocations fail. Each record is an
+# allocation of its own there, so that sanitizers see its life.
+bare_args = library_args + ['-DCELLS_PER_SLAB=1', '-DMOST_SPARE_CELLS=0']
+bare_core_dep = declare_dependency(
+  link_with: static_library('bare-core', core_sources, c_args: bare_args, include_directories: private_includes),
+  include_directories: public_includes,
+  dependencies: core_dependencies,
+)
+if sim_opencl
+  on_sim_opencl_dep = declare_dependency(
+    link_with: static_library(
+      'bare-opencl',
+      opencl_sources,
+      c_args: bare_args,
+      include_directories: private_includes,
+      dependencies: opencl_headers,
+    ),
+    compile_args: '-DGPUSCOPE_OPENCL',
+    dependencies: [bare_core_dep, sim_opencl_dep],
+  )
+endif
+if sim_hip
+  on_sim_hip_dep = declare_dependency(
+    link_with: static_library(
+      'bare-hip',
+      hip_sources,
+      c_args: bare_args + hip_source_args,
+      include_directories: private_includes,
+      dependencies: hip_headers,
+    ),
+    compile_args: '-DGPUSCOPE_HIP',
+    dependencies: [bare_core_dep, sim_hip_dep],
+  )
+endif
+
+subdir('check')
+subdir('bench')
