@@ -1,3 +1,4 @@
+subdir('harness')
 subdir('spy')
 sim_opencl = gpuscope_opencl_dep.found()
 sim_hip = gpuscope_hip_dep.found() and not hip_is_nvidia
@@ -38,5 +39,11 @@ if sim_hip
   )
 endif
 
+subdir('core')
+subdir('behaviour')
+subdir('stress')
+subdir('process')
+subdir('examples')
+subdir('package')
 subdir('check')
 subdir('bench')
