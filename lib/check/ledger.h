@@ -61,6 +61,7 @@ typedef struct {
     ledger_case what;
     uint64_t count;
     uint64_t bytes;
+    uint64_t extra_references; /* beyond one for each object */
 } ledger_tally;
 
 typedef struct {

@@ -23,7 +23,8 @@ notes_unknown_extension() {
 promise program_never_released_is_found finds program_leak 'leak: 1 program' new_program program_leak
 promise events_leaked_in_a_loop_are_one_finding finds events_in_a_loop 'leak: 100 events' events_in_a_loop
 promise leak_on_an_error_path_is_found finds error_path "$buffer_leak" new_buffer error_path
-promise leak_names_the_last_retain finds extra_retain "$buffer_leak" new_buffer extra_retain
+promise leak_names_the_last_retain finds extra_retain 'leak: 1 memory object, 2 references, 4096 bytes' \
+    new_buffer extra_retain
 promise leaked_context_is_found finds context_leak 'leak: 1 context'
 promise leaked_queue_is_found finds queue_leak 'leak: 1 queue'
 promise leaked_sampler_is_found finds sampler_leak 'leak: 1 sampler'

@@ -1,5 +1,5 @@
 bash = find_program('bash', required: false)
-if not checker.found() or not bash.found()
+if is_disabler(checker) or not bash.found()
   subdir_done()
 endif
 

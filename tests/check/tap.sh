@@ -18,9 +18,11 @@ export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}detect_leaks=0
 
 # check ARGUMENT...: runs the checker. Sets $status, and fills $report and $output.
 check() {
-    "$checker" "$@" >"$output" 2>"$report"
+    timeout --foreground 60 "$checker" "$@" >"$output" 2>"$report"
     status=$?
     skip_reason=$(sed -n 's/^skip: //p' "$report")
+    # A refusal by the checker must not pass for a feature that the driver lacks.
+    if says 'gpuscope-check: use after release'; then skip_reason=; fi
     [ -z "$skip_reason" ]
 }
 

@@ -41,7 +41,13 @@ void findings_add(findings *all, const ledger *book, const ledger_tally *tally)
 {
     ledger_case what = tally->what;
     finding added = {
-        what.problem % PROBLEM_COUNT, what.kind % KIND_COUNT, NULL, tally->count, tally->bytes, all->count};
+        .problem = what.problem % PROBLEM_COUNT,
+        .kind = what.kind % KIND_COUNT,
+        .count = tally->count,
+        .bytes = tally->bytes,
+        .extra_references = tally->extra_references,
+        .order = all->count,
+    };
     size_t size = 0;
     FILE *out = must_have(open_memstream(&added.stacks, &size));
     write_site(out, wording[added.problem].at_fault, book, what.at_fault);
@@ -90,6 +96,7 @@ static void group(findings *all)
         }
         last->count += item->count;
         last->bytes += item->bytes;
+        last->extra_references += item->extra_references;
         last->order = item->order < last->order ? item->order : last->order;
         free(item->stacks);
     }
@@ -107,6 +114,8 @@ static void print(const finding *item)
         (void)fprintf(stderr, "%s, %" PRIu64 " times", kind, item->count);
     else
         (void)fputs(kind, stderr);
+    if (item->extra_references)
+        (void)fprintf(stderr, ", %" PRIu64 " references", item->count + item->extra_references);
     if (item->bytes)
         (void)fprintf(stderr, ", %" PRIu64 " byte%s", item->bytes, item->bytes == 1 ? "" : "s");
     (void)fprintf(stderr, "\n%s", item->stacks);

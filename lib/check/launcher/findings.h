@@ -11,6 +11,7 @@ typedef struct {
     char *stacks;
     uint64_t count;
     uint64_t bytes;
+    uint64_t extra_references;
     size_t order;
 } finding;
 

@@ -1,21 +1,23 @@
 #include "objects.h"
 
+#include <string.h>
+
 #include "../grow.h"
 #include "record.h"
 #include "spares.h"
 
 enum {
     FIRST_BUCKETS = 1 << 10,
-    MOST_GRAVES = 1 << 14,
+    MOST_GRAVES = 1 << 11,
 };
 
 static object **buckets;
 static size_t bucket_count;
 static size_t listed_count;
 
-/* Listed objects that are gone, oldest first. */
-static TAILQ_HEAD(, object) graves = TAILQ_HEAD_INITIALIZER(graves);
-static size_t grave_count;
+/* Listed objects that are gone, oldest first. By kind, so that a stream of events pushes out nothing else. */
+static TAILQ_HEAD(, object) graves[KIND_COUNT];
+static size_t grave_counts[KIND_COUNT];
 
 static bool distrusted[KIND_COUNT];
 
@@ -67,8 +69,8 @@ static void unlist(object *item)
     listed_count--;
     item->listed = false;
     if (object_is_gone(item)) {
-        TAILQ_REMOVE(&graves, item, grave);
-        grave_count--;
+        TAILQ_REMOVE(&graves[item->kind], item, grave);
+        grave_counts[item->kind]--;
     }
     object_unpin(item);
 }
@@ -102,10 +104,12 @@ static void bury_if_gone(object *item)
     let_go_of_parts(item);
     if (!item->listed)
         return;
-    if (grave_count == MOST_GRAVES)
-        unlist(TAILQ_FIRST(&graves));
-    TAILQ_INSERT_TAIL(&graves, item, grave);
-    grave_count++;
+    if (grave_counts[item->kind] == 0)
+        TAILQ_INIT(&graves[item->kind]);
+    if (grave_counts[item->kind] == MOST_GRAVES)
+        unlist(TAILQ_FIRST(&graves[item->kind]));
+    TAILQ_INSERT_TAIL(&graves[item->kind], item, grave);
+    grave_counts[item->kind]++;
 }
 
 static void count_as_held(object *item, site_id retained)
@@ -136,15 +140,21 @@ object *object_create(object_kind kind, const void *handle, size_t size, site_id
 
 void object_retain(object *item, site_id site)
 {
-    if (item->references++)
+    ledger_tally *tallies = record_ledger()->tallies;
+    if (item->references) {
         record_subtract(item->leak, item->size);
+        tallies[item->leak].extra_references -= item->references - 1;
+    }
     count_as_held(item, site);
+    tallies[item->leak].extra_references += item->references++;
 }
 
 void object_release(object *item, site_id site)
 {
-    if (--item->references)
+    if (--item->references) {
+        record_ledger()->tallies[item->leak].extra_references--;
         return;
+    }
     record_subtract(item->leak, item->size);
     item->released = site;
     bury_if_gone(item);
@@ -155,10 +165,8 @@ void object_forget(object *item)
     object_pin(item);
     if (item->listed)
         unlist(item);
-    if (item->references) {
-        item->references = 1;
+    while (item->references)
         object_release(item, 0);
-    }
     object_unpin(item);
 }
 
@@ -244,6 +252,6 @@ void object_report(const object *item, problem found, site_id earlier, site_id a
 void objects_disown(void)
 {
     buckets = NULL;
-    bucket_count = listed_count = grave_count = 0;
-    TAILQ_INIT(&graves);
+    bucket_count = listed_count = 0;
+    memset(grave_counts, 0, sizeof grave_counts);
 }

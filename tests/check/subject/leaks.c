@@ -40,9 +40,9 @@ SCENARIO(error_path)
 SCENARIO(extra_retain)
 {
     cl_mem buffer = new_buffer();
+    OK(clRetainMemObject(buffer));
     OK(clRetainMemObject(buffer)); /* line: extra_retain */
-    OK(clReleaseMemObject(buffer));
-    if (!broken)
+    for (int i = 0; i < (broken ? 1 : 3); i++)
         OK(clReleaseMemObject(buffer));
 }
 

@@ -4,6 +4,12 @@
 #include <sched.h>
 #include <stdatomic.h>
 
+/* Intel's runtime refuses a handle once the program's own references are gone. */
+static void need_kept_handle(cl_int status)
+{
+    need(status == CL_SUCCESS, "use of a handle that only other objects keep alive");
+}
+
 static cl_int query_size(cl_mem buffer)
 {
     size_t size;
@@ -78,9 +84,10 @@ SCENARIO(stale_handle_as_argument)
     if (broken)
         EXPECT(clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer) == CL_INVALID_MEM_OBJECT);
 
-    cl_program program;
-    OK(clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, NULL));
+    cl_program program = new_program();
+    OK(clBuildProgram(program, 0, NULL, "-cl-kernel-arg-info", NULL, NULL));
     cl_kernel takes_number = clCreateKernel(program, "count", NULL);
+    OK(clReleaseProgram(program));
     cl_ulong number = (uintptr_t)buffer;
     OK(clSetKernelArg(takes_number, 0, sizeof number, &number));
     OK(clReleaseKernel(takes_number));
@@ -91,6 +98,8 @@ SCENARIO(queried_context)
 {
     OK(clReleaseContext(context));
     OK(clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL));
+    cl_uint devices;
+    need_kept_handle(clGetContextInfo(context, CL_CONTEXT_NUM_DEVICES, sizeof devices, &devices, NULL));
     OK(clReleaseMemObject(new_buffer()));
     /* Without this, the release at the end takes the queue's reference. */
     if (!broken) {
@@ -108,7 +117,7 @@ SCENARIO(parent_buffer)
     cl_mem part = clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, NULL);
     need(part != NULL, "sub-buffers");
     OK(clReleaseMemObject(parent));
-    OK(query_size(parent));
+    need_kept_handle(query_size(parent));
     OK(clReleaseMemObject(part));
     if (broken)
         EXPECT(query_size(parent) == CL_INVALID_MEM_OBJECT);
@@ -122,8 +131,9 @@ SCENARIO(queue_of_an_event)
     OK(clEnqueueMarkerWithWaitList(second, 1, &gate, &event));
     OK(clReleaseCommandQueue(second));
     OK(clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &second, NULL));
-    OK(clRetainCommandQueue(second));
+    cl_int status = clRetainCommandQueue(second);
     OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    need_kept_handle(status);
     OK(clFinish(second));
     OK(clReleaseCommandQueue(second));
     OK(clReleaseEvent(event));
@@ -155,9 +165,13 @@ static void await(atomic_bool *done)
         sched_yield();
 }
 
+static cl_int inspection;
+
 static void CL_CALLBACK inspect_event(cl_event event, cl_int status, void *done)
 {
-    OK(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
+    OK(status);
+    cl_command_type type;
+    inspection = clGetEventInfo(event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL);
     cl_mem buffer = new_buffer();
     if (!broken)
         OK(clReleaseMemObject(buffer));
@@ -175,6 +189,7 @@ SCENARIO(event_in_its_callback)
     OK(clSetUserEventStatus(gate, CL_COMPLETE));
     OK(clFinish(queue));
     await(&done);
+    need_kept_handle(inspection);
     OK(clReleaseEvent(gate));
 }
 
