@@ -13,7 +13,7 @@ bare_core_dep = declare_dependency(
   dependencies: core_dependencies,
 )
 if sim_opencl
-  on_sim_opencl_dep = declare_dependency(
+  bare_opencl_dep = declare_dependency(
     link_with: static_library(
       'bare-opencl',
       opencl_sources,
@@ -22,8 +22,9 @@ if sim_opencl
       dependencies: opencl_headers,
     ),
     compile_args: '-DGPUSCOPE_OPENCL',
-    dependencies: [bare_core_dep, sim_opencl_dep],
+    dependencies: bare_core_dep,
   )
+  on_sim_opencl_dep = declare_dependency(dependencies: [bare_opencl_dep, sim_opencl_dep])
 endif
 if sim_hip
   on_sim_hip_dep = declare_dependency(

@@ -39,6 +39,12 @@ static inline hipStream_t gpuscope_hip_per_thread_(hipStream_t stream)
 #define GPUSCOPE_STREAM_(stream) stream
 #endif
 
+#ifdef __cplusplus
+#define GPUSCOPE_AS_INT_(error) static_cast<int>(error)
+#else
+#define GPUSCOPE_AS_INT_(error) (int)+(error)
+#endif
+
 /* # Calling HIP */
 
 GPUSCOPE_API_ bool gpuscope_hip_tried_(const char *site, gpuscope_arena *arena, int error, const char *text);
@@ -47,8 +53,9 @@ GPUSCOPE_API_ bool gpuscope_hip_tried_(const char *site, gpuscope_arena *arena, 
  * the arena. `arena` is evaluated twice. */
 #define gpuscope_hip_try(arena, call) GPUSCOPE_HIP_TRY_(arena, call, #call)
 #define GPUSCOPE_HIP_TRY_(arena, call, text)                                                                 \
-    gpuscope_hip_tried_(GPUSCOPE_HERE, arena,                                                                \
-                        gpuscope_status_of(arena) == GPUSCOPE_OK ? +(call) : GPUSCOPE_SKIPPED_, text)
+    gpuscope_hip_tried_(                                                                                     \
+        GPUSCOPE_HERE, arena,                                                                                \
+        gpuscope_status_of(arena) == GPUSCOPE_OK ? GPUSCOPE_AS_INT_(call) : GPUSCOPE_SKIPPED_, text)
 
 /* # Devices and streams */
 

@@ -15,6 +15,8 @@ unsigned gpuscope_needs(const gpuscope_ending *ending, const gpuscope_record *re
     if (needs & NEED_FLUSH && arena->settings.flags & GPUSCOPE_WAIT_FOR_BUFFERS)
         needs |= NEED_DOMAIN;
     /* What is pending stands behind fences, even where an end that completes at once would need none. */
+    if (needs & NEED_JOIN && arena->closed && ending->patience != END_WAIT)
+        needs |= NEED_OWN;
     if (needs & NEED_FLUSH && (ending->patience != END_WAIT || ending->deferring || arena->closed))
         needs |= NEED_OWN;
     if (needs & NEED_JOIN && ending->deferring)

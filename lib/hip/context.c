@@ -26,9 +26,15 @@ static int tidy(hipError_t error, const bool *was_clean)
 
 static void release_primary(const gpuscope_call *call, gpuscope_record *record)
 {
-    bool was_clean;
-    gpuscope_check(call, BACKEND, ASK(hipDevicePrimaryCtxRelease, (((gpuscope_hip_domain *)record)->device)),
+    const gpuscope_hip_domain *domain = (gpuscope_hip_domain *)record;
+#ifdef __HIP_PLATFORM_NVIDIA__
+    /* It needs no context, and may destroy this one. */
+    gpuscope_check(call, BACKEND, (int)hipDevicePrimaryCtxRelease(domain->device),
                    "hipDevicePrimaryCtxRelease");
+#else
+    gpuscope_hip_visit visit;
+    TRY(call, &domain->base, hipDevicePrimaryCtxRelease, (domain->device));
+#endif
 }
 
 static void destroy_context(const gpuscope_call *call, gpuscope_record *record)

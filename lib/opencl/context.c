@@ -114,8 +114,13 @@ static cl_context create_context(const gpuscope_call *call, const cl_device_id *
     cl_context context = DRIVER(clCreateContext)(properties, count, devices, NULL, NULL, &error);
     if (!gpuscope_check(call, BACKEND, error, "clCreateContext"))
         return NULL;
-    gpuscope_resource resource = {.kind = &context_kind, .handle = context};
-    return adopt_context(call, &resource) && resource.needs ? context : NULL;
+    /* Asked for the devices, PoCL would name the root of a sub-device. */
+    gpuscope_record *domain = new_domain(call, context, devices, count);
+    if (domain)
+        domain = gpuscope_publish(call, domain, NULL);
+    return gpuscope_own_shared(call, &(gpuscope_resource){&context_kind, context, .needs = domain}) && domain
+               ? context
+               : NULL;
 }
 
 cl_context gpuscope_cl_context(const char *site, gpuscope_arena *arena, cl_device_id device)

@@ -87,21 +87,33 @@ static void *adopt_device(const gpuscope_call *call, gpuscope_resource *resource
 
 ADOPTERS(device, cl_device_id)
 
+/* rusticl crashes instead of refusing, and the others' error does not say why. */
+static bool can_partition(const gpuscope_call *call, cl_device_id device, cl_device_partition_property way)
+{
+    cl_device_partition_property ways[16] = {0};
+    cl_uint most = 0;
+    if (!GET(call, clGetDeviceInfo, device, CL_DEVICE_PARTITION_MAX_SUB_DEVICES, cl_uint, &most) ||
+        !TRY(call, clGetDeviceInfo, device, CL_DEVICE_PARTITION_PROPERTIES, sizeof ways, ways, NULL))
+        return false;
+    for (size_t i = 0; most > 1 && i < sizeof ways / sizeof *ways && ways[i]; i++) {
+        if (ways[i] == way)
+            return true;
+    }
+    gpuscope_raise(call, GPUSCOPE_UNSUPPORTED, 0, "the device cannot be partitioned in that way");
+    return false;
+}
+
 cl_uint gpuscope_cl_sub_devices(const char *site, gpuscope_arena *arena, cl_device_id device,
                                 const cl_device_partition_property *partition, cl_device_id *sub_devices,
                                 cl_uint capacity)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_sub_devices");
-    cl_uint most = 0, count = 0;
+    cl_uint count = 0;
     if (!can_make(call, device, "device") || !gpuscope_given(call, partition, "partition") ||
         !gpuscope_given(call, sub_devices, "array of sub-devices") ||
-        !GET(call, clGetDeviceInfo, device, CL_DEVICE_PARTITION_MAX_SUB_DEVICES, cl_uint, &most))
+        !can_partition(call, device, partition[0]))
         return 0;
-    /* rusticl crashes instead of refusing. */
-    if (most == 0) {
-        gpuscope_raise(call, GPUSCOPE_UNSUPPORTED, 0, "the device cannot be partitioned");
-        return 0;
-    }
+
     if (!TRY(call, clCreateSubDevices, device, partition, 0, NULL, &count))
         return 0;
     if (count > capacity) {

@@ -16,7 +16,7 @@ static const char *load(void)
     OPENCL_LATER_CALLS(X)
 #undef X
 #define X(name) !DRIVER(name) ? #name:
-        return OPENCL_1_2_CALLS(X) NULL;
+    return OPENCL_1_2_CALLS(X) NULL;
 #undef X
 }
 

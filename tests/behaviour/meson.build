@@ -1,0 +1,73 @@
+shared_tests = files('device.c', 'ownership.c', 'pending.c', 'plain.c', 'reports.c', 'scratch.c')
+simulated_tests = files('failures.c', 'simulated_work.c')
+opencl_tests = files('opencl_calls.c', 'opencl_device.c', 'opencl_events.c', 'opencl_kinds.c')
+hip_tests = files('hip_capture.c', 'hip_device.c', 'hip_kinds.c')
+behaviour = {'protocol': 'tap', 'suite': 'behaviour', 'timeout': 600}
+
+if gpuscope_opencl_dep.found() and opencl.found()
+  test(
+    'opencl',
+    executable(
+      'test-opencl',
+      [shared_tests, opencl_tests, 'opencl_work.c'],
+      # The spy cannot come between the library and a runtime that it opens itself.
+      dependencies: [harness_dep, opencl_spy_dep, get_option('load_runtime') ? bare_opencl_dep : gpuscope_opencl_dep, opencl],
+    ),
+    kwargs: behaviour,
+  )
+endif
+
+if sim_opencl
+  test(
+    'opencl-sim',
+    executable(
+      'test-opencl-sim',
+      [shared_tests, simulated_tests, opencl_tests],
+      c_args: '-DSIMULATED',
+      dependencies: [harness_dep, on_sim_opencl_dep],
+    ),
+    kwargs: behaviour,
+  )
+endif
+
+if gpuscope_hip_dep.found() and hip.found()
+  test(
+    'hip-no-device',
+    executable('test-hip-no-device', 'hip_no_device.c', dependencies: [harness_dep, gpuscope_hip_dep, hip]),
+    env: {'HIP_VISIBLE_DEVICES': '-1', 'CUDA_VISIBLE_DEVICES': '-1'},
+    kwargs: behaviour,
+  )
+  if hip_code_command.length() > 0
+    test_kernels = custom_target(input: 'kernels.hip', output: 'kernels.co', command: hip_code_command, build_by_default: true)
+    test(
+      'hip',
+      executable(
+        'test-hip',
+        [shared_tests, hip_tests, 'hip_work.c'],
+        c_args: ['-DCODE_OBJECT="@0@"'.format(test_kernels.full_path()), '-Wno-deprecated-declarations'],
+        link_depends: test_kernels,
+        dependencies: [harness_dep, spy_dep, gpuscope_hip_dep, hip],
+      ),
+      kwargs: behaviour,
+    )
+  endif
+endif
+
+if sim_hip and sim_kernel_compiler.found()
+  sim_test_kernels = custom_target(
+    input: 'kernels.hip',
+    output: 'kernels.sim.co',
+    command: sim_kernel_command + ['-DSIM_KERNELS=write_late'],
+  )
+  test(
+    'hip-sim',
+    executable(
+      'test-hip-sim',
+      [shared_tests, simulated_tests, hip_tests],
+      c_args: ['-DSIMULATED', '-DCODE_OBJECT="@0@"'.format(sim_test_kernels.full_path()), '-Wno-deprecated-declarations'],
+      link_depends: sim_test_kernels,
+      dependencies: [harness_dep, on_sim_hip_dep],
+    ),
+    kwargs: behaviour,
+  )
+endif

@@ -1,0 +1,11 @@
+test(
+  'core',
+  executable(
+    'test-core',
+    ['errors.c', 'ownership.c', 'reports.c', 'steps.c', 'tree.c'],
+    dependencies: [harness_dep, gpuscope_core_dep],
+  ),
+  protocol: 'tap',
+  suite: 'core',
+  timeout: 300,
+)

@@ -1,0 +1,21 @@
+#ifndef OPENCL_DEVICE_H
+#define OPENCL_DEVICE_H
+
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include "device.h"
+
+/* Made by hand, so to the library the context is foreign. */
+extern cl_device_id device;
+extern cl_context context;
+extern bool has_images, has_out_of_order;
+extern const char kernel_source[];
+
+#define BUFFER (&memory_types[0])
+#define SVM (&memory_types[1])
+#define SCRATCH_BUFFER (&memory_types[2])
+#define NEEDS_SVM() SKIP_UNLESS(!SVM->is_missing, "the device has no SVM")
+
+/* Whether the first call was made, and before the second. */
+bool came_before(const char *first, const void *its_subject, const char *second, const void *subject);
+
+#endif

@@ -1,0 +1,136 @@
+#include "steps.h"
+
+#include <stdlib.h>
+
+TEST(the_first_failure_sticks_with_its_call_site)
+{
+    gpuscope_arena *root = quiet_root();
+    CHECK_EQUAL(strcmp(arena_message(root), ""), 0);
+    const char *site = (arena_fail(root, "first %d", 1), GPUSCOPE_HERE);
+    CHECK_EQUAL(arena_release(root, root), GPUSCOPE_INVALID);
+    CHECK_EQUAL(arena_status(root), GPUSCOPE_USER_ERROR);
+    CHECK_CONTAINS(arena_message(root), site);
+    CHECK_CONTAINS(arena_message(root), ": arena_fail: first 1");
+    CHECK_EQUAL(arena_native_error(root), 0);
+    CHECK_EQUAL(claim_failures(), 2);
+    CHECK_EQUAL(arena_end(root), GPUSCOPE_USER_ERROR);
+}
+
+TEST(a_cleared_arena_goes_on_and_ends_well)
+{
+    gpuscope_arena *root = quiet_root();
+    arena_fail(root, "passing");
+    CHECK_FAILURE(root, GPUSCOPE_USER_ERROR, "passing");
+    CHECK_EQUAL(arena_status(root), GPUSCOPE_OK);
+    CHECK_EQUAL(arena_end(root), GPUSCOPE_OK);
+}
+
+TEST(children_begin_clean_and_never_block_their_parent)
+{
+    gpuscope_arena *root = quiet_root(), *child = arena_begin(root);
+    arena_fail(child, "child");
+    CHECK_EQUAL(arena_status(arena_begin(child)), GPUSCOPE_OK);
+    CHECK_EQUAL(arena_end(child), GPUSCOPE_USER_ERROR);
+    CHECK_EQUAL(arena_end(root), GPUSCOPE_OK);
+    CHECK_EQUAL(claim_failures(), 1);
+}
+
+TEST(a_failure_that_no_end_returned_is_returned_by_the_parents)
+{
+    gpuscope_arena *root = quiet_root(), *middle = arena_begin(root);
+    {
+        ARENA_SCOPE(scope, middle);
+        arena_release(scope, scope);
+    }
+    CHECK_EQUAL(arena_status(middle), GPUSCOPE_OK);
+    arena_fail(middle, "later");
+    arena_clear_error(middle);
+    CHECK_EQUAL(arena_end(root), GPUSCOPE_INVALID);
+    CHECK_EQUAL(claim_failures(), 2);
+}
+
+static void fail_arena(void *arena)
+{
+    arena_release(arena, arena);
+}
+
+TEST(a_failure_of_a_pending_end_reaches_collect_and_the_parents_end)
+{
+    gpuscope_arena *root = quiet_root(), *child = arena_begin(root);
+    arena_defer(child, fail_arena, child);
+    CHECK_EQUAL(arena_end_async(child), GPUSCOPE_OK);
+    CHECK_EQUAL(arena_collect(root), GPUSCOPE_INVALID);
+    CHECK_EQUAL(arena_status(root), GPUSCOPE_OK);
+    CHECK_EQUAL(arena_end(root), GPUSCOPE_INVALID);
+    CHECK_EQUAL(claim_failures(), 1);
+}
+
+TEST(defer_takes_ownership_on_a_failed_arena)
+{
+    gpuscope_arena *root = quiet_root();
+    arena_fail(root, "before");
+    CHECK_EQUAL(DEFER_STEP(root, 'a'), GPUSCOPE_OK);
+    CHECK_EQUAL(arena_defer_nowait(root, note_step, step('b')), GPUSCOPE_OK);
+    CHECK_STEPS("");
+    arena_end(root);
+    CHECK_STEPS("ba");
+    claim_failures();
+}
+
+static void keep_length(gpuscope_status status, int native_error, const char *message, void *length)
+{
+    CHECK(status == GPUSCOPE_USER_ERROR && native_error == 0);
+    *(size_t *)length += strlen(message);
+}
+
+TEST(a_long_message_reaches_the_inherited_handler_whole_and_once)
+{
+    static char text[5001];
+    size_t length = 0;
+    memset(text, '%', sizeof text - 1);
+    gpuscope_arena *root = arena_begin(NULL);
+    arena_set_handler(root, keep_length, &length);
+    gpuscope_arena *child = arena_begin(root);
+    arena_fail(child, "%s", text);
+    CHECK_CONTAINS(arena_message(child), text);
+    const size_t expected = strlen(arena_message(child));
+    arena_set_handler(child, NULL, NULL);
+    arena_fail(child, "unheard");
+    arena_end(root);
+    CHECK_EQUAL(length, expected);
+}
+
+TEST(null_arguments_get_errors)
+{
+    gpuscope_arena *root = quiet_root();
+    CHECK_EQUAL(arena_defer(root, NULL, NULL), GPUSCOPE_INVALID);
+    CHECK_FAILURE(root, GPUSCOPE_INVALID, "arena_defer: the clean-up function is NULL");
+    CHECK_EQUAL(arena_move(root, NULL, root), GPUSCOPE_INVALID);
+    CHECK_FAILURE(root, GPUSCOPE_INVALID, "arena_move: the destination");
+    CHECK_EQUAL(arena_label(root, NULL, NULL), GPUSCOPE_INVALID);
+    CHECK_FAILURE(root, GPUSCOPE_INVALID, "the label is NULL");
+    CHECK_EQUAL(arena_report(root, NULL, GPUSCOPE_TEXT), GPUSCOPE_INVALID);
+    CHECK_FAILURE(root, GPUSCOPE_INVALID, "the file is NULL");
+    CHECK_EQUAL(arena_report(root, stdout, (gpuscope_format)7), GPUSCOPE_INVALID);
+    CHECK_FAILURE(root, GPUSCOPE_INVALID, "not a format");
+    arena_end(root);
+
+    CHECK_EQUAL(arena_status(NULL), GPUSCOPE_INVALID);
+    CHECK_EQUAL(arena_native_error(NULL), 0);
+    CHECK_CONTAINS(arena_message(NULL), "NULL");
+    CHECK_EQUAL(arena_counters(NULL, NULL, 0), 0);
+    arena_clear_error(NULL);
+    arena_set_flags(NULL, 0);
+    arena_set_handler(NULL, NULL, NULL);
+    arena_set_pending_limit(NULL, 0);
+    CHECK_EQUAL(DEFER_STEP(NULL, 'a'), GPUSCOPE_INVALID);
+    CHECK_STEPS("a");
+}
+
+TEST(every_status_has_a_name_of_its_own)
+{
+    for (gpuscope_status a = GPUSCOPE_OK; a <= GPUSCOPE_USER_ERROR + 1; a++) {
+        for (gpuscope_status b = GPUSCOPE_OK; b < a; b++)
+            CHECK(strcmp(gpuscope_status_name(a), gpuscope_status_name(b)) != 0);
+    }
+}
