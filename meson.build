@@ -4,12 +4,14 @@ project(
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>=1.0.0',
-  default_options: ['c_std=c11', 'buildtype=debugoptimized', 'warning_level=2', 'default_library=both'],
+  default_options: ['c_std=c11', 'warning_level=2'] + (
+    meson.is_subproject() ? ['tests=false', 'examples=false', 'check=disabled']
+                          : ['buildtype=debugoptimized', 'default_library=both']
+  ),
 )
 
 cc = meson.get_compiler('c')
 fs = import('fs')
-pkgconfig = import('pkgconfig')
 threads = dependency('threads')
 public_includes = include_directories('include')
 
@@ -23,9 +25,36 @@ strict_args = cc.get_supported_arguments(
 )
 
 subdir('lib')
-if get_option('examples')
+# Tests use it too, so it does not depend on the option.
+subdir('examples/hip_code')
+
+# The examples and tests call the runtimes themselves, so they link them even under load_runtime.
+has_runtimes = opencl.found() == gpuscope_opencl_dep.found() and hip.found() == gpuscope_hip_dep.found()
+with_examples = get_option('examples') and has_runtimes
+with_tests = get_option('tests') and has_runtimes
+if get_option('load_runtime') and (with_examples or with_tests)
+  if opencl.found()
+    gpuscope_opencl_dep = declare_dependency(dependencies: [gpuscope_opencl_dep, opencl])
+  endif
+  if hip.found()
+    gpuscope_hip_dep = declare_dependency(dependencies: [gpuscope_hip_dep, hip])
+  endif
+  gpuscope_dep = declare_dependency(dependencies: [gpuscope_dep, opencl, hip])
+endif
+if with_examples
   subdir('examples')
 endif
-if get_option('tests')
+if with_tests
   subdir('tests')
 endif
+
+summary(
+  {
+    'OpenCL': gpuscope_opencl_dep.found(),
+    'HIP': gpuscope_hip_dep.found(),
+    'gpuscope-check': not is_disabler(checker),
+    'examples': with_examples,
+    'tests': with_tests,
+  },
+  bool_yn: true,
+)

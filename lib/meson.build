@@ -7,19 +7,18 @@ library_options = {
 }
 runtime_args = get_option('load_runtime') ? ['-DGPUSCOPE_LOAD_RUNTIME'] : []
 
+# What lib/package needs to know of each library that is built:
+#   dependency, description
+#   defines, include_dirs      for the programs that use it
+#   links, link_dirs           the runtime's libraries, which those programs call too
+components = {}
+
 subdir('core')
 subdir('opencl')
 subdir('hip')
+subdir('package')
 
 checker = disabler()
 if opencl_headers.found() and host_machine.system() == 'linux' and get_option('check').allowed()
   subdir('check')
 endif
-
-built = ['gpuscope-core']
-built += gpuscope_opencl_dep.found() ? ['gpuscope-opencl'] : []
-built += gpuscope_hip_dep.found() ? ['gpuscope-hip'] : []
-pkgconfig.generate(name: 'gpuscope', description: 'Arenas for OpenCL and HIP resources', requires: built)
-install_headers('../include/gpuscope.h')
-gpuscope_dep = declare_dependency(dependencies: [gpuscope_core_dep, gpuscope_opencl_dep, gpuscope_hip_dep])
-meson.override_dependency('gpuscope', gpuscope_dep)

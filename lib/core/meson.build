@@ -39,6 +39,6 @@ core_library = library(
   kwargs: library_options,
 )
 gpuscope_core_dep = declare_dependency(link_with: core_library, include_directories: public_includes)
-meson.override_dependency('gpuscope-core', gpuscope_core_dep)
-install_headers('../../include/gpuscope/core.h', subdir: 'gpuscope')
-pkgconfig.generate(core_library, description: 'The arenas of gpuscope')
+components += {
+  'core': {'dependency': gpuscope_core_dep, 'description': 'The arenas of gpuscope'},
+}

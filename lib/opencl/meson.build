@@ -1,8 +1,33 @@
 gpuscope_opencl_dep = dependency('', required: false)
-opencl = dependency('OpenCL', required: get_option('opencl'))
-opencl_headers = opencl.partial_dependency(compile_args: true, includes: true)
-if not opencl.found()
+opencl = dependency('', required: false)
+opencl_headers = opencl
+if get_option('opencl').disabled()
   subdir_done()
+endif
+
+opencl_is_linked = not get_option('load_runtime')
+opencl_loader = dependency('OpenCL', method: 'pkg-config', required: false)
+if not opencl_loader.found()
+  opencl_loader = cc.find_library('OpenCL', required: opencl_is_linked ? get_option('opencl') : false)
+endif
+if opencl_is_linked and not opencl_loader.found()
+  subdir_done()
+endif
+
+# The wrap is the last resort. Only --force-fallback-for makes the first line take it.
+opencl_headers = dependency('OpenCL-Headers', method: 'pkg-config', required: false)
+opencl_headers_origin = opencl_headers
+if not opencl_headers.found() and cc.has_header('CL/cl.h', dependencies: opencl_loader)
+  opencl_headers_origin = opencl_loader
+  opencl_headers = declare_dependency(dependencies: opencl_loader.partial_dependency(compile_args: true))
+elif not opencl_headers.found()
+  opencl_headers = dependency('OpenCL-Headers', allow_fallback: true, required: get_option('opencl'))
+endif
+if not opencl_headers.found()
+  subdir_done()
+endif
+if opencl_loader.found()
+  opencl = declare_dependency(dependencies: [opencl_loader, opencl_headers])
 endif
 
 opencl_sources = files(
@@ -21,11 +46,11 @@ opencl_sources = files(
   'sampler.c',
   'svm.c',
 )
-opencl_runtime = get_option('load_runtime') ? opencl_headers : opencl
+opencl_runtime = opencl_is_linked ? opencl : opencl_headers
 
 opencl_library = library(
   'gpuscope-opencl',
-  opencl_sources + (get_option('load_runtime') ? files('driver.c') : []),
+  opencl_sources + (opencl_is_linked ? [] : files('driver.c')),
   c_args: library_args + runtime_args,
   include_directories: private_includes,
   dependencies: [gpuscope_core_dep, opencl_runtime, threads],
@@ -36,12 +61,19 @@ gpuscope_opencl_dep = declare_dependency(
   compile_args: '-DGPUSCOPE_OPENCL',
   dependencies: [gpuscope_core_dep, opencl_runtime],
 )
-meson.override_dependency('gpuscope-opencl', gpuscope_opencl_dep)
-install_headers('../../include/gpuscope/opencl.h', subdir: 'gpuscope')
-pkgconfig.generate(
-  opencl_library,
-  description: 'The OpenCL back end of gpuscope',
-  requires: 'gpuscope-core',
-  libraries: opencl_runtime,
-  extra_cflags: '-DGPUSCOPE_OPENCL',
-)
+
+opencl_component = {
+  'dependency': gpuscope_opencl_dep,
+  'description': 'The OpenCL back end of gpuscope',
+  'defines': ['GPUSCOPE_OPENCL'],
+  'links': opencl_is_linked ? ['OpenCL'] : [],
+}
+if opencl_headers_origin.type_name() == 'pkgconfig'
+  opencl_component += {
+    'include_dirs': [opencl_headers_origin.get_variable('includedir', default_value: '')],
+  }
+endif
+if opencl_is_linked and opencl_loader.type_name() == 'pkgconfig'
+  opencl_component += {'link_dirs': [opencl_loader.get_variable('libdir', default_value: '')]}
+endif
+components += {'opencl': opencl_component}
