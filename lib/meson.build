@@ -22,3 +22,4 @@ checker = disabler()
 if opencl_headers.found() and host_machine.system() == 'linux' and get_option('check').allowed()
   subdir('check')
 endif
+subdir('suppressions')

@@ -1,0 +1,1 @@
+install_data('lsan.supp', 'valgrind.supp', install_dir: get_option('datadir') / 'gpuscope')
