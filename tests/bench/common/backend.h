@@ -1,0 +1,82 @@
+/* What the sections need of a runtime. A queue is a cl_command_queue or a hipStream_t. The `create` calls
+ * return NULL on failure, and all others die of it. */
+#ifndef BENCH_BACKEND_H
+#define BENCH_BACKEND_H
+
+#include "bench.h"
+#include "peer.h"
+
+typedef struct {
+    const char *name;
+    memory_type type;
+    bool host_touches;
+    void *(*scratch)(gpuscope_arena *arena, void *queue, size_t size);
+    void *(*plain)(gpuscope_arena *arena, void *queue, size_t size);
+    void *(*create)(size_t size);
+    /* The flush or wait that must come before `destroy`. */
+    void (*settle)(void *queue);
+    void (*destroy)(void *block);
+    /* Launches one work item that writes `value` to the block's first word. */
+    void (*stamp)(void *queue, void *block, uint32_t value);
+    /* Waits for the queue, and returns that word. */
+    uint32_t (*read)(void *queue, void *block);
+} memory_kind;
+
+typedef struct {
+    const char *name;
+    char device[256];
+    bool is_gpu, is_double;
+    size_t memory;
+    void *context;
+
+    /* Those that the device has. The first is the usual kind. The core has none, and nothing below. */
+    const memory_kind *kinds[4];
+    size_t kind_count;
+    const char *peer_modules[3];
+
+    void (*enter)(gpuscope_arena *root);
+    void *(*queue)(gpuscope_arena *arena);
+    void *(*unordered_queue)(gpuscope_arena *arena); /* NULL where there are none */
+    void (*borrow)(gpuscope_arena *arena, void *queue);
+    void *(*create_queue)(void);
+    void (*destroy_queue)(void *queue);
+    void (*finish)(void *queue);
+
+    /* A kernel or a module. */
+    void (*code)(gpuscope_arena *arena);
+    void *(*create_code)(void);
+    void (*destroy_code)(void *code);
+
+    /* An event slot or an event. */
+    void *(*event)(gpuscope_arena *arena);
+
+    /* Sets a fence behind the queue's work. `await` waits for one and destroys it. */
+    void *(*fence)(void *queue);
+    bool (*has_passed)(void *fence);
+    void (*await)(void *fence);
+
+    /* One launch that stamps BLOCKS blocks of the usual kind with `value`, `value` + 1 and so on. */
+    void (*stamp_all)(void *queue, void *const *blocks, uint32_t value);
+    /* Keeps the queue busy, for a time in proportion to `steps`. `block` is of the usual kind. */
+    void (*spin)(void *queue, void *block, uint32_t steps);
+    /* Calls `freed` when the driver really frees a buffer. NULL on HIP, where a free is never put off. */
+    void (*watch)(void *buffer, void (*freed)(void));
+} bench_backend;
+
+/* Each program links one of core/, opencl/ and hip/, which define these. */
+extern bench_backend backend;
+/* False if there is no device. */
+bool open_backend(void);
+void close_backend(void);
+
+/* The back end's kind of this type, or NULL. */
+static inline const memory_kind *find_kind(memory_type type)
+{
+    for (size_t i = 0; i < backend.kind_count; i++) {
+        if (backend.kinds[i]->type == type)
+            return backend.kinds[i];
+    }
+    return NULL;
+}
+
+#endif
