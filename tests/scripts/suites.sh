@@ -1,0 +1,29 @@
+# shellcheck shell=bash
+# shellcheck source-path=SCRIPTDIR
+# Runs Meson's tests, for tests/run and .ci/.
+
+source "$(dirname "${BASH_SOURCE[0]}")/machine.sh"
+source "$(dirname "${BASH_SOURCE[0]}")/tap.sh"
+
+prepare_machine_for_tests() {
+    prepare_machine
+    install_packages python3 libunwind-dev libdw-dev valgrind
+}
+
+# run_suites DIRECTORY MESON_TEST_ARGUMENT...: prints TAP. Meson's own report goes to stderr.
+run_suites() {
+    local log=$1/meson-logs/testlog.json status=0 results=
+    rm -f "$log"
+    # A cold kernel cache on a slow machine takes many times as long as a warm run.
+    meson test -C "$1" --print-errorlogs --timeout-multiplier 10 "${@:2}" >&2 || status=$?
+    [[ ! -e $log ]] || results=$(python3 "$root/tests/scripts/results.py" "$1") || status=$?
+    report_status "meson test" "$status" "$results"
+}
+
+# report_status NAME STATUS TAP: prints the TAP, with one failure more if it is empty or hides a bad status.
+report_status() {
+    printf '%s\n' "$3"
+    if ! grep -q '^not ok' <<<"$3" && { (($2 != 0)) || ! grep -q '^ok' <<<"$3"; }; then
+        echo "not ok - $1: exit status $2, or no results"
+    fi
+}
