@@ -1,4 +1,9 @@
 subdir('harness')
+subdir('core')
+# The spy and the doubles need POSIX.
+if host_machine.system() == 'windows'
+  subdir_done()
+endif
 subdir('spy')
 sim_opencl = gpuscope_opencl_dep.found()
 sim_hip = gpuscope_hip_dep.found() and not hip_is_nvidia
@@ -40,7 +45,6 @@ if sim_hip
   )
 endif
 
-subdir('core')
 subdir('behaviour')
 subdir('stress')
 subdir('process')
