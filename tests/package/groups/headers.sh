@@ -1,0 +1,63 @@
+# shellcheck shell=bash disable=SC2154
+# The installed headers, under each compiler and standard.
+
+strict=(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror)
+
+# compiles_cleanly COMPILER STANDARD
+compiles_cleanly() {
+    needs "$1"
+    use_installation
+    flags_of --cflags gpuscope
+    local compile=("$1" -x "${2%%[0-9]*}" -std="$2" -fsyntax-only "${strict[@]}") target
+    local vendors_first=(-include CL/opencl.h)
+    ! pkg-config --exists gpuscope-hip || vendors_first+=(-include hip/hip_runtime_api.h)
+
+    "${compile[@]}" "${flags[@]}" "$programs"/{short,long}_names.c &
+    "${compile[@]}" "${flags[@]}" -DCL_TARGET_OPENCL_VERSION=300 "${vendors_first[@]}" \
+        -DHIP_API_PER_THREAD_DEFAULT_STREAM "$programs"/{short,long}_names.c
+    wait $!
+    flags_of --cflags gpuscope-opencl
+    for target in 120 200 210 220; do
+        "${compile[@]}" "${flags[@]}" -DCL_TARGET_OPENCL_VERSION=$target "$programs/short_names.c" &
+        "${compile[@]}" "${flags[@]}" -DCL_TARGET_OPENCL_VERSION=$target -include CL/cl.h "$programs/short_names.c"
+        wait $!
+    done
+}
+
+a_vendors_header_brings_in_its_back_end() {
+    use_installation
+    flags_of --cflags gpuscope-core
+    has "$(cc -E -dM "${flags[@]}" -include CL/cl.h "$programs/short_names.c")" 'define arena_cl_buffer'
+    needs_hip
+    flags_of --cflags gpuscope-hip
+    has "$(cc -E -dM "${flags[@]}" -UGPUSCOPE_HIP -include hip/hip_runtime_api.h "$programs/short_names.c")" \
+        'define arena_hip_malloc'
+}
+
+no_short_names_leaves_none() {
+    use_installation
+    flags_of --cflags gpuscope
+    local macros
+    macros=$(cc -E -dM "${flags[@]}" "$programs/long_names.c")
+    lacks "$macros" '^#define (arena|ARENA)_'
+}
+
+# runs_with COMPILER STANDARD PROGRAM
+runs_with() {
+    needs "$1"
+    use_installation
+    flags_of --cflags --libs gpuscope-core
+    "$1" -std="$2" "${strict[@]}" "$programs/$3" "${flags[@]}" -o program
+    ./program
+}
+
+for compiler in gcc clang; do
+    for standard in c99 c11 c++11 c++14 c++17 c++20; do
+        check "headers_compile_cleanly: $compiler, $standard" compiles_cleanly $compiler $standard
+    done
+    check "begin_and_end_need_no_extension: $compiler" runs_with $compiler c99 no_extension.c
+done
+for compiler in g++ clang++; do
+    check "an_exception_ends_scopes: $compiler" runs_with $compiler c++11 exception.cpp
+done
+check_each a_vendors_header_brings_in_its_back_end no_short_names_leaves_none
