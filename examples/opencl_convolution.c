@@ -6,22 +6,22 @@
 
 enum {
     PART_COUNT = 2,
-    WIDTH = 100,
+    LEAST_WIDTH = 100,
     PART_HEIGHT = 40,
     HEIGHT = PART_COUNT * PART_HEIGHT,
-    HALO = 2 /* the input has this many more rows and columns than the output */
+    HALO = 2 /* the input has this many more rows than the output; columns wrap around */
 };
 
 static const float mask[3][3] = {{1, 2, 3}, {-4, 5, -6}, {7, 8, 9}};
 
 static const char source[] =
-    "kernel void convolve(global const float *in, global float *out, constant float *mask, uint pitch)\n"
+    "kernel void convolve(global const float *in, global float *out, constant float *mask)\n"
     "{\n"
-    "    const size_t x = get_global_id(0), y = get_global_id(1);\n"
+    "    const size_t x = get_global_id(0), y = get_global_id(1), width = get_global_size(0);\n"
     "    float sum = 0;\n"
     "    for (int i = 0; i < 9; i++)\n"
-    "        sum += mask[i] * in[(y + i / 3) * pitch + x + i % 3];\n"
-    "    out[y * pitch + x] = sum;\n"
+    "        sum += mask[i] * in[(y + i / 3) * width + (x + i % 3) % width];\n"
+    "    out[y * width + x] = sum;\n"
     "}\n";
 
 /* Returns how many different devices there are in `devices`. */
@@ -43,22 +43,22 @@ static cl_uint split_device(gpuscope_arena *arena, cl_device_id whole, cl_device
 }
 
 /* A sub-buffer must start at an aligned address, so every row does. */
-static cl_uint floats_per_row(gpuscope_arena *arena, cl_device_id device)
+static size_t aligned_width(gpuscope_arena *arena, cl_device_id device)
 {
     cl_uint bits = CHAR_BIT * sizeof(float);
     arena_cl_try(arena, clGetDeviceInfo(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof bits, &bits, NULL));
-    const cl_uint step = bits / (cl_uint)(CHAR_BIT * sizeof(float));
-    return (WIDTH + HALO + step - 1) / step * step;
+    const size_t step = bits / (CHAR_BIT * sizeof(float));
+    return (LEAST_WIDTH + step - 1) / step * step;
 }
 
-static void convolve_on_cpu(const float *in, float *out, size_t pitch)
+static void convolve_on_cpu(const float *in, float *out, size_t width)
 {
     for (size_t y = 0; y < HEIGHT; y++) {
-        for (size_t x = 0; x < WIDTH; x++) {
+        for (size_t x = 0; x < width; x++) {
             float sum = 0;
             for (size_t i = 0; i < 9; i++)
-                sum += mask[i / 3][i % 3] * in[(y + i / 3) * pitch + x + i % 3];
-            out[y * WIDTH + x] = sum;
+                sum += mask[i / 3][i % 3] * in[(y + i / 3) * width + (x + i % 3) % width];
+            out[y * width + x] = sum;
         }
     }
 }
@@ -75,11 +75,12 @@ int main(void)
         queues[part] = arena_cl_queue(app, context, devices[part], 0);
     cl_kernel convolve = arena_cl_kernel(app, arena_cl_program(app, context, source, NULL), "convolve");
 
-    const cl_uint pitch = floats_per_row(app, whole);
-    const size_t row_size = pitch * sizeof(float);
+    const size_t width = aligned_width(app, whole);
+    const size_t row_size = width * sizeof(float);
     const size_t input_size = (HEIGHT + HALO) * row_size;
     float *image = arena_cl_host(app, queues[0], input_size);
-    float *result = arena_cl_host(app, queues[0], sizeof(float[HEIGHT][WIDTH]));
+    float *result = arena_cl_host(app, queues[0], HEIGHT * row_size);
+    float *expected = arena_cl_host(app, queues[0], HEIGHT * row_size);
     cl_mem input = arena_cl_buffer(app, queues[0], CL_MEM_READ_ONLY, input_size, NULL);
     cl_mem output = arena_cl_buffer(app, queues[0], CL_MEM_WRITE_ONLY, HEIGHT * row_size, NULL);
     cl_mem weights =
@@ -87,17 +88,15 @@ int main(void)
     if (arena_status(app) != GPUSCOPE_OK)
         return exit_status(arena_end(app));
 
-    static float expected[HEIGHT * WIDTH];
     for (size_t i = 0; i < input_size / sizeof *image; i++)
         image[i] = (float)(i * i % 251);
-    convolve_on_cpu(image, expected, pitch);
+    convolve_on_cpu(image, expected, width);
 
     cl_event *uploaded = arena_cl_event(app);
     arena_cl_try(app,
                  clEnqueueWriteBuffer(queues[0], input, CL_FALSE, 0, input_size, image, 0, NULL, uploaded));
     arena_cl_try(app, clFlush(queues[0])); /* the other queue waits for this event */
     arena_cl_try(app, clSetKernelArg(convolve, 2, sizeof(cl_mem), &weights));
-    arena_cl_try(app, clSetKernelArg(convolve, 3, sizeof pitch, &pitch));
 
     cl_event downloads[PART_COUNT];
     for (size_t part = 0; part < PART_COUNT; part++) {
@@ -106,22 +105,20 @@ int main(void)
         /* The inputs overlap in the halo, which is fine while both are only read. */
         cl_mem in = arena_cl_sub_buffer(app, queue, input, 0, origin, (PART_HEIGHT + HALO) * row_size);
         cl_mem out = arena_cl_sub_buffer(app, queue, output, 0, origin, PART_HEIGHT * row_size);
-        const size_t shape[] = {WIDTH, PART_HEIGHT};
+        const size_t shape[] = {width, PART_HEIGHT};
         arena_cl_try(app, clSetKernelArg(convolve, 0, sizeof(cl_mem), &in));
         arena_cl_try(app, clSetKernelArg(convolve, 1, sizeof(cl_mem), &out));
         arena_cl_try(app, clEnqueueNDRangeKernel(queue, convolve, 2, NULL, shape, NULL, 1, uploaded, NULL));
 
-        const size_t corner[] = {0, 0, 0};
-        const size_t region[] = {WIDTH * sizeof(float), PART_HEIGHT, 1};
+        float *rows = result + part * PART_HEIGHT * width;
         cl_event *downloaded = arena_cl_event(app);
-        arena_cl_try(app,
-                     clEnqueueReadBufferRect(queue, out, CL_FALSE, corner, corner, region, row_size, 0, 0, 0,
-                                             result + part * PART_HEIGHT * WIDTH, 0, NULL, downloaded));
+        arena_cl_try(app, clEnqueueReadBuffer(queue, out, CL_FALSE, 0, PART_HEIGHT * row_size, rows, 0, NULL,
+                                              downloaded));
         arena_cl_try(app, clFlush(queue));
         downloads[part] = *downloaded;
     }
     arena_cl_try(app, clWaitForEvents(PART_COUNT, downloads));
 
-    check_result(app, result, expected, sizeof expected / sizeof *expected);
+    check_result(app, result, expected, HEIGHT * width);
     return exit_status(arena_end(app));
 }

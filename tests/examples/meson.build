@@ -1,0 +1,125 @@
+bash = find_program('bash', required: false)
+if not get_option('examples') or not bash.found() or meson.is_cross_build()
+  subdir_done()
+endif
+
+example_test = {'protocol': 'tap', 'suite': 'examples', 'timeout': 600}
+
+# --wrap does not see calls that link-time optimisation has resolved.
+can_sweep = not get_option('b_lto')
+failing_malloc_dep = declare_dependency(
+  sources: files('failing_malloc.c'),
+  link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign,--wrap=free',
+)
+quick_clock_dep = declare_dependency(
+  sources: files('quick_clock.c'),
+  compile_args: '-D_POSIX_C_SOURCE=200809L',
+  link_args: '-Wl,--wrap=clock_gettime',
+)
+
+if gpuscope_opencl_dep.found()
+  # This copy is linked to the spy even where the installed library would open the loader by itself.
+  spied_opencl_dep = declare_dependency(
+    link_with: static_library(
+      'spied-opencl',
+      opencl_sources,
+      c_args: bare_args,
+      include_directories: private_includes,
+      dependencies: opencl_headers,
+    ),
+    compile_args: '-DGPUSCOPE_OPENCL',
+    dependencies: [bare_core_dep, opencl_spy_dep, opencl],
+  )
+  # The double runs no kernels, but unlike a real runtime it catches every release that comes too early.
+  opencl_variants = {'spied': spied_opencl_dep}
+  opencl_variants += can_sweep ? {'real': spied_opencl_dep, 'sim': [on_sim_opencl_dep, quick_clock_dep]} : {}
+endif
+
+foreach name, example : opencl_examples
+  passes = name == 'opencl_globals' ? '2' : '1'
+  is_host = name == 'opencl_plugin_host'
+
+  foreach variant, runtime_dep : opencl_variants
+    is_sweep = variant != 'spied'
+    deps = is_sweep ? [runtime_dep, failing_malloc_dep] : [runtime_dep]
+    if name == 'opencl_gemm'
+      stand_in = declare_dependency(
+        sources: files('clblast_stand_in.c'),
+        compile_args: '-Wno-unused-parameter',
+        dependencies: clblast.partial_dependency(compile_args: true),
+      )
+      deps += is_sweep ? stand_in : clblast
+    endif
+
+    if is_host
+      plugin = shared_module('fir_plugin-' + variant, fir_plugin_source, name_prefix: '', dependencies: deps)
+      relinked = executable(
+        name + '-' + variant,
+        example['source'],
+        c_args: '-DPLUGIN_PATH="@0@"'.format(plugin.full_path()),
+        link_depends: plugin,
+        dependencies: dependency('dl'),
+      )
+    else
+      relinked = executable(name + '-' + variant, example['source'], dependencies: deps)
+    endif
+
+    if is_sweep
+      # The stand-in for CLBlast needs no kernel.
+      computes = variant != 'sim' or name == 'opencl_gemm'
+      test(
+        '@0@_sweep_@1@'.format(name, variant),
+        bash,
+        args: [files('sweep.sh'), computes ? passes : '0', relinked, name == 'opencl_frame_loop' ? '2' : []],
+        kwargs: example_test,
+      )
+    else
+      test(
+        name,
+        bash,
+        args: [
+          [files('example.sh'), 'opencl', passes, example['program']],
+          [is_disabler(checker) ? 'none' : checker, relinked],
+          [example['source'], is_host ? fir_plugin_source : []],
+        ],
+        kwargs: example_test,
+      )
+    endif
+  endforeach
+endforeach
+
+sim_code_objects = {}
+sweeps_hip = sim_hip and sim_kernel_compiler.found() and can_sweep
+foreach kernels, functions : sweeps_hip ? {'module_api_global': 'copy,add_globals', 'saxpy': 'saxpy'} : {}
+  code_object = custom_target(
+    input: meson.project_source_root() / 'examples' / kernels + '.hip',
+    output: kernels + '.sim.co',
+    command: sim_kernel_command + ['-DSIM_KERNELS=' + functions],
+  )
+  sim_code_objects += {kernels: code_object}
+endforeach
+
+foreach name, example : hip_examples
+  passes = name == 'module_api_global' ? '2' : '1'
+  test(
+    name,
+    bash,
+    args: [files('example.sh'), 'hip', passes, example['program'], 'none', 'none', example['source']],
+    env: {'MISSING_COMPILER': hip_compiler.found() ? '' : hip_compiler_name},
+    kwargs: example_test,
+  )
+  if sweeps_hip
+    relinked = executable(
+      name + '-sim',
+      example['source'],
+      c_args: '-DCODE_OBJECT="given as an argument"',
+      dependencies: [on_sim_hip_dep, failing_malloc_dep, quick_clock_dep],
+    )
+    test(
+      name + '_sweep_sim',
+      bash,
+      args: [files('sweep.sh'), passes, relinked, sim_code_objects[example['kernels']]],
+      kwargs: example_test,
+    )
+  endif
+endforeach

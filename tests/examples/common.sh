@@ -1,0 +1,66 @@
+# shellcheck shell=bash
+# What the examples' tests share.
+set -u
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+number=0
+status=0
+output=()
+skip_reason=
+
+# run COMMAND...: sets $status, and $output to its lines. One that hangs gets the status 124.
+run() {
+    timeout --kill-after=5 "${limit:-240}" "$@" >"$scratch/output" 2>&1
+    status=$?
+    mapfile -t output <"$scratch/output"
+}
+
+# count_lines PATTERN: sets $count to the number of lines of $output that match.
+count_lines() {
+    local line
+    count=0
+    for line in "${output[@]}"; do
+        [[ $line =~ $1 ]] && count=$((count + 1))
+    done
+    return 0
+}
+
+# read_summary FILE: takes $calls, $injected and $live from it.
+read_summary() {
+    [ -f "$1" ] && [[ $(<"$1") =~ ^calls=([0-9]+)\ injected=([A-Za-z0-9_]+)\ live=(-?[0-9]+)$ ]] || return
+    # shellcheck disable=SC2034
+    calls=${BASH_REMATCH[1]} injected=${BASH_REMATCH[2]} live=${BASH_REMATCH[3]}
+}
+
+# Whether the last run printed PASSED! $passes times and succeeded. If it lacked something, sets $skip_reason.
+passed() {
+    if [ "$status" = 77 ]; then
+        skip_reason=$(sed -n '/^gpuscope: /{s/^gpuscope: [^ ]* //p;q}' "$scratch/output")
+    fi
+    count_lines '^PASSED!$'
+    [ "$status" = 0 ] && [ "$count" = "${passes:?}" ]
+}
+
+show_run() {
+    echo "# status $status"
+    sed 's/^/#   /' "$scratch/output" | head -40
+}
+
+# promise FUNCTION [ARGUMENT]...: one line of TAP, named after them.
+promise() {
+    number=$((number + 1))
+    skip_reason=
+    : >"$scratch/output"
+    if "$@"; then
+        echo "ok $number - $*"
+    elif [ -n "$skip_reason" ]; then
+        echo "ok $number - $* # SKIP $skip_reason"
+    else
+        echo "not ok $number - $*"
+        show_run
+    fi
+}
+
+plan() {
+    echo "1..$number"
+}
