@@ -2,7 +2,7 @@
 opencl_examples = {}
 hip_examples = {}
 
-if gpuscope_opencl_dep.found()
+if gpuscope_opencl_dep.found() and opencl.found()
   # With load_runtime, gpuscope links no runtime, but the examples call it themselves.
   opencl_example_deps = [gpuscope_opencl_dep, opencl]
   clblast = dependency('clblast', required: false)
@@ -40,7 +40,7 @@ if gpuscope_opencl_dep.found()
   endif
 endif
 
-if gpuscope_hip_dep.found()
+if gpuscope_hip_dep.found() and hip.found()
   hip_code_objects = {}
   if hip_code_command.length() == 0
     warning('Without @0@, the HIP examples need a code object as their argument'.format(hip_compiler_name))

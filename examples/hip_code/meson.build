@@ -9,9 +9,8 @@ if not gpuscope_hip_dep.found()
 endif
 
 hip_architectures = get_option('hip_arch') == '' ? [] : get_option('hip_arch').split(',')
-hip_vendor_prefix = get_option(hip_is_nvidia ? 'hip_cuda_prefix' : 'hip_prefix')
 hip_compiler_name = hip_is_nvidia ? 'nvcc' : 'hipcc'
-hip_compiler_places = hip_vendor_prefix == '' ? [] : [hip_vendor_prefix / 'bin' / hip_compiler_name]
+hip_compiler_places = hip_runtime_prefix == '' ? [] : [hip_runtime_prefix / 'bin' / hip_compiler_name]
 hip_compiler_places += [hip_compiler_name, (hip_is_nvidia ? '/usr/local/cuda/bin' : '/opt/rocm/bin') / hip_compiler_name]
 hip_compiler = find_program(hip_compiler_places, native: true, required: false)
 if not hip_compiler.found()

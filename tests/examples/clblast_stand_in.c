@@ -34,7 +34,7 @@ CLBlastStatusCode CLBlastSgemmWithTempBuffer(CLBlastLayout layout, CLBlastTransp
                                              CLBlastTranspose b_transpose, size_t m, size_t n, size_t k,
                                              float alpha, cl_mem a_buffer, size_t a_offset, size_t a_ld,
                                              cl_mem b_buffer, size_t b_offset, size_t b_ld, float beta,
-                                             cl_mem c_buffer, size_t c_offset, size_t c_ld,
+                                             cl_mem result, size_t c_offset, size_t c_ld,
                                              cl_command_queue *queue, cl_event *event, cl_mem workspace)
 {
     static float a[MOST_ELEMENTS];
@@ -57,7 +57,7 @@ CLBlastStatusCode CLBlastSgemmWithTempBuffer(CLBlastLayout layout, CLBlastTransp
     if (!error)
         error = clEnqueueWriteBuffer(*queue, workspace, CL_TRUE, 0, m * n * sizeof *c, c, 0, NULL, NULL);
     if (!error)
-        error = clEnqueueCopyBuffer(*queue, workspace, c_buffer, 0, 0, m * n * sizeof *c, 0, NULL, event);
+        error = clEnqueueCopyBuffer(*queue, workspace, result, 0, 0, m * n * sizeof *c, 0, NULL, event);
     return (CLBlastStatusCode)error;
 }
 // NOLINTEND(misc-unused-parameters,readability-non-const-parameter)

@@ -8,11 +8,17 @@ status=0
 output=()
 skip_reason=
 
+# gcc 12's LeakSanitizer misjudges the size of a loaded library's thread-local block at some addresses, and crashes.
+export ASAN_OPTIONS=intercept_tls_get_addr=0:${ASAN_OPTIONS-}
+
 # run COMMAND...: sets $status, and $output to its lines. One that hangs gets the status 124.
 run() {
     timeout --kill-after=5 "${limit:-240}" "$@" >"$scratch/output" 2>&1
     status=$?
     mapfile -t output <"$scratch/output"
+    if [[ $status = 127 && ${output[0]-} == *'libcuda.so.1: cannot open'* ]]; then
+        skip_reason="it cannot start without NVIDIA's driver"
+    fi
 }
 
 # count_lines PATTERN: sets $count to the number of lines of $output that match.

@@ -17,7 +17,7 @@ quick_clock_dep = declare_dependency(
   link_args: '-Wl,--wrap=clock_gettime',
 )
 
-if gpuscope_opencl_dep.found()
+if opencl_examples.keys().length() > 0
   # This copy is linked to the spy even where the installed library would open the loader by itself.
   spied_opencl_dep = declare_dependency(
     link_with: static_library(

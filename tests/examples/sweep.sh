@@ -83,7 +83,7 @@ sweep() {
     for ((n = 1; ; n++)); do
         fault='' injected=unknown
         # Leaks are counted exactly here, and the leak checkers cannot tell those that a failure forced.
-        if run_and_count "$1_FAIL=$n${2-}" SIM_ALLOW_LEAKS=1 ASAN_OPTIONS="${ASAN_OPTIONS-}:detect_leaks=0"; then
+        if run_and_count "$1_FAIL=$n${2-}" SIM_ALLOW_LEAKS=1 ASAN_OPTIONS="$ASAN_OPTIONS:detect_leaks=0"; then
             judge "$1"
             [ "$injected" = none ] && break
         else
