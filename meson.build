@@ -28,19 +28,10 @@ subdir('lib')
 # Tests use it too, so it does not depend on the option.
 subdir('examples/hip_code')
 
-# The examples and tests call the runtimes themselves, so they link them even under load_runtime.
+# The examples and tests call the runtimes themselves, so they need them even under load_runtime.
 has_runtimes = opencl.found() == gpuscope_opencl_dep.found() and hip.found() == gpuscope_hip_dep.found()
 with_examples = get_option('examples') and has_runtimes
 with_tests = get_option('tests') and has_runtimes
-if get_option('load_runtime') and (with_examples or with_tests)
-  if opencl.found()
-    gpuscope_opencl_dep = declare_dependency(dependencies: [gpuscope_opencl_dep, opencl])
-  endif
-  if hip.found()
-    gpuscope_hip_dep = declare_dependency(dependencies: [gpuscope_hip_dep, hip])
-  endif
-  gpuscope_dep = declare_dependency(dependencies: [gpuscope_dep, opencl, hip])
-endif
 if with_examples
   subdir('examples')
 endif
