@@ -20,10 +20,10 @@ run_suites() {
     report_status "meson test" "$status" "$results"
 }
 
-# report_status NAME STATUS TAP: prints the TAP, with one failure more if it is empty or hides a bad status.
+# report_status NAME STATUS TAP: prints the TAP, with one failure more if it hides a bad status or nothing passed.
 report_status() {
     printf '%s\n' "$3"
-    if ! grep -q '^not ok' <<<"$3" && { (($2 != 0)) || ! grep -q '^ok' <<<"$3"; }; then
-        echo "not ok - $1: exit status $2, or no results"
+    if ! grep -q '^not ok' <<<"$3" && { (($2 != 0)) || ! tally <<<"$3" >/dev/null; }; then
+        echo "not ok - $1: exit status $2, or nothing passed"
     fi
 }
