@@ -10,7 +10,7 @@ PANELS = [
     ("OpenCL", "Frame of 16 launches, buffers"),
     ("OpenCL", "Frame of 16 launches, coarse SVM"),
 ]
-MARGIN, PANEL_WIDTH, NAME_WIDTH, BAR_WIDTH = 20, 430, 135, 205
+MARGIN, PANEL_WIDTH, NAME_WIDTH, BAR_WIDTH = 20, 430, 140, 200
 TITLE_HEIGHT, ROW_HEIGHT, BAR_HEIGHT = 34, 23, 15
 COLOURS = {"gpuscope": "#0969da", "Floor": "#c9d1d9"}
 PEER_COLOUR = "#768390"

@@ -69,6 +69,21 @@ static void shuffle(size_t *order, size_t count, uint64_t *seed)
     }
 }
 
+/* False when no way needs another sample. */
+static bool run_round(series *all, size_t *order, size_t count, const plan *how, uint64_t *seed)
+{
+    const bool first_is_done = is_done(&all[0], how->budget);
+    bool sampled = false;
+    shuffle(order, count, seed);
+    for (size_t i = 0; i < count; i++) {
+        if (!(how->paired ? first_is_done : is_done(&all[order[i]], how->budget))) {
+            sample(&all[order[i]]);
+            sampled = true;
+        }
+    }
+    return sampled;
+}
+
 void measure(way *ways, size_t count, plan how)
 {
     if (count == 0)
@@ -81,21 +96,17 @@ void measure(way *ways, size_t count, plan how)
     for (size_t i = 0; i < count; i++) {
         all[i].timed = &ways[i];
         ways[i].run(ways[i].data, least);
-        all[i].count = how.same_count && i > 0 ? all[0].count : fill_batch(&ways[i], least, &how);
+        all[i].count = how.paired && i > 0 ? all[0].count : fill_batch(&ways[i], least, &how);
     }
     uint64_t seed = 1;
-    for (bool sampled = true; sampled;) {
-        sampled = false;
-        shuffle(order, count, &seed);
-        for (size_t i = 0; i < count; i++) {
-            if (!is_done(&all[order[i]], how.budget)) {
-                sample(&all[order[i]]);
-                sampled = true;
-            }
-        }
+    while (run_round(all, order, count, &how, &seed)) {
+    }
+    for (size_t i = 1; how.paired && i < count; i++) {
+        for (size_t round = 0; round < all[i].taken; round++)
+            all[i].samples[round] /= all[0].samples[round];
     }
     for (size_t i = 0; i < count; i++)
-        ways[i].time = median(all[i].samples, all[i].taken);
+        ways[i].time = median(all[i].samples, all[i].taken) * (how.paired && i > 0 ? ways[0].time : 1);
     free(order);
     free(all);
 }

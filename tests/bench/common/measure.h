@@ -12,10 +12,12 @@ typedef struct {
 } way;
 
 typedef struct {
-    double batch;    /* the least time for one sample */
-    double budget;   /* the time to spend on each way */
-    size_t least;    /* the count is this times a power of two; 0 means 1 */
-    bool same_count; /* all ways use the first one's count */
+    double batch;  /* the least time for one sample */
+    double budget; /* the time to spend on each way */
+    size_t least;  /* the count is this times a power of two; 0 means 1 */
+    /* For ways that differ little. All use the first one's count, and each time is the first one's, times the
+     * median ratio to it within a round. */
+    bool paired;
 } plan;
 
 /* Warms each way up, then samples them in turn, in a new order each round, so that drift and neighbours hit

@@ -47,7 +47,8 @@ void end_row(void)
 
 void target(const char *measure, const char *goal, verdict result, const char *format, ...)
 {
-    static const char *const words[] = {[MISSED] = "**missed**", [MET] = "met", [NOT_JUDGED] = "not judged"};
+    static const char *const words[] = {
+        [MISSED] = "**missed**", [MET] = "met", [TOO_NOISY] = "too noisy", [NOT_JUDGED] = "not judged"};
     begin_row("targets");
     cell("Measure", "%s", measure);
     cell("Target", "%s", goal);

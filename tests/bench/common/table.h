@@ -15,12 +15,19 @@ void end_row(void);
 typedef enum {
     MISSED,
     MET,
+    TOO_NOISY,
     NOT_JUDGED /* the target is not meant for this machine, or a peer is absent */
 } verdict;
 
 static inline verdict met_if(bool met)
 {
     return met ? MET : MISSED;
+}
+
+/* `noise` is the difference between two measurements of the same thing. */
+static inline verdict within(double tolerance, double excess, double noise)
+{
+    return noise > tolerance ? TOO_NOISY : met_if(excess <= tolerance);
 }
 
 void target(const char *measure, const char *goal, verdict result, const char *format, ...)

@@ -207,6 +207,7 @@ bool open_backend(void)
     cl.program = need(clCreateProgramWithSource(cl.context, 1, (const char *[]){source}, NULL, NULL));
     CHECK(clBuildProgram(cl.program, 0, NULL, NULL, NULL, NULL));
     cl.stamp = need(create_kernel());
+    cl.stamp_svm = need(create_kernel());
     cl.stamp_all = need(clCreateKernel(cl.program, "stamp_all", NULL));
     cl.spin = need(clCreateKernel(cl.program, "spin", NULL));
     if (find_kind(IMAGE))
@@ -220,6 +221,7 @@ void close_backend(void)
         destroy_kernel(cl.stamp_image);
     destroy_kernel(cl.spin);
     destroy_kernel(cl.stamp_all);
+    destroy_kernel(cl.stamp_svm);
     destroy_kernel(cl.stamp);
     CHECK(clReleaseProgram(cl.program));
     CHECK(clReleaseContext(cl.context));

@@ -83,8 +83,8 @@ static void free_svm(void *svm)
 
 static void stamp_svm(void *queue, void *svm, uint32_t value)
 {
-    CHECK(clSetKernelArgSVMPointer(cl.stamp, 0, svm));
-    launch(queue, cl.stamp, 1, value);
+    CHECK(clSetKernelArgSVMPointer(cl.stamp_svm, 0, svm));
+    launch(queue, cl.stamp_svm, 1, value);
 }
 
 static uint32_t read_svm(void *queue, void *svm)

@@ -16,6 +16,7 @@ typedef struct {
     cl_context context;
     cl_program program;
     cl_kernel stamp, stamp_image, stamp_all, spin;
+    cl_kernel stamp_svm; /* NVIDIA refuses a buffer for an argument that was last given SVM */
 } opencl_runtime;
 
 extern opencl_runtime cl;

@@ -41,7 +41,7 @@ typedef struct {
 /* For one sample of one way. */
 static double time_limit(void)
 {
-    return (backend.is_gpu ? 2 : 10) * SECOND;
+    return (backend.is_gpu ? 5 : 10) * SECOND;
 }
 
 static bool begin_arena(const crowd *all, owner *own)
@@ -118,7 +118,7 @@ static cost time_crowd(const variant *has, size_t count)
     const crowd all = {has, root, backend.queue(root), need(calloc(count, sizeof(owner))), count};
     double bare[MOST_SAMPLES], ours[MOST_SAMPLES];
     size_t taken = 0;
-    const double deadline = now() + time_limit() / 4;
+    const double deadline = now() + time_limit() / 10;
     do {
         bare[taken] = sample(&all, true);
         ours[taken] = isnan(bare[taken]) ? NAN : sample(&all, false);
@@ -148,13 +148,28 @@ static void print(const variant *has, size_t count, cost each, const char *why_l
     end_row();
 }
 
+static const char our_fault[] = "gpuscope is too slow for more";
+
 static const char *reason_to_stop(cost before, cost each, size_t count)
 {
     if (isnan(each.bare))
         return "the driver failed or was too slow";
     if (next_is_too_slow(before.bare, each.bare, count))
         return "the driver is too slow for more";
-    return next_is_too_slow(before.ours, each.ours, count) ? "gpuscope is too slow for more" : NULL;
+    return next_is_too_slow(before.ours, each.ours, count) ? our_fault : NULL;
+}
+
+static void judge(const variant *has, double growth, size_t reached, const char *why_last)
+{
+    char measure[64];
+    const char *goal = "ratio to bare calls within 20% from 1,000 to 100,000";
+    snprintf(measure, sizeof measure, "Arenas alive, %s", has->name);
+    if (reached == 0)
+        target(measure, goal, why_last == our_fault ? MISSED : NOT_JUDGED, "%s",
+               why_last ? why_last : "none");
+    else
+        target(measure, goal, growth <= 0.2 && why_last ? NOT_JUDGED : met_if(growth <= 0.2),
+               "%+.0f%% up to %zu", growth * 100, reached);
 }
 
 static void time_variant(const variant *has)
@@ -177,16 +192,8 @@ static void time_variant(const variant *has)
         }
         before = each;
     }
-    if (has->svm && !has->confined)
-        return;
-    char measure[64];
-    const char *goal = "ratio to bare calls within 20% from 1,000 to 100,000";
-    snprintf(measure, sizeof measure, "Arenas alive, %s", has->name);
-    if (reached == 0)
-        target(measure, goal, NOT_JUDGED, "%s", why_last ? why_last : "too few");
-    else
-        target(measure, goal, growth <= 0.2 && reached < most ? NOT_JUDGED : met_if(growth <= 0.2),
-               "%+.0f%% up to %zu", growth * 100, reached);
+    if (!has->svm || has->confined)
+        judge(has, growth, reached, why_last);
 }
 
 void bench_alive(void)

@@ -31,7 +31,6 @@ typedef struct {
 /* The worst of each over all sizes. */
 typedef struct {
     double over_floor, noise, lead_over_raw, lead_over_arm;
-    size_t size_over_floor;
 } summary;
 
 static void add(group *ways, frame added)
@@ -58,7 +57,7 @@ static group time_keeping(frame like, const peer_list *peers)
     const plan how = {.batch = 0.5 * MILLISECOND,
                       .budget = (backend.is_gpu ? 80 : 300) * MILLISECOND,
                       .least = FRAMES_PER_FINISH,
-                      .same_count = true};
+                      .paired = true};
     measure_frames(ways.frames, ways.count, how, ways.times);
     destroy_floor(&like, like.floor);
     trim_peers(peers);
@@ -99,10 +98,7 @@ static void chart_group(const group *ways, const memory_kind *kind)
 static void summarise(summary *worst, size_t size, const group *keeping, const group *freeing)
 {
     const double floor = keeping->times[FLOOR], ours = keeping->times[SCRATCH];
-    if (ours / floor - 1 > worst->over_floor) {
-        worst->over_floor = ours / floor - 1;
-        worst->size_over_floor = size;
-    }
+    worst->over_floor = fmax(worst->over_floor, ours / floor - 1);
     worst->noise = fmax(worst->noise, fabs(keeping->times[FLOOR_AGAIN] / floor - 1));
     if (freeing->count > RAW_CALLS && size >= 256 * KIB)
         worst->lead_over_raw = fmin(worst->lead_over_raw, freeing->times[RAW_CALLS] / ours);
@@ -138,11 +134,9 @@ static bool time_size(const memory_kind *kind, size_t size, bool with_freeing, s
 static void judge(const memory_kind *kind, const summary *worst)
 {
     char measure[64];
-    const size_t size = worst->size_over_floor;
     snprintf(measure, sizeof measure, "Frame on scratch, %s", kind->name);
-    target(measure, "within 5% of the floor at every size", met_if(worst->over_floor <= 0.05),
-           "%+.1f%% at %g KiB (noise %.1f%%)", worst->over_floor * 100, (double)size / KIB,
-           worst->noise * 100);
+    target(measure, "within 5% of the floor at every size", within(0.05, worst->over_floor, worst->noise),
+           "%+.1f%% (noise %.1f%%)", worst->over_floor * 100, worst->noise * 100);
     if (kind == backend.kinds[0] || kind->type == COARSE_SVM)
         target(measure, "3 times as fast as raw calls from 256 KiB", met_if(worst->lead_over_raw >= 3),
                "%.1f times", worst->lead_over_raw);

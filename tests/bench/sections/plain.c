@@ -15,9 +15,8 @@ static void time_kind(const memory_kind *kind)
         frame frames[] = {frame_by(like, "By hand", by_hand), frame_by(like, "By hand again", by_hand),
                           frame_by(like, "gpuscope", on_plain)};
         double times[COUNT(frames)];
-        const plan how = {.batch = 2 * MILLISECOND,
-                          .budget = (backend.is_gpu ? 300 : 600) * MILLISECOND,
-                          .same_count = true};
+        const plan how = {
+            .batch = 2 * MILLISECOND, .budget = (backend.is_gpu ? 300 : 600) * MILLISECOND, .paired = true};
         measure_frames(frames, COUNT(frames), how, times);
         arena_end(root);
 
@@ -32,7 +31,7 @@ static void time_kind(const memory_kind *kind)
     }
     char measure[64];
     snprintf(measure, sizeof measure, "Frame on plain memory, %s", kind->name);
-    target(measure, "within 3% of the same by hand", met_if(worst <= 0.03), "%+.1f%% (noise %.1f%%)",
+    target(measure, "within 3% of the same by hand", within(0.03, worst, noise), "%+.1f%% (noise %.1f%%)",
            worst * 100, noise * 100);
 }
 

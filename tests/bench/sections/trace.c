@@ -34,8 +34,10 @@ static void time_traced(const char *name, size_t launches, const char *path)
                          .launches = launches};
     job off = {timed, NULL}, on = {timed, path};
     way ways[] = {{.run = run_under_new_root, .data = &off}, {.run = run_under_new_root, .data = &on}};
-    measure(ways, COUNT(ways),
-            (plan){.batch = MILLISECOND, .budget = 200 * MILLISECOND, .least = FRAMES_PER_FINISH});
+    measure(
+        ways, COUNT(ways),
+        (plan){
+            .batch = MILLISECOND, .budget = 200 * MILLISECOND, .least = FRAMES_PER_FINISH, .paired = true});
     backend.destroy_queue(timed.queue);
 
     begin_row("trace");

@@ -43,9 +43,10 @@ static double race(const contest *rules, const memory_kind *kind, bool mixed, co
     for (size_t i = 0; i < peers->count; i++)
         frames[count++] = frame_by_peer(like, peers->at[i]);
     double times[MOST_WAYS], best = INFINITY;
-    measure_frames(frames, count,
-                   (plan){.batch = MILLISECOND, .budget = 60 * MILLISECOND, .least = FRAMES_PER_FINISH},
-                   times);
+    measure_frames(
+        frames, count,
+        (plan){.batch = MILLISECOND, .budget = 40 * MILLISECOND, .least = FRAMES_PER_FINISH, .paired = true},
+        times);
 
     begin_row(rules->table);
     cell("Kind", "%s", kind->name);
