@@ -24,6 +24,7 @@ checker_layer = shared_module(
     'layer/ranges.c',
     'layer/record.c',
     'layer/spares.c',
+    'layer/stacks.c',
     'layer/state.c',
     'layer/svm.c',
     'layer/visit.c',
@@ -32,7 +33,7 @@ checker_layer = shared_module(
   # Drivers hold the layer's callbacks, and may call them after the loader has closed it.
   link_args: ['-Wl,-z,nodelete'],
   gnu_symbol_visibility: 'hidden',
-  dependencies: [opencl_headers, threads, libunwind],
+  dependencies: [opencl_headers, threads, libunwind, check_dl],
   install: true,
   install_dir: layer_directory,
 )

@@ -23,6 +23,7 @@ notes_unknown_extension() {
 promise program_never_released_is_found finds program_leak 'leak: 1 program' new_program program_leak
 promise events_leaked_in_a_loop_are_one_finding finds events_in_a_loop 'leak: 100 events' events_in_a_loop
 promise leak_on_an_error_path_is_found finds error_path "$buffer_leak" new_buffer error_path
+promise callers_of_one_helper_are_told_apart finds two_callers 'leak: 10 memory objects, 40960 bytes' second_caller
 promise leak_names_the_last_retain finds extra_retain 'leak: 1 memory object, 2 references, 4096 bytes' \
     new_buffer extra_retain
 promise leaked_context_is_found finds context_leak 'leak: 1 context'
@@ -38,7 +39,8 @@ promise second_unmap_is_refused finds double_unmap 'unmap without a mapping: mem
 promise double_release_is_refused_and_grouped finds double_release 'double release: memory object, 3 times' \
     new_buffer first_release second_release
 promise double_svm_free_is_refused finds double_svm_free 'double release: SVM block'
-promise stale_buffer_is_told_from_its_successor finds stale_buffer "$stale_mem" new_buffer stale_release query_size
+promise stale_buffer_is_told_from_its_successor finds stale_buffer "$stale_mem, 32 times" \
+    new_buffer stale_release query_size
 promise stale_pointer_into_svm_is_refused finds stale_svm 'use after release: SVM block'
 promise stale_event_in_a_wait_list_is_refused finds stale_event 'use after release: event'
 promise argument_released_before_the_launch_is_refused finds stale_argument "$stale_mem" launch

@@ -48,6 +48,10 @@ survives_crash() {
         ends_with 137 'not counted as leaked' "$subject" crash
 } 2>/dev/null
 
+separates_forks() {
+    accepts forks && check "$subject" forks broken && reports_only 'leak: 1 event' && says 'of 2 processes'
+}
+
 joins_processes() {
     check sh -c 'cd /; for i in 1 2; do "$0" program_leak broken; done' "$(realpath "$subject")" &&
         reports_only 'leak: 2 programs' && says 'of 2 processes'
@@ -87,14 +91,14 @@ moves() {
         checker=$scratch/link finds program_leak 'leak: 1 program'
 }
 
-# 1 MiB is about a byte a call.
+# 2 MiB is less than the smallest allocation in each round of ten calls.
 stays_flat() {
     local before after
     [ "$sanitizer" = none ] || skip_reason='sanitizers hold on to freed memory'
     [ -z "$skip_reason" ] && accepts million_calls || return
     sed 's/^/# /' "$output"
     read -r before _ _ _ after <"$output"
-    [ $((after - before)) -lt 1024 ]
+    [ $((after - before)) -lt 2048 ]
 }
 
 promise help_is_shown prints 'Usage: gpuscope-check' --help
@@ -116,7 +120,7 @@ promise users_layers_are_kept keeps_layers
 promise library_destructor_may_release finds library_destructor "$buffer_leak"
 promise leaks_survive_a_sudden_exit finds sudden_exit "$buffer_leak"
 promise faults_survive_a_crash_that_excuses_leaks survives_crash
-promise forked_child_answers_only_for_its_own finds forks 'leak: 1 event'
+promise forked_child_answers_only_for_its_own separates_forks
 promise child_processes_share_one_report joins_processes
 promise running_process_has_not_leaked_yet spares_running_process
 promise checker_can_run_under_itself nests

@@ -48,8 +48,10 @@ static bool is_counted(const call *facts)
 {
     if (facts->uses[0].kind != KIND_DEVICE)
         return true;
+    static _Atomic(any_function) cache;
+    __typeof__(clGetDeviceInfo) *ask = (__typeof__(clGetDeviceInfo) *)find_next(&cache, "clGetDeviceInfo");
     cl_device_id parent = NULL;
-    clGetDeviceInfo(call_subject(facts), CL_DEVICE_PARENT_DEVICE, sizeof(cl_device_id), &parent, NULL);
+    ask(call_subject(facts), CL_DEVICE_PARENT_DEVICE, sizeof(cl_device_id), &parent, NULL);
     return parent != NULL;
 }
 

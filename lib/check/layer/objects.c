@@ -75,6 +75,7 @@ static void unlist(object *item)
     object_unpin(item);
 }
 
+// NOLINTBEGIN(misc-no-recursion): only as deep as image, sub-buffer, buffer, context, sub-device
 static void let_go_of_parts(object *item)
 {
     for (size_t i = 0; i < item->kept.count; i++)
@@ -111,6 +112,13 @@ static void bury_if_gone(object *item)
     TAILQ_INSERT_TAIL(&graves[item->kind], item, grave);
     grave_counts[item->kind]++;
 }
+
+void object_drop_keeper(object *item)
+{
+    item->keepers--;
+    bury_if_gone(item);
+}
+// NOLINTEND(misc-no-recursion)
 
 static void count_as_held(object *item, site_id retained)
 {
@@ -200,12 +208,6 @@ void object_keep(object *keeper, object *kept)
 void object_add_keeper(object *item)
 {
     item->keepers++;
-}
-
-void object_drop_keeper(object *item)
-{
-    item->keepers--;
-    bury_if_gone(item);
 }
 
 object *object_pin(object *item)

@@ -9,13 +9,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define UNW_LOCAL_ONLY
-#include <libunwind.h>
-
 #include "../grow.h"
 
 enum {
-    OWN_FRAMES = 10,
     SITE_SLOTS = 2 * LEDGER_SITES,
     TALLY_SLOTS = 2 * LEDGER_TALLIES,
     SITELESS_TALLIES = PROBLEM_COUNT * KIND_COUNT,
@@ -123,17 +119,9 @@ static bool site_is(site_id id, const char *call_name, void *const *stack, uint3
     return true;
 }
 
-site_id record_site(const char *call_name, const void *caller)
+site_id record_site(const char *call_name, void *const *stack, uint32_t depth)
 {
     record_ledger();
-    void *frames[OWN_FRAMES + LEDGER_FRAMES];
-    int count = unw_backtrace(frames, OWN_FRAMES + LEDGER_FRAMES);
-    int first = 0;
-    while (first < count && frames[first] != caller)
-        first++;
-    void *const *stack = frames + first;
-    uint32_t depth = count - first < LEDGER_FRAMES ? (uint32_t)(count - first) : LEDGER_FRAMES;
-
     uint64_t hash = 0;
     for (uint32_t i = 0; i < depth; i++)
         hash = hash * 31 + (uintptr_t)stack[i];

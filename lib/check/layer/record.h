@@ -9,8 +9,8 @@
 /* Opens it on first use. */
 ledger *record_ledger(void);
 
-/* The present stack, from the return address `caller` outwards. */
-site_id record_site(const char *call_name, const void *caller);
+/* The same id for the same name, by address, and the same return addresses. Zero if the ledger is full. */
+site_id record_site(const char *call_name, void *const *stack, uint32_t depth);
 
 tally_id record_add(ledger_case what, size_t bytes);
 void record_subtract(tally_id tally, size_t bytes);

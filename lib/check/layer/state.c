@@ -7,6 +7,7 @@
 #include "quarantine.h"
 #include "ranges.h"
 #include "record.h"
+#include "stacks.h"
 
 cl_icd_dispatch driver;
 _Thread_local unsigned driver_depth;
@@ -27,6 +28,7 @@ void state_unlock(void)
 static void start_afresh(void)
 {
     record_disown();
+    stacks_disown();
     objects_disown();
     ranges_disown();
     commands_disown();

@@ -66,9 +66,10 @@ static bool report_early_free(visit *current, const object *block)
     return command || under_buffer;
 }
 
-static void give_back(visit *current, object *block, const object *context, bool held_back)
+/* With a context, the block goes into quarantine. */
+static void give_back(visit *current, object *block, const object *context)
 {
-    if (held_back)
+    if (context)
         quarantine_add(block, context->handle);
     else
         ranges_remove(block);
@@ -83,7 +84,7 @@ static bool free_now(visit *current)
     const object *context = object_find(KIND_CONTEXT, call_subject(current->facts));
     bool early = report_early_free(current, block);
     bool held_back = context && (early || quarantine_has_room(block, context));
-    give_back(current, block, context, held_back);
+    give_back(current, block, held_back ? context : NULL);
     return !held_back;
 }
 
@@ -105,7 +106,7 @@ static bool free_as_command(visit *current)
         } else if (block) {
             if (current->became_marker)
                 history_join(&block->commands, &current->past);
-            give_back(current, block, context, current->became_marker);
+            give_back(current, block, current->became_marker ? context : NULL);
         }
     }
     return !current->became_marker;

@@ -14,7 +14,7 @@
 site_id visit_site(visit *current)
 {
     if (!current->site)
-        current->site = record_site(current->facts->name, current->caller);
+        current->site = stacks_site(&current->origin);
     return current->site;
 }
 
@@ -198,9 +198,6 @@ bool visit_end(visit *current, cl_int status, void **result)
         quarantine_unlock();
         return true;
     }
-    /* The stack is cheapest to take here, with few of the layer's own frames on it. */
-    if (current->facts->event || current->facts->makes || (current->uses_svm && current->facts->enqueues))
-        visit_site(current);
     if (status == CL_SUCCESS)
         after_success(current, result);
     else

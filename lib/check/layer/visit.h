@@ -4,12 +4,13 @@
 
 #include "../call.h"
 #include "objects.h"
+#include "stacks.h"
 
 typedef struct callback callback_record;
 
 typedef struct {
     const call *facts;
-    const void *caller;
+    call_origin origin;
     cl_int status; /* for a call that is not passed on */
     bool from_driver;
     bool became_marker;

@@ -3,7 +3,8 @@
 
 #define BEGIN_VISIT(function, ...)                                                                           \
     const call facts = {.name = #function, __VA_ARGS__};                                                     \
-    visit current = {.facts = &facts, .caller = __builtin_return_address(0)};                                \
+    visit current = {.facts = &facts,                                                                        \
+                     .origin = {facts.name, __builtin_return_address(0), __builtin_frame_address(0)}};       \
     void *result = NULL
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the lists bring their own

@@ -37,6 +37,16 @@ SCENARIO(error_path)
     EXPECT(!make_pair(0));
 }
 
+SCENARIO(two_callers)
+{
+    for (int i = 0; i < 10; i++) {
+        OK(clReleaseMemObject(new_buffer()));
+        cl_mem buffer = new_buffer(); /* line: second_caller */
+        if (!broken)
+            OK(clReleaseMemObject(buffer));
+    }
+}
+
 SCENARIO(extra_retain)
 {
     cl_mem buffer = new_buffer();

@@ -107,7 +107,7 @@ static long resident_kibibytes(void)
 
 SCENARIO(million_calls)
 {
-    churn(queue, 100000 / CALLS_IN_CHURN);
+    churn(queue, 1000000 / CALLS_IN_CHURN);
     long before = resident_kibibytes();
     churn(queue, 1000000 / CALLS_IN_CHURN);
     EXPECT(printf("%ld KiB resident, then %ld\n", before, resident_kibibytes()) > 0);

@@ -32,13 +32,24 @@ SCENARIO(double_svm_free)
         clSVMFree(context, svm);
 }
 
+/* Enough of them that malloc would give some addresses out again. */
 SCENARIO(stale_buffer)
 {
-    cl_mem stale = new_buffer();
-    OK(clReleaseMemObject(stale)); /* line: stale_release */
-    cl_mem fresh = new_buffer();
-    EXPECT(query_size(broken ? stale : fresh) == (broken ? CL_INVALID_MEM_OBJECT : CL_SUCCESS));
-    OK(clReleaseMemObject(fresh));
+    enum {
+        COUNT = 32
+    };
+    cl_mem stale[COUNT];
+    cl_mem fresh[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        stale[i] = new_buffer();
+    for (int i = 0; i < COUNT; i++)
+        OK(clReleaseMemObject(stale[i])); /* line: stale_release */
+    for (int i = 0; i < COUNT; i++)
+        fresh[i] = new_buffer();
+    for (int i = 0; i < COUNT; i++)
+        EXPECT(query_size(broken ? stale[i] : fresh[i]) == (broken ? CL_INVALID_MEM_OBJECT : CL_SUCCESS));
+    for (int i = 0; i < COUNT; i++)
+        OK(clReleaseMemObject(fresh[i]));
 }
 
 SCENARIO(stale_svm)
