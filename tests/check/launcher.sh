@@ -97,7 +97,7 @@ stays_flat() {
     [ "$sanitizer" = none ] || skip_reason='sanitizers hold on to freed memory'
     [ -z "$skip_reason" ] && accepts million_calls || return
     sed 's/^/# /' "$output"
-    read -r before _ _ _ after <"$output"
+    { read -r before _ && read -r after _; } <"$output"
     [ $((after - before)) -lt 2048 ]
 }
 

@@ -2,6 +2,7 @@
 #include "subject.h"
 
 #include <dlfcn.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -105,10 +106,17 @@ static long resident_kibibytes(void)
     return strtol(strchr(line, ' '), NULL, 10) * (sysconf(_SC_PAGESIZE) >> 10);
 }
 
+/* Unlike the resident size, this does not move with the gaps in a driver's own allocator. */
+static size_t heap_kibibytes(void)
+{
+    struct mallinfo2 heap = mallinfo2();
+    return (heap.uordblks + heap.hblkhd) >> 10;
+}
+
 SCENARIO(million_calls)
 {
-    churn(queue, 1000000 / CALLS_IN_CHURN);
-    long before = resident_kibibytes();
-    churn(queue, 1000000 / CALLS_IN_CHURN);
-    EXPECT(printf("%ld KiB resident, then %ld\n", before, resident_kibibytes()) > 0);
+    for (int i = 0; i < 2; i++) {
+        churn(queue, 1000000 / CALLS_IN_CHURN);
+        EXPECT(printf("%zu KiB on the heap, %ld resident\n", heap_kibibytes(), resident_kibibytes()) > 0);
+    }
 }
