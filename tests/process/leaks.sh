@@ -12,20 +12,15 @@
 #   DISGUISE       the file name of the driver that the double stands for
 #
 # GPUSCOPE_TEST_SLOW=1 also compiles a kernel under Valgrind, which can take a minute.
+# shellcheck source-path=SCRIPTDIR
 set -u
+source "$(dirname "$0")/../scripts/tap.sh"
 
 subject=$1
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-readonly SKIPPED=77 NO_DEVICE=77
-count=0
-status=0
-
-skip() {
-    echo "$*" >"$work/reason"
-    exit "$SKIPPED"
-}
+readonly NO_DEVICE=77
 
 fail() {
     echo "$1"
@@ -33,30 +28,13 @@ fail() {
     exit 1
 }
 
-# check NAME COMMAND...
-check() {
-    local name=$1 result
-    shift
-    ("$@") 2>&1 | sed 's/^/# /'
-    result=${PIPESTATUS[0]}
-    count=$((count + 1))
-    case $result in
-    0) echo "ok $count - $name" ;;
-    "$SKIPPED") echo "ok $count - $name # SKIP $(<"$work/reason")" ;;
-    *)
-        echo "not ok $count - $name"
-        status=1
-        ;;
-    esac
-}
-
 # run LOG COMMAND...: runs a subject, unless that LOG is there from an earlier test.
 run() {
-    local log=$work/$1 result
+    local log=$work/$1 result=0
     shift
     if [[ ! -e $log.status ]]; then
-        "$@" >"$log.out" 2>"$log"
-        echo $? >"$log.status"
+        "$@" >"$log.out" 2>"$log" || result=$?
+        echo "$result" >"$log.status"
     fi
     result=$(<"$log.status")
     ! grep -q 'Valgrind: debuginfo reader' "$log" || skip "this Valgrind cannot read the debug information"
@@ -67,7 +45,7 @@ run() {
 # under_valgrind LOG with|without STEP...
 under_valgrind() {
     [[ $SANITIZER == none ]] || skip "Valgrind cannot run a sanitizer build"
-    command -v valgrind >/dev/null || skip "Valgrind is not installed"
+    needs valgrind
     local log=$1 options=(--leak-check=full --show-leak-kinds=all --num-callers=500 --keep-debuginfo=yes)
     [[ $2 == without ]] || options+=("--suppressions=$SUPPRESSIONS/valgrind.supp")
     [[ -n $DOUBLE ]] || options+=(--undef-value-errors=no --read-inline-info=no)
@@ -105,8 +83,7 @@ require_none() {
 }
 
 need_device() {
-    "$subject" vanish >/dev/null 2>&1
-    (($? != NO_DEVICE)) || skip "there is no device"
+    "$subject" vanish >/dev/null 2>&1 || (($? != NO_DEVICE)) || skip "there is no device"
 }
 
 nothing_of_ours_is_left() {
@@ -146,8 +123,8 @@ lsan_is_quiet() {
 same_leaks() {
     grep -qx "$1" "$work/$2.with.out" || skip "the device has no $1"
     local with without
-    with=$(records "$2.with" | grep -c " leak_$1 ")
-    without=$(records "$2.without" | grep -c " leak_$1 ")
+    with=$(records "$2.with" | grep -c " leak_$1 ") || true
+    without=$(records "$2.without" | grep -c " leak_$1 ") || true
     ((with >= without)) || fail "the suppressions hide $((without - with)) of $without reports"
     ((with > 0))
 }
@@ -165,10 +142,10 @@ valgrind_catches() {
     need_device
     [[ -z $DOUBLE ]] || disguise_double
     for mode in with without; do
-        under_valgrind "valgrind.$mode" "$mode" leak ${DOUBLE:+vanish}
+        under_valgrind "valgrind.$mode" "$mode" leak vanish
     done
     same_leaks "$1" valgrind || fail "Valgrind does not report it"
-    [[ -z $DOUBLE ]] || records valgrind.with | grep " leak_$1 " | grep -qF "/$DISGUISE" || fail "no disguise"
+    [[ -z $DOUBLE ]] || has "$(records valgrind.with)" "/$DISGUISE.* leak_$1 "
 }
 
 lsan_catches() {
@@ -177,7 +154,7 @@ lsan_catches() {
     for mode in with without; do
         under_lsan "lsan.$mode" "$mode" fast_unwind_on_malloc=0:use_stacks=0:use_registers=0 leak
     done
-    same_leaks "$1" lsan || skip "this driver keeps a pointer to it, so LeakSanitizer never reports it"
+    same_leaks "$1" lsan || skip "LeakSanitizer does not see it on this driver, even without suppressions"
 }
 
 steps=(workload)
@@ -194,5 +171,4 @@ for kind in buffer svm module; do
     check "valgrind_suppressions_do_not_hide_a_leaked_$kind" valgrind_catches $kind
     [[ -n $DOUBLE ]] || check "lsan_suppressions_do_not_hide_a_leaked_$kind" lsan_catches $kind
 done
-echo "1..$count"
-((status == 0))
+end_checks

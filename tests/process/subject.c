@@ -4,7 +4,7 @@
  *   kernel      compiles or loads a kernel, and runs it
  *   leak        leaks a buffer, SVM and a module, and prints which of them the device has
  *   abandon     leaves the root alive
- *   vanish      skips the destructors at the end, where the doubles free all that is left
+ *   vanish      skips the destructors at the end, where the doubles and some drivers free all that is left
  *
  * Without a device it takes no step, and exits with 77. */
 #include "runtime.h"
