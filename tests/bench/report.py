@@ -28,6 +28,7 @@ TITLES = {
     "ownership": "Calls by handle, ns",
     "trace": "Tracing, µs",
     "rounds": "Rounds of begin and end, ns",
+    "more-rounds": "More rounds of begin and end, ns",
     "alive": "Arenas alive, µs each",
     "calls": "Every call, ns",
     "absent": "Absent",
@@ -70,7 +71,8 @@ def splice(page: str, machine: str, rendered: dict[str, str], complete: bool) ->
     def replace(found: re.Match[str]) -> str:
         name = found[1]
         # These cover all sections, so a part would drop rows.
-        if not complete and (name not in rendered or name in ("targets", "absent", "devices")):
+        replaces = complete if name in ("targets", "absent", "devices") else name in rendered
+        if not replaces:
             return found[0]
         table = f"\n{rendered[name]}\n" if name in rendered else ""
         return f"<!-- {machine} {name} -->\n{table}<!-- end -->"

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-bench_options options = {.rounds = 10000};
+bench_options options = {.rounds = USUAL_ROUNDS};
 
 void die(const char *format, ...)
 {

@@ -18,6 +18,10 @@ enum {
     BLOCKS = 16
 };
 
+enum {
+    USUAL_ROUNDS = 10000
+};
+
 typedef struct {
     bool quick;    /* only shows that everything runs: the figures mean nothing */
     size_t rounds; /* of the section "rounds" */

@@ -128,10 +128,10 @@ static cost time_crowd(const variant *has, size_t count)
     return isnan(bare[taken - 1]) ? (cost){NAN, NAN} : (cost){median(bare, taken), median(ours, taken)};
 }
 
-/* Whether ten times as many would take too long, if the cost of each grows as it last did. */
+/* Whether ten times as many would take too long, if the cost of each is linear in their number. */
 static bool next_is_too_slow(double before, double last, size_t count)
 {
-    return last * fmax(last / before, 1) * (double)(PASSES * count * 10) > time_limit();
+    return (last + 10 * fmax(last - before, 0)) * (double)(PASSES * count * 10) > time_limit();
 }
 
 static void print(const variant *has, size_t count, cost each, const char *why_last)
