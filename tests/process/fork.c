@@ -81,7 +81,7 @@ static int exit_normally(void)
 
 TEST(the_exit_of_a_child_releases_nothing)
 {
-    SKIP_UNLESS(ON_DOUBLE, "a real driver's own exit handlers can hang in a child");
+    SKIP_UNLESS(ON_DOUBLE, "a real driver's own exit handlers are undefined in a child");
     SKIP_UNLESS(!SANITIZED, "a sanitizer reports what the child inherited as leaked");
     CHECK(child_succeeds(exit_normally));
 }

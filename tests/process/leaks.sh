@@ -60,7 +60,8 @@ under_lsan() {
     local log=$1 flags=detect_leaks=1:exitcode=0:abort_on_error=0:malloc_context_size=64:$3
     [[ $2 == without ]] || flags+=":suppressions='$SUPPRESSIONS/lsan.supp'"
     shift 3
-    run "$log" env LSAN_OPTIONS="$flags" "$LSAN_SUBJECT" "$@"
+    # LLVM replaces a thread's signal stack, and AddressSanitizer then fails to unmap it when the thread ends.
+    run "$log" env ASAN_OPTIONS="${ASAN_OPTIONS-}:use_sigaltstack=0" LSAN_OPTIONS="$flags" "$LSAN_SUBJECT" "$@"
     ! grep -q 'ERROR: AddressSanitizer' "$work/$log" || fail "errors:" "$work/$log"
 }
 

@@ -110,10 +110,12 @@ foreach api, facts : apis
       continue
     endif
 
+    # The tripwire takes the place of a function in the spy's library.
+    wired = program + {'export_dynamic': true}
     if on_double or can_interpose
       spied = [on_double ? driver : opencl_spy_dep, library, harness_dep]
       foreach topic : ['exit', 'fork']
-        runner = executable(f'@topic@-@name@', topic + '.c', dependencies: spied, kwargs: program)
+        runner = executable(f'@topic@-@name@', topic + '.c', dependencies: spied, kwargs: wired)
         test(f'@topic@-@name@', runner, kwargs: tap)
         programs += runner
       endforeach
@@ -124,7 +126,7 @@ foreach api, facts : apis
         'fork_under_lock.c',
         link_args: '-Wl,--wrap=pthread_mutex_lock,--wrap=pthread_mutex_unlock,--wrap=fflush',
         dependencies: [facts['on_sim'], harness_dep],
-        kwargs: program,
+        kwargs: wired,
       )
       test('fork-under-lock-' + name, under_lock, kwargs: tap)
     endif

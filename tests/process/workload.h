@@ -9,7 +9,8 @@
 bool run_workload(gpuscope_arena *root, void *queue, size_t records);
 
 enum {
-    MOST_RECORDS = 20000
+    /* An index of this size is still on the heap when it has emptied. */
+    MOST_RECORDS = 30000
 };
 
 #endif
