@@ -41,7 +41,7 @@ typedef struct {
 /* For one sample of one way. */
 static double time_limit(void)
 {
-    return (backend.is_gpu ? 5 : 10) * SECOND;
+    return (backend.is_gpu ? 5 : 20) * SECOND;
 }
 
 static bool begin_arena(const crowd *all, owner *own)
@@ -131,7 +131,9 @@ static cost time_crowd(const variant *has, size_t count)
 /* Whether ten times as many would take too long, if the cost of each is linear in their number. */
 static bool next_is_too_slow(double before, double last, size_t count)
 {
-    return (last + 10 * fmax(last - before, 0)) * (double)(PASSES * count * 10) > time_limit();
+    /* A small rise comes from leaving the caches, and does not go on. */
+    const double rise = fmax(last - before - 3 * MICROSECOND, 0);
+    return (last + 10 * rise) * (double)(PASSES * count * 10) > time_limit();
 }
 
 static void print(const variant *has, size_t count, cost each, const char *why_last)
