@@ -36,13 +36,13 @@ static inline hipStream_t gpuscope_hip_per_thread_(hipStream_t stream)
 }
 #define GPUSCOPE_STREAM_(stream) gpuscope_hip_per_thread_(stream)
 #else
-#define GPUSCOPE_STREAM_(stream) stream
+#define GPUSCOPE_STREAM_(stream) (stream)
 #endif
 
 #ifdef __cplusplus
 #define GPUSCOPE_AS_INT_(error) static_cast<int>(error)
 #else
-#define GPUSCOPE_AS_INT_(error) (int)+(error)
+#define GPUSCOPE_AS_INT_(error) ((int)+(error))
 #endif
 
 /* # Calling HIP */

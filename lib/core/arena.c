@@ -30,7 +30,6 @@ gpuscope_arena *gpuscope_new_arena(const char *site, gpuscope_arena *parent, boo
     if (!arena)
         return NULL;
     *arena = (gpuscope_arena){
-        .lock = MUTEX_INITIALIZER,
         .generation = world.generation,
         .state = is_fragment ? ARENA_ENDING : ARENA_LIVE,
         .ender = is_fragment ? this_thread() : 0,

@@ -6,7 +6,7 @@
 #define GPUSCOPE_BACKEND_H
 
 #include "list.h"
-#include "system.h"
+#include "mutex.h"
 
 typedef struct gpuscope_record gpuscope_record;
 typedef struct gpuscope_domain gpuscope_domain;
@@ -19,7 +19,7 @@ typedef struct {
     const char *site;
     const char *name;
     gpuscope_arena *arena;
-    const gpuscope_record *subject; /* what is being released, if anything */
+    gpuscope_record *subject; /* what is being released, if anything */
 } gpuscope_call;
 
 #define GPUSCOPE_CALL(name) (&(const gpuscope_call){site, name, arena, NULL})
@@ -102,7 +102,7 @@ typedef struct {
     bool (*retain)(const gpuscope_call *, void *handle);
     /* Gives up what the record itself holds. Follows `release`, and runs where that does not. */
     void (*forget)(const gpuscope_call *, gpuscope_record *);
-    /* Runs once, before anything settles. If it fails, what the record depends on is not recycled. */
+    /* Runs once, before anything settles. */
     bool (*prepare)(const gpuscope_call *, gpuscope_record *);
     /* For gates: whether commands behind it can go on. `prepare` makes them. */
     bool (*is_set)(const gpuscope_record *);
@@ -115,14 +115,15 @@ enum {
     RECORD_FOREIGN = 1 << 3,  /* here only for the sake of what depends on it */
     RECORD_NOT_OURS = 1 << 4, /* not to be released: someone else does, or the device may still use it */
     RECORD_POOLED = 1 << 5,
-    RECORD_SUSPECT = 1 << 6, /* not to be recycled */
+    RECORD_BURDENED = 1 << 6, /* something that depends on it could not be released */
     RECORD_PREPARED = 1 << 7,
     RECORD_WAITS = 1 << 8,    /* needs NEED_DOMAIN, whatever its kind says */
     RECORD_CONFINED = 1 << 9, /* needs NEED_OWN in place of NEED_DOMAIN */
     RECORD_LABELLED = 1 << 10,
     RECORD_COUNTED = 1 << 11,
-    RECORD_EXPOSED = 1 << 12, /* counted in its domain's `exposed` */
-    RECORD_PROXY = 1 << 13,   /* stands for the domain or queue that it needs, whose release does the work */
+    RECORD_EXPOSED = 1 << 12,  /* counted in its domain's `exposed` */
+    RECORD_PROXY = 1 << 13,    /* stands for the domain or queue that it needs, whose release does the work */
+    RECORD_TROUBLED = 1 << 14, /* a failure was reported about it */
 };
 
 typedef struct {
@@ -179,6 +180,7 @@ typedef struct {
 typedef struct {
     gpuscope_shelf **shelves; /* sorted */
     size_t shelf_count, shelf_room;
+    size_t recent; /* where the last search ended */
     size_t blocks_out;
     size_t in_use, idle, last_return; /* in bytes asked for */
     size_t peak;
@@ -197,6 +199,7 @@ struct gpuscope_queue {
     atomic_bool gone;
     atomic_uint pins;
     _Atomic uint64_t done, flushed, failed;
+    _Atomic uint64_t join_mark;
     _Atomic uint64_t active; /* when an arena last let go of it */
 
     gpuscope_mutex lock;
@@ -213,6 +216,14 @@ struct gpuscope_queue {
     gpuscope_list in_domain, in_world;
 };
 
+typedef struct {
+    atomic_bool loaded;
+    const char *(*load)(void); /* returns the name of a missing function, or NULL */
+} gpuscope_loader;
+
+/* Loads a runtime, unless that has succeeded before. Returns as `load` does. */
+GPUSCOPE_API_ const char *gpuscope_load_once(gpuscope_loader *loader);
+
 /* Errors */
 
 /* Whether the arena can record anything, and whether it also has not failed. */
@@ -225,6 +236,13 @@ GPUSCOPE_API_ gpuscope_status gpuscope_raise(const gpuscope_call *call, gpuscope
 /* True if `error` is 0. Otherwise reports that what the format describes failed. */
 GPUSCOPE_API_ bool gpuscope_check(const gpuscope_call *call, const gpuscope_backend *backend, int error,
                                   const char *format, ...) GPUSCOPE_PRINTF_(4, 5);
+
+static inline bool succeeded(const gpuscope_call *call, const gpuscope_backend *backend, int error,
+                             const char *what)
+{
+    return error == 0 || gpuscope_check(call, backend, error, "%s", what);
+}
+
 /* True unless `argument` is NULL. */
 GPUSCOPE_API_ bool gpuscope_given(const gpuscope_call *call, const void *argument, const char *what);
 /* Zeroed memory, or NULL and a failure. */
@@ -266,6 +284,18 @@ GPUSCOPE_API_ gpuscope_record *gpuscope_hold(const gpuscope_backend *backend, un
                                              const void *handle, uint64_t tag);
 GPUSCOPE_API_ gpuscope_record *gpuscope_hold_around(const gpuscope_backend *backend, const void *address);
 GPUSCOPE_API_ void gpuscope_let_go(const gpuscope_call *call, gpuscope_record *record);
+
+/* Cheaper than an atomic update, for when the world's lock is held and no other thread is releasing the
+ * record. */
+static inline void set_flags(gpuscope_record *record, unsigned flags)
+{
+    atomic_store_explicit(&record->flags, (uint16_t)(record->flags | flags), memory_order_release);
+}
+
+static inline void clear_flags(gpuscope_record *record, unsigned flags)
+{
+    atomic_store_explicit(&record->flags, (uint16_t)(record->flags & ~flags), memory_order_release);
+}
 
 static inline gpuscope_record *hold_again(gpuscope_record *record)
 {

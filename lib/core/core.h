@@ -200,8 +200,34 @@ void gpuscope_remove_root(gpuscope_arena *root);
 /* cell.c: the equal-sized pieces that records, uses and fences live in. With an arena, which must be locked
  * or the caller's alone, they come from and go to its spares. */
 
-void *gpuscope_new_cell(gpuscope_arena *arena);
-void gpuscope_free_cell(gpuscope_arena *arena, void *cell);
+#ifndef MOST_SPARE_CELLS
+#define MOST_SPARE_CELLS 2048
+#endif
+
+void *gpuscope_take_cell(void);
+void gpuscope_give_cell(void *cell);
+
+static inline void *gpuscope_new_cell(gpuscope_arena *arena)
+{
+    if (!arena || arena->spare_count == 0)
+        return gpuscope_take_cell();
+    gpuscope_list *newest = arena->spare_cells.prev;
+    list_remove(newest);
+    arena->spare_count--;
+    return RECORD_AT(newest);
+}
+
+static inline void gpuscope_free_cell(gpuscope_arena *arena, void *cell)
+{
+    gpuscope_record *record = cell;
+    if (!arena || record->cell == 0 || arena->spare_count + 1 > MOST_SPARE_CELLS) {
+        gpuscope_give_cell(cell);
+        return;
+    }
+    list_add_newest(&arena->spare_cells, &record->link);
+    arena->spare_count++;
+}
+
 /* `to` may be NULL. */
 void gpuscope_pass_spare_cells(gpuscope_arena *from, gpuscope_arena *to);
 void gpuscope_close_cells(bool forked);
@@ -270,7 +296,17 @@ bool gpuscope_drop_unless_last(gpuscope_record *record);
 void gpuscope_enrol(gpuscope_record *record);
 /* Releases and frees a record that has no users. Returns the hold that it had on what it needs. */
 gpuscope_record *gpuscope_destroy(const gpuscope_call *call, gpuscope_record *record, gpuscope_arena *spares);
+bool gpuscope_prepare(const gpuscope_call *call, gpuscope_record *record);
 void gpuscope_drop_label(gpuscope_record *record);
+
+/* If the record's release failed, it is still there, so what it is over must stay. */
+static inline void gpuscope_pass_trouble(const gpuscope_record *record)
+{
+    gpuscope_record *needs = record->needs;
+    if (record->flags & RECORD_TROUBLED && needs &&
+        !(needs->kind->traits & (KIND_DOMAIN | KIND_QUEUE | KIND_CLEAN_UP)))
+        needs->flags |= RECORD_BURDENED;
+}
 
 /* Clean-ups are the one kind that must be cheaper than a visit to the index. */
 static inline bool is_unindexed(const gpuscope_record *record)

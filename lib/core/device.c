@@ -91,9 +91,9 @@ void gpuscope_count(gpuscope_record *record, bool arrives)
     if (exposed && domain)
         domain->exposed += arrives ? 1 : SIZE_MAX;
     if (arrives)
-        record->flags |= RECORD_COUNTED | (exposed ? RECORD_EXPOSED : 0);
+        set_flags(record, RECORD_COUNTED | (exposed ? RECORD_EXPOSED : 0));
     else
-        record->flags &= (uint16_t) ~(RECORD_COUNTED | RECORD_EXPOSED);
+        clear_flags(record, RECORD_COUNTED | RECORD_EXPOSED);
     if (world.tracing && bytes > 0)
         gpuscope_trace_memory(device);
 }

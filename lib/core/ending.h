@@ -20,7 +20,7 @@ typedef struct {
     bool hopeless;  /* captures will not end, and there is no parent to wait for them */
     bool deferring; /* this arena will be pending, so only set the fences */
     bool suspect;   /* work was terminated, so nothing is recycled */
-    bool joined, ran_clean_up, left_guest;
+    bool ran_clean_up, left_guest;
     uint64_t began;
     uint64_t floor; /* a clean-up may have queued work until then */
     uint64_t since; /* the work that matters was queued by then */
@@ -30,6 +30,8 @@ typedef struct {
     const void *targets[NEED_COUNT];
     uint8_t verdicts[NEED_COUNT];
     const gpuscope_domain *flushed_around;
+    uint64_t joined;    /* when a queue was last ordered behind another */
+    uint64_t join_mark; /* left on each queue that is joined already, since blocks of several can alternate */
 } gpuscope_ending;
 
 static inline gpuscope_verdict worse(gpuscope_verdict a, gpuscope_verdict b)

@@ -74,6 +74,8 @@ static void raise_with(const gpuscope_call *call, gpuscope_status status, int na
                        const char *format, va_list arguments)
 {
     gpuscope_arena *arena = call->arena;
+    if (call->subject)
+        call->subject->flags |= RECORD_TROUBLED;
     char brief[SHORT_MESSAGE];
     va_list again;
     va_copy(again, arguments);
@@ -144,9 +146,7 @@ gpuscope_status gpuscope_out_of_memory(const gpuscope_call *call)
 void gpuscope_orphan_failure(const gpuscope_call *call)
 {
     gpuscope_arena *parent = call->arena;
-    gpuscope_arena stand_in = {.lock = MUTEX_INITIALIZER,
-                               .generation = world.generation,
-                               .settings.handler = gpuscope_print_failure};
+    gpuscope_arena stand_in = {.generation = world.generation, .settings.handler = gpuscope_print_failure};
     if (parent) {
         mutex_lock(&parent->lock);
         stand_in.settings = parent->settings;
@@ -277,5 +277,7 @@ void gpuscope_pass_failure(gpuscope_arena *fragment, gpuscope_status status)
 
 void gpuscope_left_alone(const gpuscope_call *call)
 {
-    gpuscope_raise(call, GPUSCOPE_IN_USE, 0, "left alone, since the device's work could not be waited for");
+    gpuscope_raise(call, GPUSCOPE_IN_USE, 0, "left alone, since %s",
+                   call->subject->flags & RECORD_BURDENED ? "something over it could not be released"
+                                                          : "the device's work could not be waited for");
 }

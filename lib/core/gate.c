@@ -53,9 +53,8 @@ static bool unblock(const gpuscope_call *call, gpuscope_record *record)
     record->flags |= RECORD_PREPARED;
     if (kind->traits & KIND_GATE && !forces)
         return false;
-    const gpuscope_call about = {call->site, call->name, record->owner, record};
-    /* Every later wait depends on this, so it gets a second chance. */
-    if (!kind->prepare(&about, record) && !kind->prepare(&about, record) && domain_of(record))
+    if (!gpuscope_prepare(&(gpuscope_call){call->site, call->name, record->owner, NULL}, record) && forces &&
+        domain_of(record))
         domain_of(record)->unsafe = true;
     if (forces) {
         record->flags |= RECORD_WAITS;

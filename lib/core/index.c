@@ -78,16 +78,16 @@ static void resize(unsigned bits)
 
 void gpuscope_index_add(gpuscope_record *record)
 {
-    record->level = 0;
-    if (record->kind->traits & KIND_RANGE && !(record->flags & RECORD_SECONDARY)) {
-        for (const size_t extent = gpuscope_extent(record);
-             record->level < sizeof(size_t) * 8 - 1 && (size_t)1 << record->level < extent;)
-            record->level++;
-    }
+    const bool is_range = record->kind->traits & KIND_RANGE && !(record->flags & RECORD_SECONDARY);
+    const size_t extent = is_range ? gpuscope_extent(record) : 0;
+    /* An adopter can claim any size, and a shift must stay within the word. */
+    record->level = extent <= 1             ? 0
+                    : extent > SIZE_MAX / 2 ? sizeof extent * 8 - 1
+                                            : (uint8_t)(64 - __builtin_clzll(extent - 1));
     table.per_level[record->level]++;
     table.levels |= (uint64_t)1 << record->level;
     push(bucket_of(record), record);
-    record->flags |= RECORD_INDEXED;
+    set_flags(record, RECORD_INDEXED);
     /* Growing at a load of 4/3 keeps the table under 12 bytes a record. */
     if (++table.count > ((size_t)4 << table.bits) / 3)
         resize(table.bits + 1);
@@ -99,7 +99,7 @@ void gpuscope_index_remove(gpuscope_record *record)
     while (*at != record)
         at = &(*at)->next_in_index;
     *at = record->next_in_index;
-    record->flags &= (uint16_t)~RECORD_INDEXED;
+    clear_flags(record, RECORD_INDEXED);
     if (--table.per_level[record->level] == 0)
         table.levels &= ~((uint64_t)1 << record->level);
     if (--table.count < (size_t)1 << table.bits >> 5 && table.bits >= FIRST_BITS + 4)

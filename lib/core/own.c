@@ -66,11 +66,12 @@ static void release_record_at_once(const gpuscope_call *call, gpuscope_record *r
     if (gpuscope_is_inherited(call->arena) || record->flags & RECORD_PROXY)
         return;
     if (kind->prepare)
-        kind->prepare(&about, record);
+        gpuscope_prepare(call, record);
     if (!settle_everything(call, record) && !(kind->traits & KIND_SAFE_IN_USE))
         gpuscope_left_alone(&about);
     else if (kind->release)
         kind->release(&about, record);
+    gpuscope_pass_trouble(record);
 }
 
 void gpuscope_release_at_once(const gpuscope_call *call, const gpuscope_resource *resource)

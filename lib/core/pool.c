@@ -203,24 +203,24 @@ static void *grow(const gpuscope_call *call, gpuscope_queue *queue, const gpusco
         capacity = limit;
     const size_t in_use = gpuscope_make_room(call, queue, request->size, capacity);
     gpuscope_record *block = gpuscope_new_cell(NULL);
-    void *handle = block ? gpuscope_create(call, queue->domain, request, &capacity) : NULL;
-    if (handle) {
-        *block = (gpuscope_record){.cell = block->cell,
-                                   .flags = RECORD_POOLED,
-                                   .kind = request->allocator->kind,
-                                   .handle = handle,
-                                   .site = call->site,
-                                   .needs = &queue->domain->record};
-        raise_to(&queue->domain->device->peak, in_use);
-        if (take_in(call, queue, request, block, capacity))
-            return handle;
-        gpuscope_destroy(call, block, NULL);
-    } else if (block) {
+    if (!block) {
+        gpuscope_out_of_memory(call);
+        return NULL;
+    }
+    void *handle = gpuscope_create(call, queue->domain, request, &capacity);
+    if (!handle) {
         gpuscope_free_cell(NULL, block);
         return NULL;
     }
-    gpuscope_out_of_memory(call);
-    return NULL;
+    const gpuscope_kind *kind = request->allocator->kind;
+    *block = (gpuscope_record){.cell = block->cell, .flags = RECORD_POOLED, .kind = kind, .handle = handle};
+    raise_to(&queue->domain->device->peak, in_use);
+    if (take_in(call, queue, request, block, capacity))
+        return handle;
+    /* With no shelf to go back to, it serves as plain memory. */
+    return gpuscope_own_paid(call, &(gpuscope_resource){kind, handle, .size = request->size,
+                                                        .needs = hold_again(&queue->domain->record),
+                                                        .record = block});
 }
 
 static void *take_slowly(const gpuscope_call *call, gpuscope_use *use, const gpuscope_request *request)
@@ -298,7 +298,7 @@ gpuscope_record *gpuscope_return_blocks(const gpuscope_call *call, gpuscope_aren
         hold = check_in(queue, block);
         gpuscope_shelve(&queue->pool, block, time);
         block = list_empty(&arena->records) ? NULL : RECORD_AT(arena->records.prev);
-    } while (block && (block->flags & (RECORD_POOLED | RECORD_SUSPECT)) == RECORD_POOLED &&
+    } while (block && (block->flags & (RECORD_POOLED | RECORD_BURDENED)) == RECORD_POOLED &&
              block->users == 1 && block->owner == owner && shelf_of(block)->record.needs == home);
     queue->pool.last_return = bytes;
     /* Another thread may check in the last block, and end the queue. */

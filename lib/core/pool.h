@@ -30,19 +30,41 @@ static inline void raise_to(atomic_size_t *peak, size_t value)
 }
 
 /* Rounds up to one of eight sizes per doubling. */
-size_t gpuscope_size_class(size_t size);
+static inline size_t gpuscope_size_class(size_t size)
+{
+    if (size <= 16 || size > SIZE_MAX / 2)
+        return size;
+    const size_t step = (size_t)1 << (60 - __builtin_clzll(size));
+    return (size + step - 1) & ~(step - 1);
+}
+
 /* How much larger than its class a block is. */
-size_t gpuscope_excess(const gpuscope_shelf *shelf, size_t size);
+static inline size_t gpuscope_excess(const gpuscope_shelf *shelf, size_t size)
+{
+    const size_t class = gpuscope_size_class(size);
+    return shelf->capacity > class ? shelf->capacity - class : 0;
+}
 
 /* For the rest of shelf.c, the queue is locked. */
+
+static inline void gpuscope_shelve(gpuscope_pool *pool, gpuscope_record *block, uint64_t time)
+{
+    block->idle_since = time;
+    list_add_newest(&shelf_of(block)->idle, &block->link);
+    pool->idle += block->size;
+}
+
+static inline void gpuscope_unshelve(gpuscope_pool *pool, gpuscope_record *block)
+{
+    list_remove(&block->link);
+    pool->idle -= block->size;
+}
 
 /* Takes the best idle block for the request off its shelf. With `settled`, only one that is known to be idle;
  * `*busy_since` then gets the time of one that fits and is not, or UINT64_MAX. */
 gpuscope_record *gpuscope_pick(gpuscope_queue *queue, const gpuscope_request *request, bool settled,
                                uint64_t *busy_since);
 gpuscope_record *gpuscope_longest_idle(const gpuscope_pool *pool);
-void gpuscope_shelve(gpuscope_pool *pool, gpuscope_record *block, uint64_t time);
-void gpuscope_unshelve(gpuscope_pool *pool, gpuscope_record *block);
 /* The shelf for one more block, or NULL without memory. */
 gpuscope_shelf *gpuscope_join_shelf(gpuscope_queue *queue, const gpuscope_request *request, size_t capacity);
 void gpuscope_leave_shelf(gpuscope_pool *pool, gpuscope_shelf *shelf);

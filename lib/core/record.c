@@ -80,6 +80,20 @@ static void strike_off(gpuscope_record *record)
     mutex_unlock(&world.lock);
 }
 
+bool gpuscope_prepare(const gpuscope_call *call, gpuscope_record *record)
+{
+    const gpuscope_call about = {call->site, call->name, call->arena, record};
+    record->flags |= RECORD_PREPARED;
+    /* Every later wait depends on this, so it gets a second chance. */
+    for (int tries = 0; tries < 2; tries++) {
+        if (record->kind->prepare(&about, record)) {
+            record->flags &= (uint16_t)~RECORD_TROUBLED;
+            return true;
+        }
+    }
+    return false;
+}
+
 void gpuscope_drop_label(gpuscope_record *record)
 {
     if (!(record->flags & RECORD_LABELLED))
@@ -101,6 +115,7 @@ gpuscope_record *gpuscope_destroy(const gpuscope_call *call, gpuscope_record *re
     if (kind->forget)
         kind->forget(call, record);
     gpuscope_record *needs = record->needs;
+    gpuscope_pass_trouble(record);
     gpuscope_drop_label(record);
     gpuscope_free_cell(spares, record);
     return needs;

@@ -5,6 +5,7 @@
 typedef struct {
     unsigned needs, traits;
     size_t flushed_bytes;
+    const gpuscope_list *last_unlike; /* no older record needs anything more */
 } contents;
 
 static void move_since(gpuscope_ending *ending, uint64_t since, unsigned still_valid)
@@ -12,28 +13,37 @@ static void move_since(gpuscope_ending *ending, uint64_t since, unsigned still_v
     ending->since = since;
     ending->remembered &= still_valid;
     ending->flushed_around = NULL;
+    ending->join_mark = 0;
+}
+
+/* Such a record needs just what the other does. */
+static bool is_like(const gpuscope_record *record, const gpuscope_record *other)
+{
+    return other && record->kind == other->kind && record->needs == other->needs &&
+           record->flags == other->flags && !record->kind->prepare;
 }
 
 static contents survey(gpuscope_ending *ending)
 {
     contents found = {0};
     bool prepared = false;
+    const gpuscope_record *newer = NULL;
+    unsigned needs = 0;
     LIST_FOR_EACH_NEWEST (at, &ending->call.arena->records) {
         gpuscope_record *record = RECORD_AT(at);
         const gpuscope_kind *kind = record->kind;
         if (kind->prepare && !(kind->traits & KIND_FIRST) && !(record->flags & RECORD_PREPARED)) {
-            const gpuscope_call about = {ending->call.site, ending->call.name, ending->call.arena, record};
-            record->flags |= RECORD_PREPARED;
+            gpuscope_prepare(&ending->call, record);
             prepared = true;
-            if (!kind->prepare(&about, record) && !kind->prepare(&about, record)) {
-                for (gpuscope_record *under = record->needs; under; under = under->needs)
-                    under->flags |= RECORD_SUSPECT;
-            }
         }
-        const unsigned needs = gpuscope_needs(ending, record);
-        found.needs |= needs;
-        found.traits |= record->flags & (RECORD_POOLED | RECORD_NOT_OURS) ? 0 : kind->traits;
+        if (!is_like(record, newer)) {
+            needs = gpuscope_needs(ending, record);
+            found.needs |= needs;
+            found.traits |= record->flags & (RECORD_POOLED | RECORD_NOT_OURS) ? 0 : kind->traits;
+            found.last_unlike = needs ? at : found.last_unlike;
+        }
         found.flushed_bytes += needs & NEED_FLUSH ? bytes_of(record) : 0;
+        newer = record;
     }
     if (prepared)
         move_since(ending, clock_now(), 0);
@@ -41,13 +51,13 @@ static contents survey(gpuscope_ending *ending)
 }
 
 /* Each step covers as much as it can of the later ones. */
-static gpuscope_verdict settle_all(gpuscope_ending *ending, unsigned needs)
+static gpuscope_verdict settle_all(gpuscope_ending *ending, contents found)
 {
     static const unsigned steps[] = {NEED_QUIET, NEED_FLUSH, NEED_DOMAIN | NEED_PEERS,
                                      NEED_OWN | NEED_LINEAGE | NEED_HOME, NEED_JOIN};
     gpuscope_verdict verdict = SETTLED;
     for (size_t step = 0; step < sizeof steps / sizeof *steps; step++) {
-        if (!(needs & steps[step]))
+        if (!(found.needs & steps[step]))
             continue;
         LIST_FOR_EACH_NEWEST (at, &ending->call.arena->records) {
             gpuscope_record *record = RECORD_AT(at);
@@ -55,6 +65,8 @@ static gpuscope_verdict settle_all(gpuscope_ending *ending, unsigned needs)
                 worse(verdict, gpuscope_settle(ending, record, gpuscope_needs(ending, record) & steps[step]));
             if (verdict >= LATER && !ending->deferring)
                 return verdict;
+            if (at == found.last_unlike)
+                break;
         }
     }
     return verdict;
@@ -80,6 +92,32 @@ static void take_out(gpuscope_arena *arena, gpuscope_record *record)
         gpuscope_refund(arena, bytes_of(record));
 }
 
+/* It may have queued work, which all but further clean-ups must wait for. */
+static void note_clean_up(gpuscope_ending *ending)
+{
+    ending->floor = clock_now();
+    move_since(ending, ending->floor, NEED_LINEAGE);
+    ending->ran_clean_up = true;
+    if (!ending->ignore_gates)
+        ending->patience = END_WAIT;
+}
+
+/* The short way for a run of clean-ups of one kind that were never looked up, once the first is settled. */
+static void run_clean_ups(gpuscope_ending *ending, const gpuscope_kind *kind)
+{
+    gpuscope_arena *arena = ending->call.arena;
+    while (!list_empty(&arena->records)) {
+        gpuscope_record *record = RECORD_AT(arena->records.prev);
+        if (record->kind != kind || record->flags != RECORD_SECONDARY)
+            break;
+        list_remove(&record->link);
+        arena->unindexed--;
+        record->clean_up(record->handle);
+        gpuscope_free_cell(arena, record);
+    }
+    note_clean_up(ending);
+}
+
 static void destroy(gpuscope_ending *ending, gpuscope_record *record)
 {
     gpuscope_arena *arena = ending->call.arena;
@@ -96,14 +134,8 @@ static void destroy(gpuscope_ending *ending, gpuscope_record *record)
             NEED_LINEAGE |
             (traits & KIND_QUEUE ? NEED_QUIET | NEED_FLUSH | NEED_DOMAIN | NEED_PEERS | NEED_OWN : 0);
     gpuscope_record *needs = gpuscope_destroy(&ending->call, record, arena);
-    if (traits & KIND_CLEAN_UP) {
-        /* It may have queued work, which all but further clean-ups must wait for. */
-        ending->floor = clock_now();
-        move_since(ending, ending->floor, NEED_LINEAGE);
-        ending->ran_clean_up = true;
-        if (!ending->ignore_gates)
-            ending->patience = END_WAIT;
-    }
+    if (traits & KIND_CLEAN_UP)
+        note_clean_up(ending);
     drop(ending, queue ? &queue->record : NULL);
     drop(ending, needs);
 }
@@ -201,21 +233,26 @@ static gpuscope_verdict release_newest(gpuscope_ending *ending)
     if (verdict >= LATER)
         return verdict;
 
-    if (pooled && (verdict == FAILED || ending->suspect || record->flags & RECORD_SUSPECT)) {
+    const bool burdened = record->flags & RECORD_BURDENED;
+    if (pooled && (verdict == FAILED || ending->suspect || burdened)) {
         /* It is plain memory from here on, and settles as that. */
         drop(ending, gpuscope_unpool(record));
         return SETTLED;
     }
-    if (verdict == FAILED && !is_safe_in_use(arena, kind) && !(record->flags & RECORD_NOT_OURS)) {
+    if ((burdened || (verdict == FAILED && !is_safe_in_use(arena, kind))) &&
+        !(record->flags & RECORD_NOT_OURS)) {
         gpuscope_left_alone(&(gpuscope_call){ending->call.site, ending->call.name, arena, record});
         record->flags |= RECORD_NOT_OURS;
     }
     uint32_t last = 1;
-    if (record->users > 1) {
+    if (kind->traits & KIND_CLEAN_UP && record->flags == RECORD_SECONDARY) {
+        run_clean_ups(ending, kind);
+    } else if (record->users > 1) {
         park(ending, record);
     } else if (pooled) {
-        const bool exact = record->owner && !ending->joined;
-        drop(ending, gpuscope_return_blocks(&ending->call, arena, exact ? ending->since : clock_now()));
+        /* A block that another arena left behind may have had work until just now. */
+        const uint64_t time = record->owner ? later_of(ending->since, ending->joined) : clock_now();
+        drop(ending, gpuscope_return_blocks(&ending->call, arena, time));
     } else if (kind->traits & KIND_QUEUE) {
         return close_queue(ending, (gpuscope_queue *)record);
     } else if (!(record->flags & RECORD_INDEXED) ||
@@ -262,14 +299,15 @@ gpuscope_verdict gpuscope_retire(gpuscope_ending *ending, gpuscope_verdict child
     const uint64_t since = later_of(resumed ? arena->since : ending->began, ending->floor);
     /* Siblings share the waits that do not depend on whose queues they are. */
     move_since(ending, since, since == ending->since && !ending->deferring ? NEED_DOMAIN | NEED_PEERS : 0);
-    ending->deferring = ending->joined = false;
+    ending->deferring = false;
+    ending->joined = 0;
 
     const contents found = survey(ending);
     gpuscope_verdict verdict = children;
     if (ending->patience == END_ASYNC && found.traits & (KIND_CLEAN_UP | KIND_BLOCKS))
         verdict = worse(verdict, LATER);
     if (verdict < LATER)
-        verdict = settle_all(ending, found.needs);
+        verdict = settle_all(ending, found);
     if (verdict < LATER) {
         if (found.flushed_bytes > 0)
             gpuscope_throttle_flushed(ending, found.flushed_bytes);
@@ -281,7 +319,7 @@ gpuscope_verdict gpuscope_retire(gpuscope_ending *ending, gpuscope_verdict child
     ending->deferring = true;
     if (!resumed || ending->since != arena->since) {
         ending->remembered = 0;
-        verdict = worse(verdict, settle_all(ending, survey(ending).needs));
+        verdict = worse(verdict, settle_all(ending, survey(ending)));
         release_choices(ending);
     }
     arena->is_kept |= verdict == CAPTURED && !resumed;

@@ -212,8 +212,8 @@ static gpuscope_verdict join(gpuscope_ending *ending, gpuscope_queue *home, gpus
     const bool ordered = gpuscope_follow(call, home, &lead);
     gpuscope_end_lead(call, &lead);
     /* From now on, only a newer wait for the home proves its blocks idle. */
-    ending->joined = true;
-    advance_to(&home->active, clock_now());
+    ending->joined = clock_now();
+    advance_to(&home->active, ending->joined);
     return ordered ? SETTLED : FAILED;
 }
 
@@ -222,15 +222,21 @@ static gpuscope_verdict join(gpuscope_ending *ending, gpuscope_queue *home, gpus
 static gpuscope_verdict settle_join(gpuscope_ending *ending, void *target)
 {
     gpuscope_queue *home = target;
+    if (ending->join_mark && home->join_mark == ending->join_mark)
+        return SETTLED;
     if (gpuscope_is_capturing(&ending->call, home))
         return captured(ending);
     gpuscope_verdict verdict = home->out_of_order ? join(ending, home, home) : SETTLED;
     gpuscope_cursor own = own_queues(ending);
+    bool has_others = false;
     for (gpuscope_queue *queue; (queue = gpuscope_next_queue(&own));) {
+        has_others |= queue != home;
         if (queue != home && gpuscope_reaches(queue, home->domain) && verdict < LATER)
             verdict = worse(verdict, join(ending, home, queue));
     }
     const bool unsafe = queue_owner(ending->call.arena)->unsafe || home->failed > ending->began;
+    if (has_others && verdict == SETTLED && !unsafe)
+        home->join_mark = ending->join_mark ? ending->join_mark : (ending->join_mark = clock_tick());
     return worse(verdict, unsafe ? FAILED : SETTLED);
 }
 

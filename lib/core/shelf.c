@@ -6,20 +6,6 @@
 
 static const gpuscope_kind shelf_kind = {.name = "shelf"};
 
-size_t gpuscope_size_class(size_t size)
-{
-    if (size <= 16 || size > SIZE_MAX / 2)
-        return size;
-    const size_t step = (size_t)1 << (60 - __builtin_clzll(size));
-    return (size + step - 1) & ~(step - 1);
-}
-
-size_t gpuscope_excess(const gpuscope_shelf *shelf, size_t size)
-{
-    const size_t class = gpuscope_size_class(size);
-    return shelf->capacity > class ? shelf->capacity - class : 0;
-}
-
 size_t gpuscope_extent(const gpuscope_record *record)
 {
     return record->flags & RECORD_POOLED ? shelf_of(record)->capacity : bytes_of(record);
@@ -32,10 +18,13 @@ static int compare_sort(const gpuscope_shelf *shelf, const gpuscope_kind *kind, 
     return shape ? memcmp(&shelf->shape, shape, sizeof *shape) : 0;
 }
 
-static size_t first_at_least(const gpuscope_pool *pool, const gpuscope_kind *kind,
-                             const gpuscope_shape *shape, size_t capacity)
+static size_t first_at_least(gpuscope_pool *pool, const gpuscope_kind *kind, const gpuscope_shape *shape,
+                             size_t capacity)
 {
     size_t low = 0, high = pool->shelf_count;
+    const gpuscope_shelf *recent = pool->recent < high ? pool->shelves[pool->recent] : NULL;
+    if (recent && recent->capacity == capacity && compare_sort(recent, kind, shape) == 0)
+        return pool->recent;
     while (low < high) {
         const size_t middle = (low + high) / 2;
         const int order = compare_sort(pool->shelves[middle], kind, shape);
@@ -44,7 +33,7 @@ static size_t first_at_least(const gpuscope_pool *pool, const gpuscope_kind *kin
         else
             high = middle;
     }
-    return low;
+    return pool->recent = low;
 }
 
 /* Size classes waste at most 1/8 of the peak. With 3/8 for larger blocks, what is in use stays within the
@@ -96,19 +85,6 @@ gpuscope_record *gpuscope_longest_idle(const gpuscope_pool *pool)
             longest = RECORD_AT(idle->next);
     }
     return longest;
-}
-
-void gpuscope_shelve(gpuscope_pool *pool, gpuscope_record *block, uint64_t time)
-{
-    block->idle_since = time;
-    list_add_newest(&shelf_of(block)->idle, &block->link);
-    pool->idle += block->size;
-}
-
-void gpuscope_unshelve(gpuscope_pool *pool, gpuscope_record *block)
-{
-    list_remove(&block->link);
-    pool->idle -= block->size;
 }
 
 static bool make_space(gpuscope_pool *pool)

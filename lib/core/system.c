@@ -44,6 +44,11 @@ bool gpuscope_on_fork(void (*in_child)(void))
     return true;
 }
 
+void gpuscope_disown_file(FILE *file)
+{
+    (void)file;
+}
+
 long gpuscope_process_id(void)
 {
     return (long)GetCurrentProcessId();
@@ -51,6 +56,7 @@ long gpuscope_process_id(void)
 
 #else
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <time.h>
 #include <unistd.h>
@@ -98,6 +104,15 @@ bool gpuscope_on_fork(void (*in_child)(void))
 {
     /* The C library drops the hook when this library is unloaded. */
     return pthread_atfork(NULL, NULL, in_child) == 0;
+}
+
+void gpuscope_disown_file(FILE *file)
+{
+    const int nowhere = open("/dev/null", O_WRONLY);
+    if (nowhere >= 0) {
+        dup2(nowhere, fileno(file));
+        close(nowhere);
+    }
 }
 
 long gpuscope_process_id(void)

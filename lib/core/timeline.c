@@ -3,7 +3,7 @@
 #include "core.h"
 
 enum {
-    LONG_PROBE_NS = 2000000,
+    LONG_PROBE_NS = 500000,
     SHORT_PROBE_NS = 50000,
     SLOW_PROBES_TOLERATED = 4
 };
@@ -92,10 +92,26 @@ static bool is_broken(const gpuscope_queue *queue)
     return queue->broken > 0 && !is_done(queue, queue->broken);
 }
 
+static void add_to_newest(gpuscope_queue *queue, size_t bytes)
+{
+    if (bytes == 0)
+        return;
+    mutex_lock(&queue->lock);
+    if (!list_empty(&queue->fences)) {
+        FENCE_AT(queue->fences.prev)->bytes += bytes;
+        queue->fenced_bytes += bytes;
+    }
+    mutex_unlock(&queue->lock);
+}
+
 void gpuscope_mark(const gpuscope_call *call, gpuscope_queue *queue, uint64_t time, bool flush, size_t bytes)
 {
-    if (queue->fenced > time || is_done(queue, time) || is_broken(queue))
+    if (is_done(queue, time) || is_broken(queue))
         return;
+    if (queue->fenced > time) {
+        add_to_newest(queue, bytes);
+        return;
+    }
     drop_until(call, queue, queue->domain->done);
     fence *made = gpuscope_new_cell(NULL);
     const uint64_t now = clock_tick();

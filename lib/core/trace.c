@@ -1,5 +1,5 @@
 /* The trace that GPUSCOPE_TRACE asks for, in the Chrome trace format. Each event is flushed, so a crash loses
- * nothing, and a forked child has nothing to write twice. Viewers accept an array that is not closed. */
+ * nothing. Viewers accept an array that is not closed. */
 #include "core.h"
 #include "text.h"
 
@@ -9,7 +9,7 @@
 
 #define TERMINATOR "\n]\n"
 
-static gpuscope_mutex lock = MUTEX_INITIALIZER;
+static gpuscope_mutex lock;
 static FILE *file;
 static gpuscope_list open_scopes;
 static bool has_events;
@@ -18,12 +18,12 @@ void gpuscope_open_trace(const char *path)
 {
     /* A later root goes on where the last one stopped. */
     static bool begun;
-    file = begun ? fopen(path, "r+b") : NULL;
+    file = begun ? fopen(path, "r+b" NOT_INHERITED) : NULL;
     if (file && fseek(file, -(long)strlen(TERMINATOR), SEEK_END) != 0) {
         fclose(file);
         file = NULL;
     }
-    if (!file && (file = fopen(path, "wb"))) {
+    if (!file && (file = fopen(path, "wb" NOT_INHERITED))) {
         fputs("[", file);
         has_events = false;
     }
@@ -38,12 +38,15 @@ void gpuscope_open_trace(const char *path)
 
 void gpuscope_close_trace(bool forked)
 {
-    if (world.tracing && !forked) {
+    if (file && forked) {
+        gpuscope_disown_file(file);
+    } else if (file) {
         fputs(TERMINATOR, file);
         const bool incomplete = ferror(file);
         if (fclose(file) != 0 || incomplete)
             fputs("gpuscope: GPUSCOPE_TRACE: the trace could not be written in full\n", stderr);
     }
+    file = NULL;
     world.tracing = false;
 }
 

@@ -142,9 +142,10 @@ static gpuscope_status part_with(const gpuscope_call *call, gpuscope_query query
         gpuscope_refresh(arena);
     else if (record && how == DETACH && record->flags & RECORD_POOLED)
         gpuscope_let_go(&inner, gpuscope_unpool(record));
-    /* The caller gets one reference, and what depends on the handle keeps another. */
-    if (stays && !kind->retain(&inner, stays->handle))
-        stays->flags |= RECORD_NOT_OURS;
+    /* The caller gets one reference, and what depends on the handle keeps another. If there is no second one,
+     * the caller gets the failure instead. */
+    if (stays)
+        kind->retain(&inner, stays->handle);
     return gpuscope_end_fragment(call, fragment, END_WAIT, true);
 }
 

@@ -6,8 +6,20 @@
 
 #define EMPTY(list) .list = {&world.list, &world.list}
 
-gpuscope_world world = {
-    .generation = 1, .lock = MUTEX_INITIALIZER, EMPTY(roots), EMPTY(pending), EMPTY(queues), EMPTY(devices)};
+gpuscope_world world = {.generation = 1, EMPTY(roots), EMPTY(pending), EMPTY(queues), EMPTY(devices)};
+
+static gpuscope_mutex loading;
+
+const char *gpuscope_load_once(gpuscope_loader *loader)
+{
+    if (loader->loaded)
+        return NULL;
+    mutex_lock(&loading);
+    const char *missing = loader->loaded ? NULL : loader->load();
+    loader->loaded = !missing;
+    mutex_unlock(&loading);
+    return missing;
+}
 
 static void close_world(bool forked)
 {
@@ -23,18 +35,15 @@ static void forget_parent_process(void)
     world.generation++;
     world.first_count = 0;
     mutex_init(&world.lock);
+    mutex_init(&loading);
     list_init(&world.roots);
     list_init(&world.pending);
     list_init(&world.queues);
     close_world(true);
 }
 
-static bool open_world(void)
+static void open_world(void)
 {
-    static bool watches_forks;
-    if (!watches_forks && !gpuscope_on_fork(forget_parent_process))
-        return false;
-    watches_forks = true;
 
     const char *no_pool = getenv("GPUSCOPE_NO_POOL");
     world.pooling = !no_pool || !*no_pool || strcmp(no_pool, "0") == 0;
@@ -42,17 +51,21 @@ static bool open_world(void)
     const char *trace = getenv("GPUSCOPE_TRACE");
     if (trace && *trace && world.generation == 1)
         gpuscope_open_trace(trace);
-    return true;
 }
 
 bool gpuscope_add_root(gpuscope_arena *root)
 {
+    /* Before any lock is taken. If two threads both get here, the hook runs twice, which does no harm. */
+    static atomic_bool watches_forks;
+    if (!watches_forks && !gpuscope_on_fork(forget_parent_process))
+        return false;
+    watches_forks = true;
     mutex_lock(&world.lock);
-    const bool open = !list_empty(&world.roots) || open_world();
-    if (open)
-        list_add_newest(&world.roots, &root->sibling);
+    if (list_empty(&world.roots))
+        open_world();
+    list_add_newest(&world.roots, &root->sibling);
     mutex_unlock(&world.lock);
-    return open;
+    return true;
 }
 
 void gpuscope_remove_root(gpuscope_arena *root)

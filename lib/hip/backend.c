@@ -66,7 +66,7 @@ static void *set_fence(const gpuscope_call *call, gpuscope_queue *queue)
     if (!event && !TRY(call, queue->domain, hipEventCreateWithFlags, (&event, hipEventDisableTiming)))
         return NULL;
     /* An event that was never recorded counts as complete. */
-    if (TRY(call, queue->domain, hipEventRecord, (event, stream_of(queue))))
+    if (TRY_LIGHTLY(call, queue->domain, hipEventRecord, (event, stream_of(queue))))
         return event;
     drop_fence(call, queue, event);
     return NULL;
@@ -91,7 +91,7 @@ static bool order(const gpuscope_call *call, gpuscope_queue *queue, void *fence)
 {
     gpuscope_hip_visit visit;
     return !gpuscope_hip_is_elsewhere(queue) &&
-           TRY(call, queue->domain, hipStreamWaitEvent, (stream_of(queue), fence, 0));
+           TRY_LIGHTLY(call, queue->domain, hipStreamWaitEvent, (stream_of(queue), fence, 0));
 }
 
 /* The one driver call of a warm scope, so it goes without a visit. */

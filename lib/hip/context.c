@@ -107,7 +107,8 @@ static gpuscope_record *hold_device(const gpuscope_call *call, int device)
         return NULL;
     primaries[device] = context;
     if (!(domain = new_domain(call, &primary_kind, context, device))) {
-        (void)ASK(hipDevicePrimaryCtxRelease, (device));
+        gpuscope_check(call, BACKEND, ASK(hipDevicePrimaryCtxRelease, (device)),
+                       "hipDevicePrimaryCtxRelease");
         return NULL;
     }
     domain->flags &= (uint16_t)~RECORD_NOT_OURS;
@@ -169,8 +170,9 @@ static hipCtx_t thread_context(void)
 
 static gpuscope_record *hold_thread_context(const gpuscope_call *call)
 {
-    if (thread_context())
-        return hold_context(call, thread_context());
+    hipCtx_t context = thread_context();
+    if (context)
+        return hold_context(call, context);
     /* The module calls, unlike the runtime's, do not bind a context to the thread by themselves. */
     const int device = current_device(call);
     return device >= 0 && set_device(call, device) ? hold_device(call, device) : NULL;

@@ -12,7 +12,7 @@
 #define hipThreadExchangeStreamCaptureMode exchange_capture_mode
 static inline hipError_t exchange_capture_mode(hipStreamCaptureMode *mode)
 {
-    return hipCUDAErrorTohipError(cudaThreadExchangeStreamCaptureMode(mode));
+    return hipCUResultTohipError(cuThreadExchangeStreamCaptureMode((CUstreamCaptureMode *)mode));
 }
 #endif
 

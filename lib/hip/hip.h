@@ -29,26 +29,35 @@ typedef struct {
     hipError_t error; /* why it could not be entered */
 } gpuscope_hip_visit;
 
-/* Makes the domain current, unless it is NULL, and keeps calls from invalidating other threads' captures. */
-hipError_t gpuscope_hip_enter(gpuscope_hip_visit *visit, const gpuscope_domain *domain);
+/* Makes the domain current, unless it is NULL. With `careful`, it also keeps calls from invalidating other
+ * threads' captures, and a failure from erasing the user's last error. */
+hipError_t gpuscope_hip_enter(gpuscope_hip_visit *visit, const gpuscope_domain *domain, bool careful);
 /* Undoes that, also if it failed. `error` is the result of the calls made, and is passed through. */
 int gpuscope_hip_leave(const gpuscope_call *call, const gpuscope_hip_visit *visit, hipError_t error);
 
-/* Makes one call under a domain. Each needs a gpuscope_hip_visit named `visit`; TRY is true on success. */
-#define UNDER(call, domain, name, arguments)                                                                 \
+/* Each makes one call under a domain, and needs a gpuscope_hip_visit named `visit`. The last two are true on
+ * success. TRY_LIGHTLY is for a call that harms no capture. */
+#define VISIT(call, domain, careful, name, arguments)                                                        \
     gpuscope_hip_leave(call, &visit,                                                                         \
-                       gpuscope_hip_enter(&visit, domain) == hipSuccess ? DRIVER(name) arguments             \
-                                                                        : visit.error)
+                       gpuscope_hip_enter(&visit, domain, careful) == hipSuccess ? DRIVER(name) arguments    \
+                                                                                 : visit.error)
+#define UNDER(call, domain, name, arguments) VISIT(call, domain, true, name, arguments)
 #define TRY(call, domain, name, arguments)                                                                   \
-    gpuscope_check(call, BACKEND, UNDER(call, domain, name, arguments), #name)
+    succeeded(call, BACKEND, UNDER(call, domain, name, arguments), #name)
+#define TRY_LIGHTLY(call, domain, name, arguments)                                                           \
+    succeeded(call, BACKEND, VISIT(call, domain, false, name, arguments), #name)
 
-/* Defines the release of a kind, by one call that takes the handle. */
+/* Defines the release of a kind, by one call that takes the handle. After a wait for the whole device, there
+ * is no capture left to harm. */
 #define RELEASE_CALL(function, name, type)                                                                   \
     static void function(const gpuscope_call *call, gpuscope_record *record)                                 \
     {                                                                                                        \
         gpuscope_hip_visit visit;                                                                            \
+        const bool careful = !(record->kind->needs & NEED_DOMAIN) || record->flags & RECORD_POOLED;          \
         if (gpuscope_hip_may_release(call, record))                                                          \
-            TRY(call, domain_of(record), name, ((type)(uintptr_t)record->handle));                           \
+            succeeded(call, BACKEND,                                                                         \
+                      VISIT(call, domain_of(record), careful, name, ((type)(uintptr_t)record->handle)),      \
+                      #name);                                                                                \
     }
 
 /* If the record's device could not be found out, nothing has waited for it yet, so this does. */

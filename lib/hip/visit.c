@@ -4,7 +4,7 @@
 
 #ifdef __HIP_PLATFORM_NVIDIA__
 /* Switching back with hipSetDevice would create a context on a device that the thread never used. */
-static hipError_t switch_to(gpuscope_hip_visit *visit, const gpuscope_domain *domain)
+static hipError_t switch_to(gpuscope_hip_visit *visit, const gpuscope_domain *domain, bool careful)
 {
     hipCtx_t current = NULL;
     hipError_t error = domain ? hipCtxGetCurrent(&current) : hipSuccess;
@@ -12,7 +12,7 @@ static hipError_t switch_to(gpuscope_hip_visit *visit, const gpuscope_domain *do
         error = hipCtxPushCurrent(domain->record.handle);
         visit->switched = error == hipSuccess;
     }
-    visit->was_clean = hipPeekAtLastError() == hipSuccess;
+    visit->was_clean = !careful || hipPeekAtLastError() == hipSuccess;
     return error;
 }
 
@@ -23,9 +23,9 @@ static hipError_t switch_back(const gpuscope_hip_visit *visit)
     return hipCtxPopCurrent(&ours);
 }
 #else
-static hipError_t switch_to(gpuscope_hip_visit *visit, const gpuscope_domain *domain)
+static hipError_t switch_to(gpuscope_hip_visit *visit, const gpuscope_domain *domain, bool careful)
 {
-    visit->was_clean = DRIVER(hipPeekAtLastError)() == hipSuccess;
+    visit->was_clean = !careful || DRIVER(hipPeekAtLastError)() == hipSuccess;
     const gpuscope_hip_domain *wanted = (const gpuscope_hip_domain *)domain;
     hipError_t error = domain ? DRIVER(hipGetDevice)(&visit->device) : hipSuccess;
     if (error == hipSuccess && domain && visit->device != wanted->device) {
@@ -41,11 +41,11 @@ static hipError_t switch_back(const gpuscope_hip_visit *visit)
 }
 #endif
 
-hipError_t gpuscope_hip_enter(gpuscope_hip_visit *visit, const gpuscope_domain *domain)
+hipError_t gpuscope_hip_enter(gpuscope_hip_visit *visit, const gpuscope_domain *domain, bool careful)
 {
     *visit = (gpuscope_hip_visit){.mode = hipStreamCaptureModeRelaxed};
-    visit->error = switch_to(visit, domain);
-    if (visit->error == hipSuccess) {
+    visit->error = switch_to(visit, domain, careful);
+    if (visit->error == hipSuccess && careful) {
         visit->error = DRIVER(hipThreadExchangeStreamCaptureMode)(&visit->mode);
         visit->relaxed = visit->error == hipSuccess;
     }
@@ -62,7 +62,7 @@ int gpuscope_hip_leave(const gpuscope_call *call, const gpuscope_hip_visit *visi
     const hipError_t switch_error = visit->switched ? switch_back(visit) : hipSuccess;
     if (visit->was_clean && switch_error != hipSuccess)
         (void)DRIVER(hipGetLastError)();
-    gpuscope_check(call, BACKEND, (int)mode_error, "restoring the thread's capture mode");
-    gpuscope_check(call, BACKEND, (int)switch_error, "restoring the thread's device");
+    succeeded(call, BACKEND, (int)mode_error, "restoring the thread's capture mode");
+    succeeded(call, BACKEND, (int)switch_error, "restoring the thread's device");
     return (int)error;
 }

@@ -20,54 +20,71 @@ bool gpuscope_cl_optional_info(const gpuscope_call *call, cl_device_id device, c
     return error == CL_INVALID_VALUE || gpuscope_check(call, BACKEND, error, "clGetDeviceInfo");
 }
 
-/* 0 for a device that cannot be used. */
-static uint64_t score(cl_device_id device)
+/* A platform or device that is broken must not hide the others, so its error is told only if there are none.
+ */
+typedef struct {
+    cl_device_id best;
+    uint64_t score;
+    cl_int error;
+    const char *failed_call;
+} search;
+
+static bool note(search *found, cl_int error, const char *driver_call)
+{
+    if (error != CL_SUCCESS && error != CL_DEVICE_NOT_FOUND && error != CL_PLATFORM_NOT_FOUND_KHR &&
+        !found->error) {
+        found->error = error;
+        found->failed_call = driver_call;
+    }
+    return error == CL_SUCCESS;
+}
+
+static void consider_device(search *found, cl_device_id device)
 {
     cl_bool available = CL_FALSE, integrated = CL_FALSE;
     cl_device_type type = 0;
     cl_uint units = 0;
-    DRIVER(clGetDeviceInfo)(device, CL_DEVICE_AVAILABLE, sizeof available, &available, NULL);
+    note(found, DRIVER(clGetDeviceInfo)(device, CL_DEVICE_AVAILABLE, sizeof available, &available, NULL),
+         "clGetDeviceInfo");
     DRIVER(clGetDeviceInfo)(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
     DRIVER(clGetDeviceInfo)(device, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof integrated, &integrated, NULL);
     DRIVER(clGetDeviceInfo)(device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL);
     const uint64_t rank = type & CL_DEVICE_TYPE_GPU           ? (integrated ? 3 : 4)
                           : type & CL_DEVICE_TYPE_ACCELERATOR ? 2
                                                               : 1;
-    return available ? rank << 32 | units : 0;
+    if (available && (rank << 32 | units) > found->score) {
+        found->best = device;
+        found->score = rank << 32 | units;
+    }
 }
 
 cl_device_id gpuscope_cl_best_device(const gpuscope_call *call)
 {
+    search found = {0};
     cl_platform_id platforms[MOST_PLATFORMS];
     cl_uint platform_count = 0;
-    const cl_int error = DRIVER(clGetPlatformIDs)(MOST_PLATFORMS, platforms, &platform_count);
-    if (error != CL_PLATFORM_NOT_FOUND_KHR && !gpuscope_check(call, BACKEND, error, "clGetPlatformIDs"))
-        return NULL;
-    cl_device_id best = NULL;
-    uint64_t best_score = 0;
-    for (cl_uint p = 0; error == CL_SUCCESS && p < platform_count && p < MOST_PLATFORMS; p++) {
+    if (!note(&found, DRIVER(clGetPlatformIDs)(MOST_PLATFORMS, platforms, &platform_count),
+              "clGetPlatformIDs"))
+        platform_count = 0;
+    for (cl_uint p = 0; p < platform_count && p < MOST_PLATFORMS; p++) {
         cl_device_id devices[MOST_DEVICES];
         cl_uint count = 0;
-        /* A platform that is empty or broken must not hide the others. */
-        if (DRIVER(clGetDeviceIDs)(platforms[p], CL_DEVICE_TYPE_ALL, MOST_DEVICES, devices, &count) !=
-            CL_SUCCESS)
+        if (!note(&found,
+                  DRIVER(clGetDeviceIDs)(platforms[p], CL_DEVICE_TYPE_ALL, MOST_DEVICES, devices, &count),
+                  "clGetDeviceIDs"))
             continue;
-        for (cl_uint d = 0; d < count && d < MOST_DEVICES; d++) {
-            const uint64_t its_score = score(devices[d]);
-            if (its_score > best_score) {
-                best = devices[d];
-                best_score = its_score;
-            }
-        }
+        for (cl_uint d = 0; d < count && d < MOST_DEVICES; d++)
+            consider_device(&found, devices[d]);
     }
-    if (!best) {
+    if (!found.best &&
+        gpuscope_check(call, BACKEND, found.error, "no device could be used: %s", found.failed_call)) {
         gpuscope_raise(
-            call, GPUSCOPE_NO_DEVICE, error ? error : CL_DEVICE_NOT_FOUND,
+            call, GPUSCOPE_NO_DEVICE, CL_DEVICE_NOT_FOUND,
             "no OpenCL device on %u platforms. Install your GPU's OpenCL driver, or pocl-opencl-icd "
             "for the CPU, or set OCL_ICD_VENDORS to a driver's .icd file",
-            error ? 0 : platform_count);
+            platform_count);
     }
-    return best;
+    return found.best;
 }
 
 cl_device_id gpuscope_cl_device(const char *site, gpuscope_arena *arena)

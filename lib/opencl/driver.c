@@ -22,7 +22,7 @@ static const char *load(void)
 
 bool gpuscope_cl_has_runtime(const gpuscope_call *call)
 {
-    static gpuscope_loader loader = {.lock = MUTEX_INITIALIZER, .load = load};
+    static gpuscope_loader loader = {.load = load};
     const char *missing = gpuscope_load_once(&loader);
     if (missing) {
         gpuscope_raise(call, GPUSCOPE_NO_DEVICE, 0,

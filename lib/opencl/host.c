@@ -3,8 +3,7 @@
 
 enum {
     PAGE = 4096,
-    LARGEST_TYPE = 128,
-    DESTRUCTOR_PATIENCE_NS = 100000000
+    LARGEST_TYPE = 128
 };
 
 /* Lies behind the memory. A driver may use a CL_MEM_USE_HOST_PTR object's storage until its destructor
@@ -39,7 +38,7 @@ static void release_host(const gpuscope_call *call, gpuscope_record *record)
     /* A callback that is merely late should not find this library unloaded. One that waits for a reference of
      * the user's frees the memory itself. */
     const uint64_t start = end->holders > 1 ? gpuscope_nanoseconds() : 0;
-    for (unsigned rounds = 0; end->holders > 1 && gpuscope_nanoseconds() - start < DESTRUCTOR_PATIENCE_NS;)
+    for (unsigned rounds = 0; end->holders > 1 && gpuscope_nanoseconds() - start < LATE_THREAD_NS;)
         gpuscope_pause(&rounds);
     drop_holder(NULL, end);
 }

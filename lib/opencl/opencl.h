@@ -18,11 +18,16 @@ typedef struct {
     gpuscope_record *sub_device; /* a hold, or NULL */
 } gpuscope_cl_known_queue;
 
+enum {
+    /* How long to give a driver's thread that is still tidying up after a wait has returned. */
+    LATE_THREAD_NS = 100000000
+};
+
 extern const gpuscope_backend gpuscope_cl_backend;
 #define BACKEND (&gpuscope_cl_backend)
 
 /* Calls the driver, and is true on success. */
-#define TRY(call, name, ...) gpuscope_check(call, BACKEND, DRIVER(name)(__VA_ARGS__), #name)
+#define TRY(call, name, ...) succeeded(call, BACKEND, DRIVER(name)(__VA_ARGS__), #name)
 /* Reads one fixed-size property into `*value`. */
 #define GET(call, name, handle, property, type, value)                                                       \
     gpuscope_check(call, BACKEND, DRIVER(name)(handle, property, sizeof(type), value, NULL),                 \

@@ -3,13 +3,30 @@
 
 REFERENCE_CALLS(queue, CommandQueue)
 
+/* PoCL's threads drop their last command after a finish has returned, and read a sub-device that the queue
+ * does not keep alive. The count is stale, so it only ever delays the release. */
+static void release_known_queue(const gpuscope_call *call, gpuscope_record *record)
+{
+    const uint64_t start = gpuscope_nanoseconds();
+    cl_uint references = 0;
+    for (unsigned rounds = 0;
+         ((gpuscope_cl_known_queue *)record)->sub_device && !(record->flags & RECORD_FOREIGN);
+         gpuscope_pause(&rounds)) {
+        if (DRIVER(clGetCommandQueueInfo)(record->handle, CL_QUEUE_REFERENCE_COUNT, sizeof references,
+                                          &references, NULL) != CL_SUCCESS ||
+            references <= 1 || gpuscope_nanoseconds() - start > LATE_THREAD_NS)
+            break;
+    }
+    release_queue(call, record);
+}
+
 static void forget_queue(const gpuscope_call *call, gpuscope_record *record)
 {
     gpuscope_let_go(call, ((gpuscope_cl_known_queue *)record)->sub_device);
 }
 
 static const gpuscope_kind known_queue_kind = {
-    "queue", BACKEND, NEED_QUIET, KIND_QUEUE | KIND_SAFE_IN_USE, release_queue, .forget = forget_queue};
+    "queue", BACKEND, NEED_QUIET, KIND_QUEUE | KIND_SAFE_IN_USE, release_known_queue, .forget = forget_queue};
 static const gpuscope_kind queue_kind = {"queue",          BACKEND,       NEED_QUIET | NEED_HOME,
                                          KIND_SAFE_IN_USE, release_queue, .retain = retain_queue};
 

@@ -4,7 +4,7 @@
 
 cl_device_id device;
 cl_context context;
-bool has_images, has_out_of_order;
+bool has_images, has_out_of_order, has_slow_launches;
 const bool has_spy = true;
 const char *const wait_call = "clFinish", *const fence_call = "clEnqueueMarkerWithWaitList",
                   *const order_call = "clEnqueueBarrierWithWaitList", *const poll_call = "clGetEventInfo",

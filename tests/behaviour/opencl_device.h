@@ -7,7 +7,7 @@
 /* Made by hand, so to the library the context is foreign. */
 extern cl_device_id device;
 extern cl_context context;
-extern bool has_images, has_out_of_order;
+extern bool has_images, has_out_of_order, has_slow_launches;
 extern const char kernel_source[];
 
 #define BUFFER (&memory_types[0])

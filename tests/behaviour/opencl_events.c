@@ -34,7 +34,7 @@ TEST(event_slots_keep_their_address_and_may_stay_unfilled)
 
 TEST(a_timing_loop_of_100000_launches_keeps_few_events_alive)
 {
-    const int launches = !can_hold || getenv("TEST_SMALL") ? 2000 : 100000;
+    const int launches = has_slow_launches || getenv("TEST_SMALL") ? 2000 : 100000;
     cl_kernel kernel = arena_cl_kernel(
         app, arena_cl_program(app, context, "kernel void k(global int *p) { *p = 1; }", NULL), "k");
     cl_mem buffer = BUFFER->make(app, queue, KiB);
@@ -222,7 +222,7 @@ TEST(a_block_whose_unmap_failed_is_not_recycled)
     gpuscope_arena *scope = arena_begin(app);
     arena_cl_map(scope, queue, arena_cl_scratch(scope, queue, KiB), CL_MAP_READ, 0, KiB);
     spy_fail("clEnqueueUnmapMemObject", 1, true, 0);
-    sim_expect_violations(true);
+
     CHECK(arena_end(scope) != GPUSCOPE_OK);
     CHECK_EQUAL(counters().pool_bytes, 0);
     claim_failures();

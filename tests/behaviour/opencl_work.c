@@ -5,9 +5,12 @@
 #include <time.h>
 
 static cl_program program;
-static cl_kernel kernel;
+/* NVIDIA refuses a buffer for an argument that has been SVM. */
+static cl_kernel kernels[2];
 static cl_mem dump;
 static int slow_spins;
+static size_t slow_items = 1;
+static bool status_lags;
 static cl_event events[4096], gate;
 static work event_count;
 
@@ -15,14 +18,15 @@ bool can_hold;
 
 static work write_late(void *on, const memory_type *type, void *memory, int value, int spins)
 {
+    cl_kernel kernel = kernels[type->is_pointer];
     CHECK_EQUAL(type->is_pointer ? clSetKernelArgSVMPointer(kernel, 0, memory)
                                  : clSetKernelArg(kernel, 0, sizeof(cl_mem), &memory),
                 CL_SUCCESS);
     clSetKernelArg(kernel, 1, sizeof value, &value);
     clSetKernelArg(kernel, 2, sizeof spins, &spins);
-    CHECK_EQUAL(
-        clEnqueueNDRangeKernel(on, kernel, 1, NULL, &(size_t){1}, NULL, 0, NULL, &events[event_count]),
-        CL_SUCCESS);
+    CHECK_EQUAL(clEnqueueNDRangeKernel(on, kernel, 1, NULL, &(size_t){spins ? slow_items : 1}, NULL, 0, NULL,
+                                       &events[event_count]),
+                CL_SUCCESS);
     return event_count++;
 }
 
@@ -44,7 +48,11 @@ work slow_work(void *on)
 bool is_finished(work started)
 {
     cl_int state = CL_QUEUED;
-    clGetEventInfo(events[started], CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    for (int tries = 0; state != CL_COMPLETE && tries < (status_lags ? 500 : 1); tries++) {
+        if (tries > 0)
+            nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+        clGetEventInfo(events[started], CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    }
     return state == CL_COMPLETE;
 }
 
@@ -83,7 +91,8 @@ void forget_work(void)
 
 static void close_work(void)
 {
-    clReleaseKernel(kernel);
+    clReleaseKernel(kernels[0]);
+    clReleaseKernel(kernels[1]);
     clReleaseProgram(program);
     clReleaseMemObject(dump);
 }
@@ -98,23 +107,35 @@ static double seconds_of_slow_work(void *on)
     return (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec) * 1e-9;
 }
 
+/* Twice, since a first launch may compile. */
+static bool is_slow(void *on)
+{
+    const double first = seconds_of_slow_work(on);
+    return first >= 0.02 && seconds_of_slow_work(on) >= 0.02;
+}
+
 void prepare_work(void)
 {
     char name[256] = "";
     clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name - 1, name, NULL);
     printf("# on %s\n", name);
     can_hold = !strstr(name, "Oclgrind");
+    /* rusticl marks a command complete some time after a finish has returned. */
+    status_lags = strstr(name, "llvmpipe");
+    has_slow_launches = status_lags || !can_hold;
     const char *source = kernel_source;
     program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
     CHECK_EQUAL(clBuildProgram(program, 0, NULL, NULL, NULL, NULL), CL_SUCCESS);
-    kernel = clCreateKernel(program, "write_late", NULL);
+    for (int i = 0; i < 2; i++)
+        kernels[i] = clCreateKernel(program, "write_late", NULL);
     dump = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof(int), NULL, NULL);
     atexit(close_work);
     void *on = raw_queue();
-    seconds_of_slow_work(on);
-    for (slow_spins = 1000;
-         slow_spins < 1 << 29 && (seconds_of_slow_work(on) < 0.02 || seconds_of_slow_work(on) < 0.02);)
+    for (slow_spins = 1000; slow_spins < 1 << 29 && !is_slow(on);)
         slow_spins *= 2;
+    /* llvmpipe cuts long loops short. */
+    while (slow_spins >= 1 << 29 && slow_items < 1 << 16 && !is_slow(on))
+        slow_items *= 2;
     forget_work();
     destroy_raw_queue(on);
 }

@@ -148,6 +148,25 @@ TEST(two_queues_cost_the_same_few_calls_for_1_block_or_1000)
     }
 }
 
+TEST(blocks_from_two_queues_in_turn_cost_no_more_calls_than_two)
+{
+    NEEDS_SPY();
+    void *queues[] = {queue, new_queue(app)};
+    FOR_EACH_TYPE (SCRATCH) {
+        size_t calls[2];
+        for (int round = 0; round < 2; round++) {
+            gpuscope_arena *scope = arena_begin(app);
+            for (int i = 0; i < (round ? 200 : 2); i++)
+                type->make(scope, queues[i % 2], 256);
+            mark();
+            arena_end(scope);
+            calls[round] = spy_count(fence_call) + spy_count(order_call) + spy_count("hipStreamIsCapturing");
+            CHECK(spy_count(order_call) == 2 && waits_since_mark() == 0);
+        }
+        CHECK_EQUAL(calls[1], calls[0]);
+    }
+}
+
 TEST(a_pool_goes_only_after_the_work_that_was_joined_to_its_queue)
 {
     void *second = new_queue(app);

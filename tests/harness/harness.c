@@ -9,7 +9,7 @@ static test *first, **last = &first;
 static atomic_bool failed;
 static const char *skip_reason;
 static atomic_int failures;
-static char log_text[16384];
+static char log_text[1 << 17];
 static atomic_flag log_lock = ATOMIC_FLAG_INIT;
 
 void register_test(test *added)
@@ -96,6 +96,16 @@ const char *failure_log(void)
     return log_text;
 }
 
+void clear_failure_log(void)
+{
+    log_text[0] = 0;
+}
+
+bool has_failed_check(void)
+{
+    return failed;
+}
+
 uint32_t random_below(uint64_t *state, uint32_t bound)
 {
     *state = *state * 6364136223846793005U + 1442695040888963407U;
@@ -114,7 +124,7 @@ static bool is_chosen(const test *candidate, int argc, char **argv)
 static void run(const test *current)
 {
     failed = false;
-    log_text[0] = 0;
+    clear_failure_log();
     skip_reason = before_test ? before_test() : NULL;
     if (!skip_reason)
         current->run();

@@ -43,6 +43,7 @@ bool check_equal(long long actual, long long expected, const char *site, const c
 bool check_contains(const char *text, const char *part, const char *site);
 bool check_failure(gpuscope_arena *arena, gpuscope_status status, const char *part, const char *site);
 void skip_test(const char *reason);
+bool has_failed_check(void);
 
 /* A root whose failures are counted instead of printed. A test fails if it leaves any unclaimed:
  * CHECK_FAILURE claims all so far, and so does claim_failures, which returns their number. */
@@ -50,6 +51,7 @@ gpuscope_arena *quiet_root(void);
 int claim_failures(void);
 /* The messages of the test's failures so far, a line each. */
 const char *failure_log(void);
+void clear_failure_log(void);
 
 /* A program may set these, to run around each test. If `before_test` returns a reason, the test is skipped.
  */

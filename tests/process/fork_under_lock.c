@@ -1,8 +1,9 @@
-/* Forks while another thread is inside the library. The linker routes the library's locks and flushes through
+/* Forks while another thread is inside the library. The library's locks and flushes are routed through
  * this file, where that thread stops once at each place until the child has come and gone. */
 #include "child.h"
 #include "harness.h"
 #include "inherited.h"
+#include "lock_hook.h"
 #include "runtime.h"
 #include "trace_file.h"
 #include "tripwire.h"
@@ -38,29 +39,18 @@ static void stop_once_at(const void *place)
     sem_wait(&released);
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker chooses these names. */
-int __real_pthread_mutex_unlock(pthread_mutex_t *mutex);
-int __real_fflush(FILE *file);
-
-int __wrap_pthread_mutex_unlock(pthread_mutex_t *mutex)
+void while_locked(const void *place)
 {
-    stop_once_at(__builtin_return_address(0));
-    return __real_pthread_mutex_unlock(mutex);
+    stop_once_at(place);
 }
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker chooses these names. */
+int __real_fflush(FILE *file);
 
 int __wrap_fflush(FILE *file)
 {
     stop_once_at(__builtin_return_address(0));
     return __real_fflush(file);
-}
-
-int __real_pthread_mutex_lock(pthread_mutex_t *mutex);
-
-int __wrap_pthread_mutex_lock(pthread_mutex_t *mutex)
-{
-    const int error = __real_pthread_mutex_lock(mutex);
-    stop_once_at(__builtin_return_address(0));
-    return error;
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 

@@ -58,6 +58,14 @@ plugin_host = executable(
   dependencies: [harness_dep, bare_core_dep, dependency('dl')],
 )
 
+hooked_core = static_library(
+  'hooked-core',
+  core_sources,
+  c_args: bare_args + ['-include', meson.current_source_dir() / 'lock_hook.h', '-O0'],
+  include_directories: private_includes,
+  build_by_default: false,
+)
+
 foreach api, facts : apis
   support = static_library(
     'support-' + api,
@@ -124,7 +132,8 @@ foreach api, facts : apis
       under_lock = executable(
         'fork-under-lock-' + name,
         'fork_under_lock.c',
-        link_args: '-Wl,--wrap=pthread_mutex_lock,--wrap=pthread_mutex_unlock,--wrap=fflush',
+        link_args: '-Wl,--wrap=fflush',
+        link_whole: hooked_core,
         dependencies: [facts['on_sim'], harness_dep],
         kwargs: wired,
       )

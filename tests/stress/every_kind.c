@@ -1,0 +1,225 @@
+/* Two programs that use every kind and every way of owning it. */
+#include "stress.h"
+
+/* As a program's own enqueues are, this is skipped once the arena has failed. */
+static void touch(gpuscope_arena *arena, void *queue, void *memory, int tag)
+{
+    if (arena_status(arena) == GPUSCOPE_OK)
+        sim_touch(queue, memory, tag);
+}
+
+static void check_idle(void *memory)
+{
+    CHECK(!sim_in_use(memory));
+}
+
+static void run_frames(gpuscope_arena *root, bool hip, void *queues[2], void (*step)(void))
+{
+    static char hosts[2][4];
+    for (int frame = 0; frame < 4 && arena_status(root) == GPUSCOPE_OK; frame++, step()) {
+        gpuscope_arena *scope = arena_begin(root);
+        void *home = queues[frame == 3], *last = NULL;
+        if (frame == 1)
+            hip ? (void)arena_hip_borrow(scope, queues[1]) : (void)arena_cl_borrow(scope, queues[1]);
+        for (int type = 0; type < MEMORY_TYPES; type++) {
+            if (memory_types[type].is_hip != hip || (frame >= 2 && !memory_types[type].is_scratch))
+                continue;
+            last = make_memory(type, scope, home, frame == 2 ? 16 * KiB : KiB);
+            touch(scope, frame == 1 && type != 12 ? queues[1] : home, last, frame + 1);
+        }
+        if (frame == 0 && last) {
+            arena_label(scope, last, "kept");
+            if (arena_move(scope, root, last) == GPUSCOPE_OK)
+                arena_release(root, last);
+        }
+        if (frame < 2) {
+            touch(scope, home, &hosts[hip][frame], 0);
+            arena_defer(scope, check_idle, &hosts[hip][frame]);
+        }
+        frame == 1 ? arena_end_async(scope) : arena_end(scope);
+        arena_collect(root);
+    }
+    arena_trim(root);
+}
+
+static void use_programs(gpuscope_arena *root, cl_context context)
+{
+    static const uint32_t il[] = {0x07230203, 0x00010000, 0, 1, 0};
+    const char *source = "kernel void k() {}";
+    ARENA_SCOPE(scope, root);
+    cl_program program = arena_cl_program(scope, context, source, NULL);
+    cl_kernel kernel = arena_cl_kernel(scope, program, "k");
+    unsigned char binary[256], *to = binary;
+    size_t size = 0;
+    arena_cl_try(scope, clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
+    arena_cl_try(scope, clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof to, &to, NULL));
+    arena_cl_program_from_binary(scope, context, NULL, binary, size, NULL);
+    arena_cl_program_from_il(scope, context, il, sizeof il, NULL);
+    arena_cl_program_from_file(scope, context, SOURCE_FILE, NULL);
+    arena_cl_retain_kernel(scope, kernel);
+    arena_cl_retain_sampler(scope,
+                            arena_cl_sampler(scope, context, CL_FALSE, CL_ADDRESS_NONE, CL_FILTER_NEAREST));
+    if (arena_status(scope) == GPUSCOPE_OK) {
+        arena_cl_adopt_kernel(scope, clCreateKernel(program, "k", NULL));
+        arena_cl_adopt_program(scope, clCreateProgramWithSource(context, 1, &source, NULL, NULL));
+    }
+    if (arena_status(scope) == GPUSCOPE_OK && arena_detach(scope, program) == GPUSCOPE_OK)
+        arena_cl_adopt_program(scope, program);
+    arena_move_all(scope, root);
+}
+
+static void use_views(gpuscope_arena *root, cl_context context, cl_command_queue queue)
+{
+    ARENA_SCOPE(under, root);
+    ARENA_SCOPE(over, root);
+    const cl_image_desc shape = {.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 4, .image_height = 4};
+    size_t pitch;
+    cl_mem buffer = arena_cl_buffer(under, queue, 0, KiB, NULL);
+    void *svm = arena_cl_svm(under, queue, 0, KiB), *host = arena_cl_host(under, queue, KiB);
+    cl_mem image = arena_cl_image(under, queue, 0, &(cl_image_format){CL_RGBA, CL_FLOAT}, &shape, NULL);
+    if (arena_status(under) != GPUSCOPE_OK)
+        return;
+    touch(over, queue, arena_cl_sub_buffer(over, queue, buffer, 0, 0, 128), 0);
+    touch(over, queue, arena_cl_buffer(over, queue, CL_MEM_USE_HOST_PTR, KiB, host), 0);
+    touch(over, queue, arena_cl_buffer(over, queue, CL_MEM_USE_HOST_PTR, KiB, svm), 0);
+    arena_cl_map_image(over, queue, image, CL_MAP_READ, (size_t[]){0, 0, 0}, (size_t[]){4, 4, 1}, &pitch,
+                       NULL);
+    arena_cl_map_svm(over, queue, svm, CL_MAP_READ, KiB);
+    void *mapped = arena_cl_map(over, queue, buffer, CL_MAP_READ, 0, KiB);
+    if (mapped)
+        arena_cl_unmap(over, buffer, mapped);
+    if (arena_status(over) == GPUSCOPE_OK) {
+        arena_cl_adopt_mapping(
+            over, queue, buffer,
+            clEnqueueMapBuffer(queue, buffer, CL_FALSE, CL_MAP_READ, 0, KiB, 0, NULL, NULL, NULL));
+        cl_mem raw = clCreateBuffer(context, 0, KiB, NULL, NULL);
+        if (raw)
+            arena_cl_map(over, queue, raw, CL_MAP_READ, 0, KiB);
+        arena_cl_adopt_mem(over, raw);
+        touch(over, queue,
+              arena_cl_adopt_svm(over, queue, clSVMAlloc(context, CL_MEM_READ_WRITE, KiB, 0), KiB), 0);
+    }
+    arena_end(under);
+}
+
+static void use_events(gpuscope_arena *root, cl_context context, cl_command_queue queue)
+{
+    ARENA_SCOPE(outer, root);
+    cl_event gate = arena_cl_user_event(outer, context);
+    if (gate)
+        arena_cl_adopt_event(outer, clCreateUserEvent(context, NULL));
+    arena_cl_try(outer, clEnqueueBarrierWithWaitList(queue, 1, &gate, arena_cl_event(outer)));
+    arena_cl_try(outer, clEnqueueMarkerWithWaitList(queue, 0, NULL, arena_cl_event(outer)));
+    {
+        ARENA_SCOPE(inner, outer);
+        touch(inner, queue, arena_cl_svm(inner, queue, 0, KiB), 0);
+    }
+    arena_reset(outer);
+}
+
+static void use_foreign_queue(gpuscope_arena *root, cl_context context, cl_device_id device, void *svm)
+{
+    cl_command_queue raw = clCreateCommandQueue(context, device, 0, NULL);
+    if (raw) {
+        ARENA_SCOPE(scope, root);
+        touch(scope, arena_cl_borrow(scope, raw), svm, 0);
+        arena_cl_scratch(scope, raw, KiB);
+    }
+    arena_cl_adopt_queue(root, raw);
+}
+
+void use_all_of_opencl(gpuscope_arena *root, void (*step)(void))
+{
+    cl_device_id device = arena_cl_device(root), parts[64];
+    cl_context context = arena_cl_context(root, device);
+    void *queues[] = {arena_cl_queue(root, context, NULL, 0),
+                      arena_cl_queue(root, context, NULL, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)};
+    void *svm = arena_cl_svm(root, queues[0], 0, KiB);
+    if (arena_cl_sub_devices(root, device,
+                             (cl_device_partition_property[]){CL_DEVICE_PARTITION_EQUALLY, 1, 0}, parts, 64))
+        arena_cl_queue(root, arena_cl_context_for(root, parts, 2), NULL, 0);
+    if (arena_status(root) != GPUSCOPE_OK)
+        return;
+    arena_cl_adopt_context(root, clCreateContext(NULL, 1, &device, NULL, NULL, NULL));
+    use_foreign_queue(root, context, device, svm);
+    step();
+    use_programs(root, context);
+    use_views(root, context, queues[0]);
+    step();
+    run_frames(root, false, queues, step);
+    use_events(root, context, queues[0]);
+}
+
+static void use_textures(gpuscope_arena *root)
+{
+    static _Alignas(4096) char host[4096];
+    ARENA_SCOPE(scope, root);
+    const hipTextureDesc sampling = {0};
+    hipResourceDesc resource = {.resType = hipResourceTypeArray};
+    hipTextureObject_t texture = 0;
+    size_t pitch;
+    resource.res.array.array = make_memory(11, scope, NULL, KiB);
+    arena_hip_texture(scope, &resource, &sampling);
+    arena_hip_surface(scope, &resource);
+    if (arena_hip_try(scope, hipCreateTextureObject(&texture, &resource, &sampling, NULL)))
+        arena_hip_adopt_texture(scope, texture);
+    touch(scope, NULL, arena_hip_pitched(scope, &pitch, 16, 16), 0);
+    touch(scope, NULL, arena_hip_register(scope, host, sizeof host, 0), 0);
+    arena_hip_function(scope, arena_hip_module(scope, CODE_OBJECT), "write_late");
+    arena_hip_event(scope, 0);
+}
+
+static void adopt_hip(gpuscope_arena *root)
+{
+    ARENA_SCOPE(scope, root);
+    void *memory = NULL;
+    hipStream_t stream = NULL;
+    hipModule_t module = NULL;
+    hipCtx_t context = NULL;
+    if (arena_hip_try(scope, hipCtxCreate(&context, 0, 0)))
+        arena_hip_adopt_context(scope, context);
+    if (arena_hip_try(scope, hipStreamCreate(&stream)))
+        stream = arena_hip_adopt_stream(scope, stream);
+    if (arena_hip_try(scope, hipMalloc(&memory, KiB))) {
+        sim_touch(NULL, memory, 0);
+        arena_hip_adopt_memory(scope, memory);
+    }
+    if (arena_hip_try(scope, hipMallocAsync(&memory, KiB, stream)))
+        arena_hip_adopt_async(scope, stream, memory);
+    if (arena_hip_try(scope, hipModuleLoad(&module, CODE_OBJECT)))
+        arena_hip_adopt_module(scope, module);
+}
+
+static void use_graphs(gpuscope_arena *root, hipStream_t stream)
+{
+    ARENA_SCOPE(owner, root);
+    ARENA_SCOPE(capture, owner);
+    if (arena_hip_begin_capture(capture, stream, hipStreamCaptureModeGlobal) == GPUSCOPE_OK) {
+        ARENA_SCOPE(scope, capture);
+        touch(scope, stream, arena_hip_scratch(scope, stream, KiB), 0);
+    }
+    hipGraph_t graph = arena_hip_end_capture(capture, stream);
+    hipGraphExec_t exec = arena_hip_graph_exec(capture, graph);
+    arena_hip_tie(capture, graph);
+    arena_hip_try(capture, hipGraphLaunch(exec, stream));
+    arena_hip_graph(capture);
+    arena_move_all(capture, owner);
+}
+
+void use_all_of_hip(gpuscope_arena *root, void (*step)(void))
+{
+    arena_hip_context(root, 0);
+    void *streams[] = {arena_hip_stream(root, hipStreamNonBlocking), arena_hip_stream(root, 0)};
+    if (arena_status(root) != GPUSCOPE_OK)
+        return;
+    use_textures(root);
+    adopt_hip(root);
+    step();
+    run_frames(root, true, streams, step);
+    use_graphs(root, streams[0]);
+    step();
+    ARENA_SCOPE(other, root);
+    arena_hip_device(other, 1);
+    touch(other, hipStreamPerThread, arena_hip_scratch(other, hipStreamPerThread, KiB), 0);
+    touch(other, NULL, arena_hip_malloc(other, KiB), 0);
+}
