@@ -13,7 +13,7 @@
 #define __typeof__ @
 // NOLINTEND(bugprone-reserved-identifier)
 
-#include <gpuscope.h>
+#include <gpuscope/core.h>
 
 int main(void)
 {
