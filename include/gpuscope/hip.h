@@ -36,7 +36,7 @@ static inline hipStream_t gpuscope_hip_per_thread_(hipStream_t stream)
 }
 #define GPUSCOPE_STREAM_(stream) gpuscope_hip_per_thread_(stream)
 #else
-#define GPUSCOPE_STREAM_(stream) stream
+#define GPUSCOPE_STREAM_(stream) (stream)
 #endif
 
 #ifdef __cplusplus
