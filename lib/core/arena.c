@@ -69,13 +69,8 @@ static gpuscope_arena *begin(const char *site, gpuscope_arena *parent, const cha
     const gpuscope_call call = {site, name ? "ARENA_SCOPE" : "arena_begin", parent, NULL};
     if (parent && !is_real(parent))
         return parent;
-    if (parent && parent->closed) {
-        gpuscope_arena *stray = begin(site, NULL, name);
-        gpuscope_raise(&(gpuscope_call){site, call.name, stray, NULL}, GPUSCOPE_INVALID, 0,
-                       "the parent has ended");
-        return stray;
-    }
-    gpuscope_arena *arena = gpuscope_new_arena(site, parent, false);
+    const bool is_stray = parent && parent->closed;
+    gpuscope_arena *arena = gpuscope_new_arena(site, is_stray ? NULL : parent, false);
     if (!arena) {
         gpuscope_orphan_failure(&call);
         return &out_of_memory;
@@ -87,6 +82,9 @@ static gpuscope_arena *begin(const char *site, gpuscope_arena *parent, const cha
     }
     if (world.tracing)
         gpuscope_trace_begin(arena);
+    if (is_stray)
+        gpuscope_raise(&(gpuscope_call){site, call.name, arena, NULL}, GPUSCOPE_INVALID, 0,
+                       "the parent has ended");
     return arena;
 }
 

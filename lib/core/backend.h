@@ -186,7 +186,7 @@ typedef struct {
     size_t peak;
     size_t published; /* the part of in_use that the device has been told of */
     uint64_t hits;
-    uint64_t spared; /* the miss that last found it busy */
+    uint64_t spared; /* the round of eviction that last passed it over */
     gpuscope_list in_device;
 } gpuscope_pool;
 

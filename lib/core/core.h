@@ -420,8 +420,11 @@ void gpuscope_drop_uses(gpuscope_arena *arena);
 void gpuscope_drop_uses_of(gpuscope_queue *queue, bool unsafe);
 /* Whether anything outside `ending` may have work on the queue that a later release must wait for. */
 bool gpuscope_is_relied_on(gpuscope_queue *queue, const gpuscope_arena *ending);
-/* Orders the arena's other queues behind the past users of scratch from the use's queue. */
+/* Orders the arena's other queues behind the past users of scratch from the use's queue. False if the caller
+ * must take a new block instead. */
 bool gpuscope_sync_with(const gpuscope_call *call, gpuscope_use *use);
+/* The same for scratch that is moved to the arena. */
+void gpuscope_receive_scratch(const gpuscope_call *call, gpuscope_use *use);
 /* The arena is locked. */
 gpuscope_use *gpuscope_find_use(gpuscope_arena *arena, gpuscope_queue *queue);
 

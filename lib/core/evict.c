@@ -75,7 +75,7 @@ typedef struct {
     size_t recent_bytes; /* set if all that is idle came back with the last scope, so may well be busy */
 } victim;
 
-static victim choose_victim(gpuscope_device *device, uint64_t miss)
+static victim choose_victim(gpuscope_device *device, uint64_t round)
 {
     victim chosen = {0};
     size_t count = 1;
@@ -87,7 +87,7 @@ static victim choose_victim(gpuscope_device *device, uint64_t miss)
         gpuscope_queue *loser = queue;
         mutex_lock(&queue->lock);
         gpuscope_publish_use(queue, pool->in_use);
-        const gpuscope_record *block = pool->spared == miss ? NULL : gpuscope_longest_idle(pool);
+        const gpuscope_record *block = pool->spared == round ? NULL : gpuscope_longest_idle(pool);
         if (block && (!chosen.queue || block->idle_since < chosen.idle_since)) {
             loser = chosen.queue;
             chosen = (victim){queue, block->idle_since, pool->idle <= pool->last_return ? pool->idle : 0};
@@ -99,47 +99,48 @@ static victim choose_victim(gpuscope_device *device, uint64_t miss)
     return chosen;
 }
 
-/* Whether to leave the victim's pool alone for this miss. Adds what is found busy to `*busy`. */
-static bool spare(const gpuscope_call *call, const victim *chosen, const gpuscope_queue *taker, size_t *busy)
+static bool is_within_bound(const gpuscope_device *device, size_t capacity, size_t busy)
 {
-    if (!can_free(call, chosen->queue))
-        return true;
-    const bool may_be_busy = chosen->queue != taker && chosen->recent_bytes > 0;
-    if ((may_be_busy && gpuscope_probe(call, chosen->queue, chosen->idle_since) != FENCE_PASSED) ||
-        !evict(call, chosen->queue, chosen->idle_since, true)) {
-        *busy += chosen->recent_bytes;
-        return true;
-    }
-    return false;
+    const size_t in_use = device->in_use + busy, peak = device->peak > in_use ? device->peak : in_use;
+    return device->pooled + capacity <= peak + peak / 2;
 }
 
-static bool is_within_bound(const gpuscope_device *device, size_t capacity, size_t in_use)
+/* With a `taker`, it spares other queues' blocks that may be busy, and counts them in `*busy`. */
+static void evict_to_bound(const gpuscope_call *call, gpuscope_device *device, const gpuscope_queue *taker,
+                           size_t capacity, size_t *busy)
 {
-    const size_t peak = device->peak > in_use ? device->peak : in_use;
-    return device->pooled + capacity <= peak + peak / 2;
+    const uint64_t round = clock_tick();
+    while (!is_within_bound(device, capacity, *busy)) {
+        const victim chosen = choose_victim(device, round);
+        gpuscope_queue *queue = chosen.queue;
+        if (!queue)
+            return;
+        bool spared = is_within_bound(device, capacity, *busy) || !can_free(call, queue);
+        if (!spared) {
+            const bool may_be_busy = taker && queue != taker && chosen.recent_bytes > 0;
+            spared = (may_be_busy && gpuscope_probe(call, queue, chosen.idle_since) != FENCE_PASSED) ||
+                     !evict(call, queue, chosen.idle_since, true);
+            *busy += spared && taker ? chosen.recent_bytes : 0;
+        }
+        mutex_lock(&queue->lock);
+        if (spared)
+            queue->pool.spared = round;
+        mutex_unlock(&queue->lock);
+        queue->pins--;
+    }
 }
 
 size_t gpuscope_make_room(const gpuscope_call *call, gpuscope_queue *queue, size_t size, size_t capacity)
 {
     gpuscope_device *device = queue->domain->device;
-    const uint64_t miss = clock_tick();
     mutex_lock(&queue->lock);
     gpuscope_publish_use(queue, queue->pool.in_use);
     /* A block counts as in use until its work is done. */
     size_t busy = size + (queue->fenced_bytes < queue->pool.idle ? queue->fenced_bytes : queue->pool.idle);
     mutex_unlock(&queue->lock);
-
-    while (!is_within_bound(device, capacity, device->in_use + busy)) {
-        const victim chosen = choose_victim(device, miss);
-        if (!chosen.queue)
-            break;
-        if (!is_within_bound(device, capacity, device->in_use + busy) && spare(call, &chosen, queue, &busy)) {
-            mutex_lock(&chosen.queue->lock);
-            chosen.queue->pool.spared = miss;
-            mutex_unlock(&chosen.queue->lock);
-        }
-        chosen.queue->pins--;
-    }
+    evict_to_bound(call, device, queue, capacity, &busy);
+    /* Busy blocks count for what was asked of them, which can be far less than they hold. */
+    evict_to_bound(call, device, NULL, capacity, &busy);
     return device->in_use + busy;
 }
 

@@ -1,6 +1,8 @@
 /* Hands out scratch blocks, and takes them back. */
 #include "pool.h"
 
+#include <string.h>
+
 enum {
     /* How many scopes the host may run ahead on memory that it touches. */
     MOST_FENCES_AHEAD = 32,
@@ -153,6 +155,23 @@ static gpuscope_record *pick_settled(gpuscope_queue *queue, const gpuscope_reque
     return block;
 }
 
+/* Gives an idle block a cell of this thread's, or it would share cache lines with its former neighbours. */
+static gpuscope_record *rehouse(gpuscope_record *block)
+{
+    gpuscope_record *copy = gpuscope_new_cell(NULL);
+    if (!copy)
+        return block;
+    const uint8_t cell = copy->cell;
+    mutex_lock(&world.lock);
+    gpuscope_index_remove(block);
+    memcpy(copy, block, sizeof *copy);
+    copy->cell = cell;
+    gpuscope_index_add(copy);
+    mutex_unlock(&world.lock);
+    gpuscope_free_cell(NULL, block);
+    return copy;
+}
+
 /* Only a block whose work is done changes queues, so reuse never makes one queue wait for an unrelated other.
  */
 static void *take_from(const gpuscope_call *call, gpuscope_queue *queue, gpuscope_queue *other,
@@ -165,6 +184,7 @@ static void *take_from(const gpuscope_call *call, gpuscope_queue *queue, gpuscop
         block = pick_settled(other, request, &busy_since);
     if (!block)
         return NULL;
+    block = rehouse(block);
     gpuscope_shelf *old = shelf_of(block);
     void *handle = block->handle;
     const bool taken = take_in(call, queue, request, block, old->capacity);

@@ -237,14 +237,16 @@ bool gpuscope_follow(const gpuscope_call *call, gpuscope_queue *follower, gpusco
     const gpuscope_backend *backend = backend_of(leader);
     if (lead->waited)
         return true;
+    /* Behind a closed gate a wait may hang, so there even a doubtful fence must do. */
+    const bool gated = gpuscope_is_gated(leader->domain);
     /* A queue follows itself with no fence. */
-    if (follower != leader && !lead->fence && !is_broken(leader) &&
+    if (follower != leader && !lead->fence && (gated || !is_broken(leader)) &&
         (lead->fence = backend->fence(call, leader)))
         flush_now(call, leader);
     if ((follower == leader || lead->fence) &&
         backend->order(call, follower, follower == leader ? NULL : lead->fence))
         return true;
-    return lead->waited = gpuscope_wait(call, leader, clock_now());
+    return lead->waited = !gated && gpuscope_wait(call, leader, clock_now());
 }
 
 void gpuscope_end_lead(const gpuscope_call *call, gpuscope_lead *lead)

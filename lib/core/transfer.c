@@ -211,13 +211,19 @@ gpuscope_status gpuscope_reset(const char *site, gpuscope_arena *arena)
     fragment->spare_slot = arena->spare_slot;
     fragment->spare_slot_kind = arena->spare_slot_kind;
     arena->spare_slot = NULL;
-    arena->relies = false;
+
     arena->own_device = -1;
     fragment->untold = gpuscope_take_untold(arena);
     unlock_both(arena);
 
     gpuscope_clear_error(arena);
     status = gpuscope_end_fragment(call, fragment, END_WAIT, false);
+    /* Not before: the fragment relies on the arena's queues. */
+    mutex_lock(&arena->lock);
+    if (list_empty(&arena->records) && list_empty(&arena->children))
+        arena->relies = false;
+    mutex_unlock(&arena->lock);
+    gpuscope_reap_guests(call, arena);
     if (arena->device >= 0)
         gpuscope_refresh(arena);
     return status;
@@ -241,10 +247,8 @@ static bool carry_queues(const gpuscope_call *call, gpuscope_arena *to, gpuscope
         if (borrowed)
             gpuscope_let_go(call, &queue->record);
         carried = use != NULL;
-        if (use && has_scratch && old && old->lent) {
-            to->relies = use->lent = true;
-            gpuscope_sync_with(call, use);
-        }
+        if (use && has_scratch && old && old->lent)
+            gpuscope_receive_scratch(call, use);
     }
     return carried;
 }

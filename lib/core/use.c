@@ -71,6 +71,19 @@ static void leave_arena(gpuscope_use *use, gpuscope_arena *spares)
     gpuscope_free_cell(spares, use);
 }
 
+/* For scratch that is handed out already, so that taking a new block instead is not possible. */
+static void order_behind(const gpuscope_call *call, gpuscope_queue *queue, gpuscope_queue *home)
+{
+    if (home == queue || !gpuscope_reaches(queue, home->domain) || gpuscope_is_capturing(call, home))
+        return;
+    gpuscope_lead lead = {.leader = home};
+    if (gpuscope_is_capturing(call, queue))
+        gpuscope_wait(call, home, clock_now());
+    else
+        gpuscope_follow(call, queue, &lead);
+    gpuscope_end_lead(call, &lead);
+}
+
 /* A queue that is new to an arena may be used on the scratch that the arena has already. */
 static void order_behind_scratch(const gpuscope_call *call, gpuscope_arena *arena, gpuscope_queue *queue)
 {
@@ -78,16 +91,17 @@ static void order_behind_scratch(const gpuscope_call *call, gpuscope_arena *aren
         return;
     gpuscope_cursor own = gpuscope_queues_of(arena, QUEUES_OWN);
     for (gpuscope_queue *home; (home = gpuscope_next_queue(&own));) {
-        if (!use_at(&own)->lent || home == queue || !gpuscope_reaches(queue, home->domain) ||
-            gpuscope_is_capturing(call, home))
-            continue;
-        gpuscope_lead lead = {.leader = home};
-        if (gpuscope_is_capturing(call, queue))
-            gpuscope_wait(call, home, clock_now());
-        else
-            gpuscope_follow(call, queue, &lead);
-        gpuscope_end_lead(call, &lead);
+        if (use_at(&own)->lent)
+            order_behind(call, queue, home);
     }
+}
+
+void gpuscope_receive_scratch(const gpuscope_call *call, gpuscope_use *use)
+{
+    use->arena->relies = use->lent = true;
+    gpuscope_cursor own = gpuscope_queues_of(use->arena, QUEUES_OWN);
+    for (gpuscope_queue *queue; (queue = gpuscope_next_queue(&own));)
+        order_behind(call, queue, use->queue);
 }
 
 /* Gives the ancestors the use too. Until that is done, other threads do the same again instead of trusting

@@ -1,20 +1,47 @@
 /* Flushes, waits and fences on OpenCL queues. */
 #include "opencl.h"
 
+enum {
+    FINISHES_AFTER_TERMINATION = 8
+};
+
 static bool flush(const gpuscope_call *call, gpuscope_queue *queue)
 {
     return TRY(call, clFlush, queue->record.handle);
 }
 
+/* On rusticl, clFinish does not wait if nothing was enqueued since the last flush. */
+static bool finish(const gpuscope_call *call, cl_command_queue queue, bool *was_terminated)
+{
+    if (!TRY(call, clEnqueueMarkerWithWaitList, queue, 0, NULL, NULL))
+        return false;
+    const cl_int error = DRIVER(clFinish)(queue);
+    *was_terminated = error == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+    return *was_terminated || succeeded(call, BACKEND, error, "clFinish");
+}
+
+/* Once a command has been terminated, NVIDIA's next finish fails, and on Oclgrind each such command makes one
+ * finish return early, with nothing to show for it. */
+static bool drain(const gpuscope_call *call, cl_command_queue queue, bool suspect)
+{
+    bool was_terminated = false;
+    for (int round = 0; round < (suspect ? FINISHES_AFTER_TERMINATION : 1); round++) {
+        if (!finish(call, queue, &was_terminated))
+            return false;
+        suspect |= was_terminated;
+    }
+    return succeeded(call, BACKEND,
+                     was_terminated ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_SUCCESS, "clFinish");
+}
+
 bool gpuscope_cl_drain(const gpuscope_call *call, cl_command_queue queue)
 {
-    /* On rusticl, clFinish does not wait if nothing was enqueued since the last flush. */
-    return TRY(call, clEnqueueMarkerWithWaitList, queue, 0, NULL, NULL) && TRY(call, clFinish, queue);
+    return drain(call, queue, false);
 }
 
 static bool wait_for(const gpuscope_call *call, gpuscope_queue *queue)
 {
-    return gpuscope_cl_drain(call, queue->record.handle);
+    return drain(call, queue->record.handle, queue->broken >= queue->done);
 }
 
 static void *set_fence(const gpuscope_call *call, gpuscope_queue *queue)

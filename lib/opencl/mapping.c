@@ -2,14 +2,27 @@
  */
 #include "opencl.h"
 
-static bool enqueue_unmap(const gpuscope_call *call, cl_command_queue queue, bool out_of_order, cl_mem memory,
-                          void *pointer)
+static bool unmap_buffer_or_image(const gpuscope_call *call, cl_command_queue queue, cl_mem memory,
+                                  void *pointer, bool may_wait)
 {
+    cl_int error = DRIVER(clEnqueueUnmapMemObject)(queue, memory, pointer, 0, NULL, NULL);
+    /* rusticl does not know a mapping until its command has run. */
+    if (error == CL_INVALID_VALUE && may_wait && gpuscope_cl_drain(call, queue))
+        error = DRIVER(clEnqueueUnmapMemObject)(queue, memory, pointer, 0, NULL, NULL);
+    return succeeded(call, BACKEND, error, "clEnqueueUnmapMemObject");
+}
+
+/* `known` is NULL if the queue could not be made known. */
+static bool enqueue_unmap(const gpuscope_call *call, cl_command_queue queue, const gpuscope_queue *known,
+                          cl_mem memory, void *pointer)
+{
+    const bool out_of_order = !known || known->out_of_order;
     /* The map, or a transfer through it, may still be queued. */
     if (out_of_order && !TRY(call, clEnqueueBarrierWithWaitList, queue, 0, NULL, NULL))
         return false;
-    const bool unmapped = memory ? TRY(call, clEnqueueUnmapMemObject, queue, memory, pointer, 0, NULL, NULL)
-                                 : TRY(call, clEnqueueSVMUnmap, queue, pointer, 0, NULL, NULL);
+    const bool unmapped =
+        memory ? unmap_buffer_or_image(call, queue, memory, pointer, !known || known->domain->gate_count == 0)
+               : TRY(call, clEnqueueSVMUnmap, queue, pointer, 0, NULL, NULL);
     /* The caller has no event for it, so later commands must follow by themselves. */
     if (unmapped && out_of_order)
         TRY(call, clEnqueueBarrierWithWaitList, queue, 0, NULL, NULL);
@@ -19,14 +32,12 @@ static bool enqueue_unmap(const gpuscope_call *call, cl_command_queue queue, boo
 static bool unmap_mem(const gpuscope_call *call, gpuscope_record *record)
 {
     const gpuscope_record *memory = record->needs;
-    return enqueue_unmap(call, record->queue->record.handle, record->queue->out_of_order, memory->handle,
-                         record->handle);
+    return enqueue_unmap(call, record->queue->record.handle, record->queue, memory->handle, record->handle);
 }
 
 static bool unmap_svm(const gpuscope_call *call, gpuscope_record *record)
 {
-    return enqueue_unmap(call, record->queue->record.handle, record->queue->out_of_order, NULL,
-                         record->handle);
+    return enqueue_unmap(call, record->queue->record.handle, record->queue, NULL, record->handle);
 }
 
 #define MAPPING_KIND(unmap)                                                                                  \
@@ -44,7 +55,7 @@ static void *own_mapping(const gpuscope_call *call, gpuscope_queue *queue, cl_me
     gpuscope_record *under =
         memory ? gpuscope_cl_hold_mem(call, memory, queue->domain) : gpuscope_hold_around(BACKEND, pointer);
     if (!under && memory) {
-        enqueue_unmap(call, queue->record.handle, queue->out_of_order, memory, pointer);
+        enqueue_unmap(call, queue->record.handle, queue, memory, pointer);
         return NULL;
     }
     hold_again(&queue->record);
@@ -109,7 +120,7 @@ void *gpuscope_cl_adopt_mapping(const char *site, gpuscope_arena *arena, cl_comm
     gpuscope_queue *known = gpuscope_borrow(call, BACKEND, (gpuscope_queue_key){queue, 0});
     if (known)
         return own_mapping(call, known, memory, pointer);
-    if (enqueue_unmap(call, queue, true, memory, pointer))
+    if (enqueue_unmap(call, queue, NULL, memory, pointer))
         gpuscope_cl_drain(call, queue);
     return NULL;
 }

@@ -73,9 +73,9 @@ static gpuscope_record *hold_base(gpuscope_record *under, gpuscope_domain *domai
 
 static gpuscope_record *hold_under(cl_mem parent, cl_mem_flags flags, const void *host)
 {
-    if (parent)
-        return gpuscope_hold(BACKEND, 0, parent, 0);
-    return flags & CL_MEM_USE_HOST_PTR && host ? gpuscope_hold_around(BACKEND, host) : NULL;
+    /* Intel gives a buffer over SVM a parent of its own making. */
+    gpuscope_record *under = parent ? gpuscope_hold(BACKEND, 0, parent, 0) : NULL;
+    return !under && flags & CL_MEM_USE_HOST_PTR && host ? gpuscope_hold_around(BACKEND, host) : under;
 }
 
 static cl_mem make_mem(const gpuscope_call *call, gpuscope_queue *queue,

@@ -41,8 +41,13 @@ static void *adopt_program(const gpuscope_call *call, gpuscope_resource *resourc
 static void *adopt_kernel(const gpuscope_call *call, gpuscope_resource *resource)
 {
     cl_program program = NULL;
+    cl_context context = NULL;
     if (GET(call, clGetKernelInfo, resource->handle, CL_KERNEL_PROGRAM, cl_program, &program))
-        resource->needs = hold_program(call, program);
+        resource->needs = gpuscope_hold(BACKEND, 0, program, 0);
+    /* Not through the program: Intel refuses one that only its kernels keep alive. */
+    if (!resource->needs &&
+        GET(call, clGetKernelInfo, resource->handle, CL_KERNEL_CONTEXT, cl_context, &context))
+        resource->needs = gpuscope_cl_hold_context(call, context);
     return gpuscope_own(call, resource);
 }
 

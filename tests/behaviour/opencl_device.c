@@ -53,6 +53,7 @@ memory_type memory_types[] = {
 #ifndef SIMULATED
 static void close_context(void)
 {
+    close_work();
     clReleaseContext(context);
 }
 #endif
@@ -81,7 +82,7 @@ const char *open_device(void)
             type->is_pointer && !(svm & (type->traits & HOST_TOUCHES ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER
                                                                      : CL_DEVICE_SVM_COARSE_GRAIN_BUFFER));
 #ifndef SIMULATED
-    atexit(close_context);
+    after_all = close_context;
     prepare_work();
 #endif
     return NULL;

@@ -15,6 +15,8 @@ extern const char kernel_source[];
 #define SCRATCH_BUFFER (&memory_types[2])
 #define NEEDS_SVM() SKIP_UNLESS(!SVM->is_missing, "the device has no SVM")
 
+void close_work(void);
+
 /* Whether the first call was made, and before the second. */
 bool came_before(const char *first, const void *its_subject, const char *second, const void *subject);
 

@@ -205,6 +205,7 @@ TEST(a_lazy_driver_gets_room_before_the_first_use)
     cl_ulong memory = 0, most = 0;
     clGetDeviceInfo(device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof memory, &memory, NULL);
     clGetDeviceInfo(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof most, &most, NULL);
+    SKIP_UNLESS(!getenv("TEST_SMALL"), "it needs too much address space");
     const size_t eighth = memory / 8;
     CHECK(eighth <= most);
     {
@@ -215,6 +216,25 @@ TEST(a_lazy_driver_gets_room_before_the_first_use)
         CHECK_EQUAL(counters().pool_bytes, i < 7 ? eighth : 0);
         CHECK(BUFFER->make(app, queue, eighth));
     }
+}
+
+TEST(a_finish_that_reports_a_terminated_command_is_repeated)
+{
+    gpuscope_arena *scope = arena_begin(app);
+    const work running = slow_work(new_queue(scope));
+    spy_fail("clFinish", 1, false, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+    CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
+    CHECK(is_finished(running));
+}
+
+TEST(an_unmap_that_is_refused_is_tried_again_after_a_finish)
+{
+    cl_mem buffer = BUFFER->make(app, queue, KiB);
+    void *pointer = arena_cl_map(app, queue, buffer, CL_MAP_READ, 0, KiB);
+    mark();
+    spy_fail("clEnqueueUnmapMemObject", 1, false, CL_INVALID_VALUE);
+    CHECK_EQUAL(arena_cl_unmap(app, buffer, pointer), GPUSCOPE_OK);
+    CHECK_EQUAL(spy_count("clFinish"), 1);
 }
 
 TEST(a_block_whose_unmap_failed_is_not_recycled)

@@ -47,8 +47,9 @@ TEST(null_handles_get_clear_errors)
     CHECK_NULL_REFUSED(arena_cl_sub_buffer(app, NULL, buffer, 0, 0, 1));
     CHECK_NULL_REFUSED(arena_cl_sub_buffer(app, queue, NULL, 0, 0, 1));
     CHECK_REFUSED(arena_cl_sub_buffer(app, queue, buffer, 0, 0, 0), GPUSCOPE_INVALID, "size is 0");
-    CHECK_REFUSED(arena_cl_sub_buffer(app, queue, buffer, 0, 0, MiB), GPUSCOPE_RUNTIME_ERROR,
-                  "of 1048576 bytes at 0");
+    spy_fail("clCreateSubBuffer", 1, false, CL_MISALIGNED_SUB_BUFFER_OFFSET);
+    CHECK_REFUSED(arena_cl_sub_buffer(app, queue, buffer, 0, 1, 64), GPUSCOPE_RUNTIME_ERROR,
+                  "of 64 bytes at 1");
     CHECK_NULL_REFUSED(arena_cl_image(app, NULL, 0, &rgba, &shape, NULL));
     CHECK_NULL_REFUSED(arena_cl_image(app, queue, 0, NULL, &shape, NULL));
     CHECK_NULL_REFUSED(arena_cl_image_scratch(app, queue, &rgba, NULL));

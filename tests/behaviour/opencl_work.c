@@ -89,7 +89,7 @@ void forget_work(void)
         clReleaseEvent(events[--event_count]);
 }
 
-static void close_work(void)
+void close_work(void)
 {
     clReleaseKernel(kernels[0]);
     clReleaseKernel(kernels[1]);
@@ -129,7 +129,7 @@ void prepare_work(void)
     for (int i = 0; i < 2; i++)
         kernels[i] = clCreateKernel(program, "write_late", NULL);
     dump = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof(int), NULL, NULL);
-    atexit(close_work);
+
     void *on = raw_queue();
     for (slow_spins = 1000; slow_spins < 1 << 29 && !is_slow(on);)
         slow_spins *= 2;

@@ -185,6 +185,17 @@ TEST(a_reset_releases_all_and_keeps_the_parents_pool_warm)
     destroy_raw_queue(foreign);
 }
 
+TEST(a_reset_waits_for_a_foreign_queue_that_only_a_child_borrowed)
+{
+    void *foreign = raw_queue();
+    gpuscope_arena *lap = arena_begin(app);
+    borrow(arena_begin(lap), foreign);
+    work started = slow_work(foreign);
+    arena_defer(lap, check_finished, &started);
+    arena_reset(lap);
+    destroy_raw_queue(foreign);
+}
+
 static void *end_arena(void *arena)
 {
     CHECK_EQUAL(arena_end(arena), GPUSCOPE_OK);

@@ -4,6 +4,7 @@
 
 const char *(*before_test)(void);
 void (*after_test)(void);
+void (*after_all)(void);
 
 static test *first, **last = &first;
 static atomic_bool failed;
@@ -147,6 +148,8 @@ int main(int argc, char **argv)
         fflush(stdout);
         status |= failed;
     }
+    if (after_all)
+        after_all();
     printf("1..%d\n", count);
     return status;
 }

@@ -57,6 +57,8 @@ void clear_failure_log(void);
  */
 extern const char *(*before_test)(void);
 extern void (*after_test)(void);
+/* Runs before main returns, while drivers are still whole. */
+extern void (*after_all)(void);
 
 /* A seeded generator. Returns a number below `bound`. */
 uint32_t random_below(uint64_t *state, uint32_t bound);

@@ -388,7 +388,7 @@ static void take_step(void)
 {
     const int arena = any_arena(), choice = below(100);
     model_thing *thing = any_thing();
-    if (choice < 30 && thing)
+    if (choice < 30 && thing && free_thing())
         use_thing(arena, thing, choice);
     else if (choice < 42)
         begin_arena(arena);
