@@ -180,7 +180,7 @@ typedef struct {
 typedef struct {
     gpuscope_shelf **shelves; /* sorted */
     size_t shelf_count, shelf_room;
-    size_t recent; /* where the last search ended */
+    uint8_t hints[64]; /* where a shelf may be, by a hash of its capacity */
     size_t blocks_out;
     size_t in_use, idle, last_return; /* in bytes asked for */
     size_t peak;
@@ -368,8 +368,8 @@ GPUSCOPE_API_ void *gpuscope_own_shared(const gpuscope_call *call, const gpuscop
 GPUSCOPE_API_ gpuscope_queue *gpuscope_borrow(const gpuscope_call *call, const gpuscope_backend *backend,
                                               gpuscope_queue_key key);
 /* The same for the root above the arena. */
-GPUSCOPE_API_ bool gpuscope_borrow_for_root(const gpuscope_call *call, const gpuscope_backend *backend,
-                                            gpuscope_queue_key key);
+GPUSCOPE_API_ gpuscope_queue *
+gpuscope_borrow_for_root(const gpuscope_call *call, const gpuscope_backend *backend, gpuscope_queue_key key);
 
 /* The device that the arena or an ancestor chose, or -1. */
 GPUSCOPE_API_ int gpuscope_chosen_device(const gpuscope_arena *arena);
@@ -417,8 +417,8 @@ static inline size_t host_memory_limit(void)
 /* Makes plain memory in the domain of `needs`, a hold which is used up. */
 GPUSCOPE_API_ void *gpuscope_allocate(const gpuscope_call *call, gpuscope_record *needs,
                                       gpuscope_queue *queue, const gpuscope_request *request);
-/* Takes a block from the queue's pool. The arena must be ready. The first does so only if the arena has the
- * queue already and no driver call is needed, and never fails the arena. */
+/* Each takes a block from the queue's pool. The first does so only if the arena has the queue already and no
+ * driver call is needed, and reports no failure. For the second, the arena must be ready. */
 GPUSCOPE_API_ void *gpuscope_warm_scratch(const gpuscope_call *call, gpuscope_queue_key key,
                                           const gpuscope_request *request);
 GPUSCOPE_API_ void *gpuscope_scratch(const gpuscope_call *call, gpuscope_queue_key key,

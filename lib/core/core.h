@@ -191,6 +191,11 @@ static inline bool is_real(const gpuscope_arena *arena)
     return arena && arena->generation == world.generation;
 }
 
+static inline bool is_usable(const gpuscope_call *call)
+{
+    return (is_real(call->arena) && !call->arena->closed) || gpuscope_usable(call);
+}
+
 /* world.c */
 
 bool gpuscope_add_root(gpuscope_arena *root);
@@ -402,6 +407,20 @@ void gpuscope_forget_queue(const gpuscope_call *call, gpuscope_queue *queue, boo
 
 /* The arena is locked. Looks only at a few uses, so it may miss. */
 gpuscope_use *gpuscope_quick_use(gpuscope_arena *arena, gpuscope_queue_key key);
+
+static inline bool has_key(const gpuscope_use *use, gpuscope_queue_key key)
+{
+    return use->queue->record.handle == key.handle && use->queue->tag == key.tag;
+}
+
+static inline gpuscope_use *quick_use(gpuscope_arena *arena, gpuscope_queue_key key)
+{
+    if (list_empty(&arena->uses))
+        return NULL;
+    gpuscope_use *newest = CONTAINER_OF(arena->uses.prev, gpuscope_use, in_arena);
+    return has_key(newest, key) ? newest : gpuscope_quick_use(arena, key);
+}
+
 gpuscope_use *gpuscope_borrow_use(const gpuscope_call *call, gpuscope_arena *arena,
                                   const gpuscope_backend *backend, gpuscope_queue_key key);
 typedef enum {

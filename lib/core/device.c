@@ -46,7 +46,8 @@ static gpuscope_device *device_of(const gpuscope_domain *domain)
 static gpuscope_tally *tally_of(gpuscope_device *device, const gpuscope_kind *kind)
 {
     gpuscope_device_counters *counters = &device->counters;
-    for (size_t i = 0; i < counters->kind_count; i++) {
+    /* Contexts and queues come first, and what comes and goes often comes last. */
+    for (size_t i = counters->kind_count; i-- > 0;) {
         if (device->kinds[i] == kind)
             return &counters->kinds[i];
     }
@@ -63,10 +64,15 @@ static gpuscope_tally *tally_of(gpuscope_device *device, const gpuscope_kind *ki
     return &counters->kinds[i];
 }
 
-static void count(gpuscope_tally *tally, size_t bytes, bool arrives)
+static inline void count(gpuscope_tally *tally, size_t bytes, bool arrives)
 {
-    tally->objects += arrives ? 1 : SIZE_MAX;
-    tally->bytes += arrives ? bytes : 0 - bytes;
+    if (!arrives) {
+        tally->objects--;
+        tally->bytes -= bytes;
+        return;
+    }
+    tally->objects++;
+    tally->bytes += bytes;
     if (tally->objects > tally->peak_objects)
         tally->peak_objects = tally->objects;
     if (tally->bytes > tally->peak_bytes)
@@ -89,7 +95,8 @@ void gpuscope_count(gpuscope_record *record, bool arrives)
     const bool exposed =
         arrives ? domain && waits && !(flags & (RECORD_POOLED | RECORD_CONFINED)) : flags & RECORD_EXPOSED;
     if (exposed && domain)
-        domain->exposed += arrives ? 1 : SIZE_MAX;
+        atomic_store_explicit(&domain->exposed, domain->exposed + (arrives ? 1 : SIZE_MAX),
+                              memory_order_release);
     if (arrives)
         set_flags(record, RECORD_COUNTED | (exposed ? RECORD_EXPOSED : 0));
     else

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 /* Keeps the bytes that belong to the record's allocation. */
-static gpuscope_record *fill(gpuscope_record *record, const gpuscope_call *call,
-                             const gpuscope_resource *resource)
+static inline gpuscope_record *fill(gpuscope_record *record, const gpuscope_call *call,
+                                    const gpuscope_resource *resource)
 {
     const unsigned flags = resource->flags | (resource->way == OWN_RETAINED ? RECORD_RETAINED : 0) |
                            (resource->kind->traits & KIND_REPEATS ? RECORD_SECONDARY : 0);
@@ -134,7 +134,7 @@ static gpuscope_record *enter(const gpuscope_call *call, const gpuscope_resource
 
 static void *own(const gpuscope_call *call, const gpuscope_resource *resource, bool paid)
 {
-    if (!gpuscope_usable(call)) {
+    if (!is_usable(call)) {
         gpuscope_release_at_once(call, resource);
         return NULL;
     }
@@ -155,7 +155,7 @@ static void *own(const gpuscope_call *call, const gpuscope_resource *resource, b
         hold_again(&queue->record);
     const size_t unpaid = record && !paid ? bytes_of(record) : 0;
     /* Adoption cannot be refused, so it overdraws the budget and fails the arena. */
-    const gpuscope_arena *overdrawn = gpuscope_charge(arena, unpaid, false);
+    const gpuscope_arena *overdrawn = unpaid > 0 ? gpuscope_charge(arena, unpaid, false) : NULL;
     if (overdrawn)
         gpuscope_charge(arena, unpaid, true);
     mutex_unlock(&arena->lock);
@@ -252,7 +252,7 @@ static gpuscope_status defer(const gpuscope_call *call, const gpuscope_kind *kin
         return gpuscope_raise(call, GPUSCOPE_INVALID, 0, "the clean-up function is NULL");
     const gpuscope_resource resource = {.kind = kind, .handle = data};
     gpuscope_status status;
-    if ((is_real(arena) && !arena->closed) || gpuscope_usable(call)) {
+    if (is_usable(call)) {
         mutex_lock(&arena->lock);
         gpuscope_record *record = gpuscope_new_cell(arena);
         if (record) {

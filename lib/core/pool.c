@@ -1,8 +1,6 @@
 /* Hands out scratch blocks, and takes them back. */
 #include "pool.h"
 
-#include <string.h>
-
 enum {
     /* How many scopes the host may run ahead on memory that it touches. */
     MOST_FENCES_AHEAD = 32,
@@ -10,7 +8,7 @@ enum {
 };
 
 /* Counts a block as in use. While any is, the pool holds its queue. The queue is locked. */
-static void check_out(gpuscope_queue *queue, size_t size)
+static inline void check_out(gpuscope_queue *queue, size_t size)
 {
     gpuscope_pool *pool = &queue->pool;
     if (pool->blocks_out++ == 0)
@@ -23,7 +21,7 @@ static void check_out(gpuscope_queue *queue, size_t size)
 }
 
 /* Returns the pool's hold on the queue if this was the last block out. The queue is locked. */
-static gpuscope_record *check_in(gpuscope_queue *queue, const gpuscope_record *block)
+static inline gpuscope_record *check_in(gpuscope_queue *queue, const gpuscope_record *block)
 {
     gpuscope_pool *pool = &queue->pool;
     const size_t excess = gpuscope_excess(shelf_of(block), block->size);
@@ -36,7 +34,7 @@ static gpuscope_record *check_in(gpuscope_queue *queue, const gpuscope_record *b
 }
 
 /* The arena is locked. */
-static void *hand_out(const gpuscope_call *call, gpuscope_record *block, size_t size)
+static inline void *hand_out(const gpuscope_call *call, gpuscope_record *block, size_t size)
 {
     block->site = call->site;
     block->size = size;
@@ -266,17 +264,43 @@ static void *take_slowly(const gpuscope_call *call, gpuscope_use *use, const gpu
     return handle ? handle : grow(call, queue, request, limit);
 }
 
+/* try_reuse for the usual case, with one queue and a block of the right class. The arena is locked. */
+static inline void *reuse_quickly(const gpuscope_call *call, gpuscope_use *use,
+                                  const gpuscope_request *request)
+{
+    gpuscope_queue *queue = use->queue;
+    mutex_lock(&queue->lock);
+    const gpuscope_shelf *shelf = hinted_shelf(&queue->pool, request);
+    gpuscope_record *block =
+        !shelf ? NULL : RECORD_AT(host_touches(request) ? shelf->idle.next : shelf->idle.prev);
+    const bool busy = block && !is_done(queue, block->idle_since);
+    if (!block || (busy && (host_touches(request) || call->arena->use_count > 1))) {
+        mutex_unlock(&queue->lock);
+        return try_reuse(call, use, request).handle;
+    }
+    gpuscope_unshelve(&queue->pool, block);
+    check_out(queue, request->size);
+    queue->pool.hits++;
+    mutex_unlock(&queue->lock);
+    if (busy)
+        atomic_store_explicit(&use->lent, true, memory_order_release);
+    return hand_out(call, block, request->size);
+}
+
 void *gpuscope_warm_scratch(const gpuscope_call *call, gpuscope_queue_key key,
                             const gpuscope_request *request)
 {
     gpuscope_arena *arena = call->arena;
+    if (!is_real(arena) || arena->status != GPUSCOPE_OK || arena->closed)
+        return NULL;
     void *handle = NULL;
     mutex_lock(&arena->lock);
-    gpuscope_use *use = gpuscope_quick_use(arena, key);
+    gpuscope_use *use = quick_use(arena, key);
+    const bool metered = arena->meter != NULL;
     if (use && use->holds > 0 && use->ready && request->size > 0 &&
-        !(arena->meter && gpuscope_charge(arena, request->size, false))) {
-        handle = try_reuse(call, use, request).handle;
-        if (!handle)
+        !(metered && gpuscope_charge(arena, request->size, false))) {
+        handle = reuse_quickly(call, use, request);
+        if (metered && !handle)
             gpuscope_refund(arena, request->size);
     }
     mutex_unlock(&arena->lock);
@@ -285,16 +309,14 @@ void *gpuscope_warm_scratch(const gpuscope_call *call, gpuscope_queue_key key,
 
 void *gpuscope_scratch(const gpuscope_call *call, gpuscope_queue_key key, const gpuscope_request *request)
 {
-    void *handle = gpuscope_warm_scratch(call, key, request);
-    gpuscope_use *use =
-        handle ? NULL : gpuscope_borrow_use(call, call->arena, request->allocator->kind->backend, key);
+    gpuscope_use *use = gpuscope_borrow_use(call, call->arena, request->allocator->kind->backend, key);
     if (!use)
-        return handle;
+        return NULL;
     if (!world.pooling || request->size == 0)
         return gpuscope_allocate(call, hold_again(&use->queue->domain->record), use->queue, request);
     if (!gpuscope_afford(call, request->size))
         return NULL;
-    handle = take_slowly(call, use, request);
+    void *handle = take_slowly(call, use, request);
     if (!handle)
         gpuscope_refund(call->arena, request->size);
     return handle;
@@ -312,7 +334,8 @@ gpuscope_record *gpuscope_return_blocks(const gpuscope_call *call, gpuscope_aren
         unlink_record(arena, block);
         bytes += block->size;
         host_bytes += block->kind->traits & KIND_HOST_TOUCHES ? block->size : 0;
-        gpuscope_drop_label(block);
+        if (block->flags & RECORD_LABELLED)
+            gpuscope_drop_label(block);
         atomic_store_explicit(&block->users, 0, memory_order_release);
         atomic_store_explicit(&block->owner, NULL, memory_order_release);
         hold = check_in(queue, block);

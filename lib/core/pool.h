@@ -8,6 +8,8 @@
 
 #include "core.h"
 
+#include <string.h>
+
 /* The blocks of one kind, shape and capacity. They name it in `needs`, with no hold. */
 struct gpuscope_shelf {
     gpuscope_record record;
@@ -58,6 +60,22 @@ static inline void gpuscope_unshelve(gpuscope_pool *pool, gpuscope_record *block
 {
     list_remove(&block->link);
     pool->idle -= block->size;
+}
+
+static inline uint8_t *hint_for(gpuscope_pool *pool, size_t capacity)
+{
+    return &pool->hints[capacity * UINT64_C(0x9e3779b97f4a7c15) >> 58];
+}
+
+/* The shelf of just the request's class, if it has an idle block and can be found with no search. */
+static inline gpuscope_shelf *hinted_shelf(gpuscope_pool *pool, const gpuscope_request *request)
+{
+    const size_t capacity = request->shape ? request->size : gpuscope_size_class(request->size);
+    const size_t hint = *hint_for(pool, capacity);
+    gpuscope_shelf *shelf = hint < pool->shelf_count ? pool->shelves[hint] : NULL;
+    const bool fits = shelf && shelf->capacity == capacity && shelf->kind == request->allocator->kind &&
+                      (!request->shape || memcmp(&shelf->shape, request->shape, sizeof shelf->shape) == 0);
+    return fits && !list_empty(&shelf->idle) ? shelf : NULL;
 }
 
 /* Takes the best idle block for the request off its shelf. With `settled`, only one that is known to be idle;

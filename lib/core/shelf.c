@@ -18,13 +18,11 @@ static int compare_sort(const gpuscope_shelf *shelf, const gpuscope_kind *kind, 
     return shape ? memcmp(&shelf->shape, shape, sizeof *shape) : 0;
 }
 
-static size_t first_at_least(gpuscope_pool *pool, const gpuscope_kind *kind, const gpuscope_shape *shape,
-                             size_t capacity)
+static size_t first_at_least(const gpuscope_pool *pool, const gpuscope_kind *kind,
+                             const gpuscope_shape *shape, size_t capacity)
 {
     size_t low = 0, high = pool->shelf_count;
-    const gpuscope_shelf *recent = pool->recent < high ? pool->shelves[pool->recent] : NULL;
-    if (recent && recent->capacity == capacity && compare_sort(recent, kind, shape) == 0)
-        return pool->recent;
+
     while (low < high) {
         const size_t middle = (low + high) / 2;
         const int order = compare_sort(pool->shelves[middle], kind, shape);
@@ -33,7 +31,7 @@ static size_t first_at_least(gpuscope_pool *pool, const gpuscope_kind *kind, con
         else
             high = middle;
     }
-    return pool->recent = low;
+    return low;
 }
 
 /* Size classes waste at most 1/8 of the peak. With 3/8 for larger blocks, what is in use stays within the
@@ -65,6 +63,7 @@ gpuscope_record *gpuscope_pick(gpuscope_queue *queue, const gpuscope_request *re
         if (!afford_padding(device, excess))
             break;
         if (!settled || is_done(queue, block->idle_since)) {
+            *hint_for(pool, shelf->capacity) = (uint8_t)i;
             gpuscope_unshelve(pool, block);
             return block;
         }

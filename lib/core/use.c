@@ -8,11 +8,6 @@ enum {
 
 static const gpuscope_kind borrow_kind = {.name = "borrow"};
 
-static bool has_key(const gpuscope_use *use, gpuscope_queue_key key)
-{
-    return use->queue->record.handle == key.handle && use->queue->tag == key.tag;
-}
-
 gpuscope_use *gpuscope_quick_use(gpuscope_arena *arena, gpuscope_queue_key key)
 {
     gpuscope_list *at = arena->uses.prev;
@@ -212,7 +207,7 @@ gpuscope_use *gpuscope_borrow_use(const gpuscope_call *call, gpuscope_arena *are
     gpuscope_arena *at = arena;
     for (int height = 0; at && !queue && height <= QUICK_ANCESTORS; at = at->parent, height++) {
         mutex_lock(&at->lock);
-        gpuscope_use *use = gpuscope_quick_use(at, key);
+        gpuscope_use *use = quick_use(at, key);
         const bool complete = use && use->ready && use->covered;
         if (complete && height == 0 && use->holds > 0) {
             mutex_unlock(&at->lock);
@@ -234,15 +229,15 @@ gpuscope_use *gpuscope_borrow_use(const gpuscope_call *call, gpuscope_arena *are
 gpuscope_queue *gpuscope_borrow(const gpuscope_call *call, const gpuscope_backend *backend,
                                 gpuscope_queue_key key)
 {
-    const gpuscope_use *use =
-        gpuscope_usable(call) ? gpuscope_borrow_use(call, call->arena, backend, key) : NULL;
+    const gpuscope_use *use = is_usable(call) ? gpuscope_borrow_use(call, call->arena, backend, key) : NULL;
     return use ? use->queue : NULL;
 }
 
-bool gpuscope_borrow_for_root(const gpuscope_call *call, const gpuscope_backend *backend,
-                              gpuscope_queue_key key)
+gpuscope_queue *gpuscope_borrow_for_root(const gpuscope_call *call, const gpuscope_backend *backend,
+                                         gpuscope_queue_key key)
 {
-    return gpuscope_borrow_use(call, call->arena->root, backend, key) != NULL;
+    const gpuscope_use *use = gpuscope_borrow_use(call, call->arena->root, backend, key);
+    return use ? use->queue : NULL;
 }
 
 void gpuscope_strengthen_use(gpuscope_use *use)

@@ -301,9 +301,14 @@ static gpuscope_record *with_null_stream(const gpuscope_call *call, gpuscope_rec
 
 gpuscope_record *gpuscope_hip_begin(const gpuscope_call *call)
 {
-    return gpuscope_ready(call) && gpuscope_hip_has_runtime(call)
-               ? with_null_stream(call, gpuscope_hip_hold_current(call))
-               : NULL;
+    if (!gpuscope_ready(call) || !gpuscope_hip_has_runtime(call))
+        return NULL;
+    hipCtx_t context = gpuscope_hip_quick_context(call->arena);
+    if (!context || !gpuscope_hip_is_primary(context))
+        return with_null_stream(call, gpuscope_hip_hold_current(call));
+    /* That stream leads to the domain with no visit to the index. */
+    gpuscope_queue *null_stream = gpuscope_hip_roots_null_stream(call, context);
+    return null_stream ? hold_again(&null_stream->domain->record) : NULL;
 }
 
 typedef struct {

@@ -87,6 +87,7 @@ void *gpuscope_hip_adopt(const gpuscope_call *call, const gpuscope_kind *kind, v
 /* stream.c */
 
 gpuscope_queue *gpuscope_hip_meet_stream(const gpuscope_call *call, gpuscope_queue_key key);
+gpuscope_queue *gpuscope_hip_roots_null_stream(const gpuscope_call *call, hipCtx_t primary);
 bool gpuscope_hip_borrow_null_stream(const gpuscope_call *call, hipCtx_t context);
 /* Borrows a stream, also for a failed arena. */
 gpuscope_queue *gpuscope_hip_use(const gpuscope_call *call, hipStream_t stream);

@@ -81,11 +81,15 @@ gpuscope_queue *gpuscope_hip_meet_stream(const gpuscope_call *call, gpuscope_que
                                          domain ? domain : gpuscope_hip_hold_current(call));
 }
 
+gpuscope_queue *gpuscope_hip_roots_null_stream(const gpuscope_call *call, hipCtx_t primary)
+{
+    return gpuscope_borrow_for_root(call, BACKEND, special_key(primary, NULL));
+}
+
 bool gpuscope_hip_borrow_null_stream(const gpuscope_call *call, hipCtx_t context)
 {
     /* The program may destroy a context of its own before the root ends. */
-    return !gpuscope_hip_is_primary(context) ||
-           gpuscope_borrow_for_root(call, BACKEND, special_key(context, NULL));
+    return !gpuscope_hip_is_primary(context) || gpuscope_hip_roots_null_stream(call, context);
 }
 
 static bool find_key(const gpuscope_call *call, hipStream_t stream, gpuscope_queue_key *key)
@@ -113,12 +117,17 @@ gpuscope_queue *gpuscope_hip_use(const gpuscope_call *call, hipStream_t stream)
 void *gpuscope_hip_take_scratch(const gpuscope_call *call, hipStream_t stream,
                                 const gpuscope_request *request)
 {
-    if (!gpuscope_ready(call) || !gpuscope_hip_has_runtime(call))
-        return NULL;
-    hipCtx_t context = is_special(stream) ? gpuscope_hip_quick_context(call->arena) : NULL;
-    void *block = context ? gpuscope_warm_scratch(call, special_key(context, stream), request) : NULL;
-    gpuscope_queue_key key;
-    return block || !find_key(call, stream, &key) ? block : gpuscope_scratch(call, key, request);
+    gpuscope_queue_key key = {stream, 0};
+    if (is_special(stream)) {
+        if (!gpuscope_ready(call) || !gpuscope_hip_has_runtime(call))
+            return NULL;
+        hipCtx_t context = gpuscope_hip_quick_context(call->arena);
+        key = context ? special_key(context, stream) : key;
+    }
+    void *block = gpuscope_warm_scratch(call, key, request);
+    if (block || !gpuscope_ready(call) || !gpuscope_hip_has_runtime(call) || !find_key(call, stream, &key))
+        return block;
+    return gpuscope_scratch(call, key, request);
 }
 
 hipStream_t gpuscope_hip_borrow(const char *site, gpuscope_arena *arena, hipStream_t stream)

@@ -10,14 +10,25 @@ static bool flush(const gpuscope_call *call, gpuscope_queue *queue)
     return TRY(call, clFlush, queue->record.handle);
 }
 
-/* On rusticl, clFinish does not wait if nothing was enqueued since the last flush. */
+/* On rusticl, clFinish does not wait if nothing was enqueued since the last flush. Another thread's flush can
+ * come even between the marker and the finish, so the marker has the last word. */
 static bool finish(const gpuscope_call *call, cl_command_queue queue, bool *was_terminated)
 {
-    if (!TRY(call, clEnqueueMarkerWithWaitList, queue, 0, NULL, NULL))
+    cl_event marker = NULL;
+    if (!TRY(call, clEnqueueMarkerWithWaitList, queue, 0, NULL, &marker))
         return false;
-    const cl_int error = DRIVER(clFinish)(queue);
+    cl_int error = DRIVER(clFinish)(queue), state = CL_QUEUED;
+    const char *last_call = "clFinish";
+    if (error == CL_SUCCESS)
+        DRIVER(clGetEventInfo)(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    if (error == CL_SUCCESS && state > CL_COMPLETE) {
+        error = DRIVER(clWaitForEvents)(1, &marker);
+        last_call = "clWaitForEvents";
+    }
     *was_terminated = error == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
-    return *was_terminated || succeeded(call, BACKEND, error, "clFinish");
+    const bool finished = *was_terminated || succeeded(call, BACKEND, error, last_call);
+    TRY(call, clReleaseEvent, marker);
+    return finished;
 }
 
 /* Once a command has been terminated, NVIDIA's next finish fails, and on Oclgrind each such command makes one

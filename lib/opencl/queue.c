@@ -122,7 +122,7 @@ void *gpuscope_cl_allocate(const gpuscope_call *call, cl_command_queue queue, co
 void *gpuscope_cl_take_scratch(const gpuscope_call *call, cl_command_queue queue,
                                const gpuscope_request *request)
 {
-    if (!gpuscope_ready(call) || (!queue && !gpuscope_given(call, queue, "queue")))
-        return NULL;
-    return gpuscope_scratch(call, (gpuscope_queue_key){queue, 0}, request);
+    const gpuscope_queue_key key = {queue, 0};
+    void *block = gpuscope_warm_scratch(call, key, request);
+    return block || !can_make(call, queue, "queue") ? block : gpuscope_scratch(call, key, request);
 }

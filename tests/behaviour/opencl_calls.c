@@ -49,7 +49,8 @@ TEST(svm_goes_after_the_finish_and_after_the_buffer_over_it)
     CHECK_EQUAL(counters().total.bytes, 64 * KiB);
     mark();
     arena_end(scope);
-    CHECK_CALLS("clFlush", "clEnqueueMarkerWithWaitList", "clFinish", "clReleaseMemObject", "clSVMFree");
+    CHECK_CALLS("clFlush", "clEnqueueMarkerWithWaitList", "clFinish", "clGetEventInfo", "clReleaseEvent",
+                "clReleaseMemObject", "clSVMFree");
 }
 
 TEST(svm_outlives_a_buffer_over_its_middle_in_another_arena)
@@ -160,8 +161,9 @@ TEST(everything_goes_newest_first_and_the_context_last)
     arena_cl_scratch(root, on, KiB);
     mark();
     CHECK_EQUAL(arena_end(root), GPUSCOPE_OK);
-    CHECK_CALLS("clEnqueueMarkerWithWaitList", "clFinish", "clReleaseKernel", "clReleaseProgram",
-                "clReleaseMemObject", "clReleaseCommandQueue", "clReleaseContext");
+    CHECK_CALLS("clEnqueueMarkerWithWaitList", "clFinish", "clGetEventInfo", "clReleaseEvent",
+                "clReleaseKernel", "clReleaseProgram", "clReleaseMemObject", "clReleaseCommandQueue",
+                "clReleaseContext");
 }
 
 TEST(nothing_goes_before_what_depends_on_it_in_a_sibling)

@@ -227,6 +227,15 @@ TEST(a_finish_that_reports_a_terminated_command_is_repeated)
     CHECK(is_finished(running));
 }
 
+TEST(a_finish_that_returns_early_is_followed_by_a_wait_for_its_marker)
+{
+    gpuscope_arena *scope = arena_begin(app);
+    const work running = slow_work(new_queue(scope));
+    sim_flush_before_finish(true);
+    arena_end(scope);
+    CHECK(is_finished(running));
+}
+
 TEST(an_unmap_that_is_refused_is_tried_again_after_a_finish)
 {
     cl_mem buffer = BUFFER->make(app, queue, KiB);

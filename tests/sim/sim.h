@@ -75,6 +75,8 @@ void sim_fail_next_command(void);
 void sim_reuse_handles(bool reuse);
 /* HIP: whether any call has made the runtime set this device up. */
 bool sim_device_initialised(int device);
+/* OpenCL: as if another thread flushed the queue just before each clFinish. */
+void sim_flush_before_finish(bool flush);
 /* OpenCL: holds memory destructor callbacks until sim_run_all. */
 void sim_delay_destructors(bool delay);
 /* OpenCL: allows releases while a command of the context waits on an unset user event. */

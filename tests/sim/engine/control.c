@@ -209,6 +209,12 @@ void sim_free_buffers_at_once(bool at_once)
     engine.free_buffers_at_once = at_once;
 }
 
+void sim_flush_before_finish(bool flush)
+{
+    ENGINE_LOCKED;
+    engine.flush_before_finish = flush;
+}
+
 static void discard_everything(void)
 {
     empty_callbacks(callbacks, false);

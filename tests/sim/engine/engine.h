@@ -30,7 +30,7 @@ typedef struct {
     device_state devices[DEVICE_COUNT];
     uint64_t random; /* 0: lazy */
     bool expect_violations, allow_leaks, fail_next_command, reuse_handles;
-    bool delay_destructors, tolerate_release_under_user_event, free_buffers_at_once;
+    bool delay_destructors, tolerate_release_under_user_event, free_buffers_at_once, flush_before_finish;
 } engine_state;
 
 extern engine_state engine;

@@ -133,7 +133,10 @@ cl_int clGetEventInfo(cl_event handle, cl_event_info name, INFO_PARAMETERS)
     LOOK_UP_EVENT(own, handle);
     switch (name) {
     case CL_EVENT_COMMAND_EXECUTION_STATUS:
-        /* Seeing CL_COMPLETE here does not synchronise memory, so nothing is retired. */
+        /* Seeing CL_COMPLETE here does not synchronise memory by itself. */
+        if (status_of(own) == CL_COMPLETE && own->command->queue &&
+            ((command_queue *)own->command->queue)->finished_early)
+            wait_for(own->command);
         return ANSWER(cl_int, status_of(own));
     case CL_EVENT_COMMAND_TYPE:
         return ANSWER(cl_command_type, own->type);

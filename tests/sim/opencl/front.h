@@ -123,6 +123,7 @@ typedef struct {
     queue queue;
     cl_command_queue_properties properties;
     bool flushed_since_enqueue;
+    bool finished_early; /* such a finish still synchronises what turns out to be complete */
 } command_queue;
 
 /* What every enqueue call ends with. */

@@ -103,8 +103,10 @@ cl_int clFinish(cl_command_queue handle)
     ENTER(handle, CL_OUT_OF_RESOURCES);
     LOOK_UP_QUEUE(own, handle);
     /* rusticl waits only for what this very call flushes. */
-    if (own->flushed_since_enqueue)
+    if (own->flushed_since_enqueue || engine.flush_before_finish) {
+        own->finished_early = true;
         return CL_SUCCESS;
+    }
     engine_flush(&own->queue);
     REQUIRE(engine_run_users(&own->queue.base) == RUN_FINISHED, CL_OUT_OF_RESOURCES);
     engine_retire_users(&own->queue.base);
