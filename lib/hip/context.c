@@ -10,7 +10,7 @@ enum {
     MOST_DEVICES = 256
 };
 
-/* A primary context keeps its address for the life of the process. These hold no reference. */
+/* Each device's primary context, as last seen. These hold no reference. */
 static _Atomic(hipCtx_t) primaries[MOST_DEVICES];
 
 /* Makes a call that needs no device, and leaves no error behind. */

@@ -76,9 +76,12 @@ gpuscope_queue *gpuscope_hip_meet_stream(const gpuscope_call *call, gpuscope_que
     if (!special)
         return (gpuscope_queue *)open_stream(call, key, key.handle,
                                              gpuscope_hip_hold_device_of_stream(call, key.handle));
+    hipStream_t stream = special == PER_THREAD_STREAM ? hipStreamPerThread : NULL;
     gpuscope_record *domain = gpuscope_hold(BACKEND, KIND_DOMAIN, (char *)key.handle - special, 0);
-    return (gpuscope_queue *)open_stream(call, key, special == PER_THREAD_STREAM ? hipStreamPerThread : NULL,
-                                         domain ? domain : gpuscope_hip_hold_current(call));
+    /* The key came from a remembered context, which may have another address once it is opened again. */
+    if (!domain && !(domain = gpuscope_hip_hold_current(call)))
+        return NULL;
+    return (gpuscope_queue *)open_stream(call, special_key(domain->handle, stream), stream, domain);
 }
 
 gpuscope_queue *gpuscope_hip_roots_null_stream(const gpuscope_call *call, hipCtx_t primary)
