@@ -156,6 +156,17 @@ static void leave(const call *facts, const pending_call *pending, bool succeeded
 
 #include "../../lib/check/calls.h"
 
+static bool prepend(const char *variable, const char *item, size_t length)
+{
+    const char *rest = getenv(variable);
+    char *list = NULL;
+    if (asprintf(&list, "%.*s%s%s", (int)length, item, rest && *rest ? ":" : "", rest ? rest : "") < 0)
+        return false;
+    bool done = setenv(variable, list, 1) == 0;
+    free(list);
+    return done;
+}
+
 /* oclgrind preloads its runtime ahead of everything, so no call would come here: start again, ahead of it. */
 __attribute__((constructor)) static void get_ahead_of_oclgrind(int count, char **arguments)
 {
@@ -167,8 +178,15 @@ __attribute__((constructor)) static void get_ahead_of_oclgrind(int count, char *
     if (!preloaded || !dladdr(&in_this_library, &self) || !dladdr(dlsym(RTLD_DEFAULT, "clFlush"), &first) ||
         !strstr(first.dli_fname, "liboclgrind"))
         return;
-    char *reordered = NULL;
-    if (asprintf(&reordered, "%s:%s", self.dli_fname, preloaded) >= 0 && !setenv("LD_PRELOAD", reordered, 1))
+    /* LD_PRELOAD splits at spaces too, so the directory goes into LD_LIBRARY_PATH. */
+    const char *slash = strrchr(self.dli_fname, '/');
+    const char *name = slash ? slash + 1 : self.dli_fname;
+    if (strncmp(preloaded, name, strlen(name)) == 0) {
+        (void)fprintf(stderr, "spy: cannot preload %s ahead of oclgrind\n", self.dli_fname);
+        abort();
+    }
+    if ((!slash || prepend("LD_LIBRARY_PATH", self.dli_fname, (size_t)(name - self.dli_fname))) &&
+        prepend("LD_PRELOAD", name, strlen(name)))
         execv("/proc/self/exe", arguments);
     perror("spy: cannot get ahead of oclgrind");
     abort();
