@@ -3,7 +3,8 @@
  * Each `arena_x(...)` is a macro for `gpuscope_x(GPUSCOPE_HERE, ...)`, or for `gpuscope_x(...)` where the
  * function takes no `site`. Define `GPUSCOPE_NO_SHORT_NAMES` to keep only the prefixed forms.
  *
- * Every call on a live arena is safe from any thread. A call blocks only where its description says so. */
+ * Every call on a live arena is safe from any thread. A call blocks only where its description says so, or to
+ * make room for an allocation. */
 #ifndef GPUSCOPE_CORE_H
 #define GPUSCOPE_CORE_H
 
@@ -146,8 +147,8 @@ GPUSCOPE_API_ gpuscope_status gpuscope_defer_nowait(const char *site, gpuscope_a
  * with the last of them. A handle that the arena does not own fails the arena and is left alone. O(1). */
 GPUSCOPE_API_ gpuscope_status gpuscope_release(const char *site, gpuscope_arena *arena, const void *handle);
 
-/** Makes a resource the newest of `to`, which also gets the queues that it was used on. O(1). On failure,
- * which sticks to `from`, the resource stays where it is. */
+/** Makes a resource the newest of `to`, which also gets `from`'s own queues. For scratch, it borrows those
+ * that `from` borrowed. O(1). On failure, which sticks to `from`, the resource stays where it is. */
 GPUSCOPE_API_ gpuscope_status gpuscope_move(const char *site, gpuscope_arena *from, gpuscope_arena *to,
                                             const void *handle);
 
@@ -156,7 +157,8 @@ GPUSCOPE_API_ gpuscope_status gpuscope_move(const char *site, gpuscope_arena *fr
 GPUSCOPE_API_ gpuscope_status gpuscope_move_all(const char *site, gpuscope_arena *from, gpuscope_arena *to);
 
 /** Gives a resource back to the caller, who must release it. A deferred clean-up is cancelled. O(1). Refused
- * for `arena_cl_host` memory, and for anything without a reference count that another resource depends on. */
+ * for `arena_cl_host` memory, for a view of scratch, and for anything without a reference count that another
+ * resource depends on. */
 GPUSCOPE_API_ gpuscope_status gpuscope_detach(const char *site, gpuscope_arena *arena, const void *handle);
 
 /* # Settings */

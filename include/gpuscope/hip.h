@@ -108,8 +108,9 @@ GPUSCOPE_API_ void *gpuscope_hip_pinned(const char *site, gpuscope_arena *arena,
 GPUSCOPE_API_ void *gpuscope_hip_register(const char *site, gpuscope_arena *arena, void *memory, size_t size,
                                           unsigned flags);
 
-/** Memory from `hipMallocAsync`, for use on the arena's own streams. It is freed behind their work, with no
- * wait. During a capture, and where the runtime cannot do that, it is plain memory. */
+/** Memory from `hipMallocAsync`, and like that, usable on another stream only behind this one. It is freed
+ * behind the work of the arena's own streams, with no wait. During a capture, and where the runtime cannot do
+ * that, it is plain memory. */
 GPUSCOPE_API_ void *gpuscope_hip_malloc_async(const char *site, gpuscope_arena *arena, hipStream_t stream,
                                               size_t size);
 

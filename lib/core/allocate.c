@@ -11,7 +11,7 @@ typedef enum {
 static void relieve(const gpuscope_call *call, const gpuscope_device *device, relief step)
 {
     if (step == RELIEF_PENDING)
-        gpuscope_complete_all(call, NULL);
+        gpuscope_complete_all(call, NULL, device);
     if (step == RELIEF_TRIM || step == RELIEF_PENDING)
         gpuscope_trim_pools(call, device);
 }
@@ -36,7 +36,8 @@ void *gpuscope_create(const gpuscope_call *call, gpuscope_domain *domain, const 
         if (step == RELIEF_EXACT_SIZE)
             *size = request->size;
         relieve(call, domain->device, step);
-        if (step < RELIEF_EXACT_SIZE && !request->is_view && looks_full(domain->device, *size))
+        if (step < RELIEF_EXACT_SIZE && !request->is_view && fills_device(allocator->kind, domain) &&
+            looks_full(domain->device, *size))
             continue;
         void *handle = NULL;
         error = allocator->create(call, domain, request, *size, &handle);

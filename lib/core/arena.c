@@ -247,10 +247,10 @@ void gpuscope_set_pending_limit(gpuscope_arena *arena, size_t bytes)
     SET(arena, arena->settings.pending_limit = bytes);
 }
 
-size_t gpuscope_pending_limit(gpuscope_arena *arena)
+gpuscope_settings gpuscope_settings_of(gpuscope_arena *arena)
 {
     mutex_lock(&arena->lock);
-    const size_t limit = arena->settings.pending_limit;
+    const gpuscope_settings settings = arena->settings;
     mutex_unlock(&arena->lock);
-    return limit;
+    return settings;
 }

@@ -89,7 +89,8 @@ enum {
     KIND_HOST_TOUCHES = 1 << 13,
     KIND_CONFINABLE = 1 << 14,
     KIND_NO_DETACH = 1 << 15,
-    KIND_FIRST = 1 << 16, /* it is prepared before anything in the subtree ends */
+    KIND_FIRST = 1 << 16,   /* it is prepared before anything in the subtree ends */
+    KIND_ON_HOST = 1 << 17, /* it takes none of the device's memory */
 };
 
 typedef struct {
@@ -158,6 +159,7 @@ struct gpuscope_record {
 struct gpuscope_domain {
     gpuscope_record record;
     gpuscope_device *device;
+    bool spans_devices; /* `device` is only the first */
     gpuscope_list queues, gates;
     atomic_size_t gate_count;
     atomic_size_t exposed;         /* resources that any known queue may be using */
@@ -175,6 +177,10 @@ typedef struct {
 typedef struct {
     gpuscope_record record;
     int device, previous;
+    uintptr_t thread;
+    intptr_t before; /* the back end's note of what was current on that thread */
+    bool superseded; /* a newer choice on the thread is in force, and will restore that instead */
+    gpuscope_list in_world;
 } gpuscope_choice;
 
 typedef struct {

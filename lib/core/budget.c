@@ -41,7 +41,7 @@ bool gpuscope_afford(const gpuscope_call *call, size_t bytes)
             gpuscope_over_budget(call, meter, bytes);
             return false;
         }
-        gpuscope_complete_all(call, meter);
+        gpuscope_complete_all(call, meter, NULL);
     }
     return true;
 }

@@ -1,7 +1,7 @@
 /* What the files of the core share.
  *
  * Locks are taken in this order: the world's, a parent's, its child's, a queue's, the slabs'. None is held
- * across a driver call or a callback. A warm scope never takes the world's. */
+ * across a wait or a callback. A warm scope never takes the world's. */
 #ifndef GPUSCOPE_PRIVATE_CORE_H
 #define GPUSCOPE_PRIVATE_CORE_H
 
@@ -17,7 +17,7 @@ typedef struct {
     bool tracing;
 
     _Alignas(128) gpuscope_mutex lock;
-    gpuscope_list roots, pending, queues, devices;
+    gpuscope_list roots, pending, queues, devices, choices;
 } gpuscope_world;
 
 extern gpuscope_world gpuscope_the_world;
@@ -46,6 +46,7 @@ struct gpuscope_arena {
     atomic_bool closed; /* its end has returned */
     bool is_fragment;   /* a part of its parent that ends early, and shares the parent's queues */
 
+    bool needs_patience;
     bool is_kept;       /* a graph may use its contents */
     atomic_bool unsafe; /* one of its queues went whose work could not be waited for */
 
@@ -60,7 +61,8 @@ struct gpuscope_arena {
     gpuscope_list direct; /* those that it named itself, and no ancestor did */
     gpuscope_list guests; /* foreign queues that ended children left work on */
     size_t use_count;
-    atomic_size_t carried; /* for a root: buffers released in use, on queues that are no longer known */
+    _Atomic uint64_t lent_until; /* earlier users of its scratch queued their work by then */
+    atomic_size_t carried;       /* for a root: buffers released in use, on queues that are no longer known */
 
     gpuscope_arena *parent;
     gpuscope_list sibling, children;
@@ -122,7 +124,7 @@ struct gpuscope_device {
     size_t lazy_capacity;
     gpuscope_device_counters counters;
     const gpuscope_kind *kinds[sizeof((gpuscope_device_counters *)0)->kinds / sizeof(gpuscope_tally)];
-    atomic_size_t live_bytes; /* the total in `counters`, for readers without the lock */
+    atomic_size_t live_bytes; /* those that are surely in its memory */
     _Atomic uint64_t waits, wait_nanoseconds;
 
     gpuscope_list pools;
@@ -175,6 +177,11 @@ static inline size_t bytes_of(const gpuscope_record *record)
 static inline const char *site_of(const gpuscope_record *record)
 {
     return record->flags & RECORD_LABELLED ? record->tag->site : record->site;
+}
+
+static inline bool fills_device(const gpuscope_kind *kind, const gpuscope_domain *domain)
+{
+    return domain && !domain->spans_devices && !(kind->traits & KIND_ON_HOST);
 }
 
 /* The arena whose own queues count for this one. */
@@ -267,7 +274,7 @@ void gpuscope_lock_parent(gpuscope_arena *child);
 bool gpuscope_foster(gpuscope_arena *root, gpuscope_queue *queue, bool look_only);
 /* Takes a claimed arena from its parent, and out of all budgets. */
 void gpuscope_make_root(gpuscope_arena *arena);
-size_t gpuscope_pending_limit(gpuscope_arena *arena);
+gpuscope_settings gpuscope_settings_of(gpuscope_arena *arena);
 
 /* error.c */
 
@@ -329,6 +336,13 @@ static inline void link_record(gpuscope_arena *arena, gpuscope_record *record)
         atomic_store_explicit(&arena->relies, true, memory_order_release);
 }
 
+static inline void link_oldest(gpuscope_arena *arena, gpuscope_record *record)
+{
+    link_record(arena, record);
+    list_remove(&record->link);
+    list_add_oldest(&arena->records, &record->link);
+}
+
 static inline void unlink_record(gpuscope_arena *arena, gpuscope_record *record)
 {
     list_remove(&record->link);
@@ -362,6 +376,9 @@ gpuscope_status gpuscope_not_owned(const gpuscope_call *call, const void *handle
 /* The world's lock is held for these two. */
 void gpuscope_watch_gate(gpuscope_record *record);
 void gpuscope_unwatch_gate(gpuscope_record *record);
+/* For before a gate is made. A queue that must later follow the past users of scratch can then do so without
+ * following what waits at the gate. */
+void gpuscope_fence_pools(const gpuscope_call *call, gpuscope_domain *domain);
 bool gpuscope_is_gated(gpuscope_domain *domain);
 /* Prepares every record of KIND_FIRST under `top`. True if that forced a gate. */
 bool gpuscope_unblock(const gpuscope_call *call, gpuscope_arena *top);
@@ -443,7 +460,7 @@ bool gpuscope_is_relied_on(gpuscope_queue *queue, const gpuscope_arena *ending);
  * must take a new block instead. */
 bool gpuscope_sync_with(const gpuscope_call *call, gpuscope_use *use);
 /* The same for scratch that is moved to the arena. */
-void gpuscope_receive_scratch(const gpuscope_call *call, gpuscope_use *use);
+void gpuscope_receive_scratch(const gpuscope_call *call, gpuscope_use *use, uint64_t lent_until);
 /* The arena is locked. */
 gpuscope_use *gpuscope_find_use(gpuscope_arena *arena, gpuscope_queue *queue);
 
@@ -468,6 +485,9 @@ typedef struct {
 } gpuscope_lead;
 
 bool gpuscope_follow(const gpuscope_call *call, gpuscope_queue *follower, gpuscope_lead *lead);
+/* Orders a queue behind what the leader was given by `time`, and if a fence allows it behind no more. */
+bool gpuscope_follow_until(const gpuscope_call *call, gpuscope_queue *follower, gpuscope_queue *leader,
+                           uint64_t time);
 void gpuscope_end_lead(const gpuscope_call *call, gpuscope_lead *lead);
 /* Counts buffers that are released while the queue may use them, and waits if they exceed `limit`. */
 void gpuscope_throttle(const gpuscope_call *call, gpuscope_queue *queue, size_t bytes, size_t limit);
@@ -495,8 +515,11 @@ void gpuscope_pend(gpuscope_arena *arena, bool oldest);
 void gpuscope_unpend(gpuscope_arena *arena);
 /* Completes what it can without blocking, then waits until `bytes` more fit under the pending limit. */
 void gpuscope_limit_pending(const gpuscope_call *call, gpuscope_arena *parent, size_t bytes);
-/* Waits for and completes the pending ends under a budget, or with NULL all of them. */
-void gpuscope_complete_all(const gpuscope_call *call, const gpuscope_arena *meter);
+/* Waits for and completes the pending ends that hold memory: those under a budget, or those on a device. */
+void gpuscope_complete_all(const gpuscope_call *call, const gpuscope_arena *meter,
+                           const gpuscope_device *device);
+/* The bytes of a pending tree. NULL: on any device. */
+size_t gpuscope_bytes_on(const gpuscope_device *device, gpuscope_arena *top);
 extern const gpuscope_kind gpuscope_tie_kind;
 size_t gpuscope_weigh(gpuscope_arena *arena);
 void gpuscope_reap_guests(const gpuscope_call *call, gpuscope_arena *arena);

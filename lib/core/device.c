@@ -88,7 +88,9 @@ void gpuscope_count(gpuscope_record *record, bool arrives)
     if (tally)
         count(tally, bytes, arrives);
     count(&device->counters.total, bytes, arrives);
-    atomic_store_explicit(&device->live_bytes, device->counters.total.bytes, memory_order_relaxed);
+    if (fills_device(record->kind, domain))
+        atomic_store_explicit(&device->live_bytes, device->live_bytes + (arrives ? bytes : 0 - bytes),
+                              memory_order_relaxed);
 
     const unsigned flags = record->flags;
     const bool waits = record->kind->needs & NEED_DOMAIN || flags & RECORD_WAITS;
@@ -114,18 +116,6 @@ void gpuscope_count_wait(const gpuscope_call *call, gpuscope_device *device, uin
         gpuscope_trace_wait(call, device, start, end);
 }
 
-static size_t bytes_on(const gpuscope_device *device, gpuscope_arena *top)
-{
-    size_t bytes = 0;
-    for (gpuscope_arena *arena = top; arena; arena = gpuscope_walk(top, arena, true)) {
-        LIST_FOR_EACH (at, &arena->records) {
-            const gpuscope_domain *domain = domain_of(RECORD_AT(at));
-            bytes += domain && domain->device == device ? bytes_of(RECORD_AT(at)) : 0;
-        }
-    }
-    return bytes;
-}
-
 /* Adds what is kept per queue or per arena, so that warm scopes share no counter. The world's lock is held.
  */
 static void read_counters(gpuscope_device *device, gpuscope_device_counters *counters)
@@ -147,7 +137,7 @@ static void read_counters(gpuscope_device *device, gpuscope_device_counters *cou
     }
     counters->pool_peak_in_use = device->peak > counters->pool_in_use ? device->peak : counters->pool_in_use;
     LIST_FOR_EACH (at, &world.pending)
-        counters->pending_bytes += bytes_on(device, CONTAINER_OF(at, gpuscope_arena, in_world));
+        counters->pending_bytes += gpuscope_bytes_on(device, CONTAINER_OF(at, gpuscope_arena, in_world));
 }
 
 size_t gpuscope_counters(const gpuscope_arena *arena, gpuscope_device_counters *devices, size_t capacity)

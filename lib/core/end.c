@@ -166,6 +166,7 @@ static bool attempt_end(const gpuscope_call *call, gpuscope_arena *top, gpuscope
         if (*verdict == SETTLED || top->parent || escape_captures(&ending, top, round == 0))
             break;
     }
+    top->needs_patience = ending.needs_patience;
     /* Each new guest is an occasion to see the old ones off, unless this end is such an occasion itself. */
     if (ending.left_guest && top->parent && !top->closed && !(top->is_fragment && patience == END_ASYNC))
         gpuscope_reap_guests(call, top->parent);

@@ -21,6 +21,7 @@ typedef struct {
     bool deferring; /* this arena will be pending, so only set the fences */
     bool suspect;   /* work was terminated, so nothing is recycled */
     bool ran_clean_up, left_guest;
+    bool needs_patience; /* END_ASYNC cannot complete it */
     uint64_t began;
     uint64_t floor; /* a clean-up may have queued work until then */
     uint64_t since; /* the work that matters was queued by then */
@@ -29,7 +30,7 @@ typedef struct {
     unsigned remembered;
     const void *targets[NEED_COUNT];
     uint8_t verdicts[NEED_COUNT];
-    const gpuscope_domain *flushed_around;
+    const gpuscope_domain *flushed_around, *free_of_captures;
     uint64_t joined;    /* when a queue was last ordered behind another */
     uint64_t join_mark; /* left on each queue that is joined already, since blocks of several can alternate */
 } gpuscope_ending;

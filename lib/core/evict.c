@@ -49,8 +49,8 @@ static bool evict(const gpuscope_call *call, gpuscope_queue *queue, uint64_t unt
 
     gpuscope_shelf *shelf = shelf_of(block);
     const uint64_t time = block->idle_since;
-    const bool waits =
-        block->kind->needs & NEED_WAITS || call->arena->settings.flags & GPUSCOPE_WAIT_FOR_BUFFERS;
+    const bool waits = block->kind->needs & NEED_WAITS ||
+                       gpuscope_settings_of(call->arena).flags & GPUSCOPE_WAIT_FOR_BUFFERS;
     block->site = "the pool";
     if (waits && !(may_wait ? gpuscope_wait(call, queue, time)
                             : is_done(queue, time) && !(block->kind->traits & KIND_BLOCKS))) {
@@ -59,7 +59,7 @@ static bool evict(const gpuscope_call *call, gpuscope_queue *queue, uint64_t unt
     } else if (!is_done(queue, time)) {
         gpuscope_flush(call, queue, time);
         if (!queue->gone)
-            gpuscope_throttle(call, queue, shelf->capacity, gpuscope_pending_limit(call->arena));
+            gpuscope_throttle(call, queue, shelf->capacity, gpuscope_settings_of(call->arena).pending_limit);
     }
     gpuscope_destroy(call, block, NULL);
     queue->domain->device->pooled -= shelf->capacity;

@@ -21,6 +21,21 @@ void gpuscope_unwatch_gate(gpuscope_record *record)
     domain_of(record)->gate_count--;
 }
 
+void gpuscope_fence_pools(const gpuscope_call *call, gpuscope_domain *domain)
+{
+    if (!domain || gpuscope_is_gated(domain))
+        return;
+    const uint64_t now = clock_now();
+    gpuscope_cursor queues = gpuscope_queues_in(domain);
+    for (gpuscope_queue *queue; (queue = gpuscope_next_queue(&queues));) {
+        mutex_lock(&queue->lock);
+        const bool has_blocks = queue->pool.shelf_count > 0;
+        mutex_unlock(&queue->lock);
+        if (has_blocks)
+            gpuscope_poll(call, queue, now);
+    }
+}
+
 bool gpuscope_is_gated(gpuscope_domain *domain)
 {
     if (!domain || domain->gate_count == 0)

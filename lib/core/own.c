@@ -144,6 +144,8 @@ static void *own(const gpuscope_call *call, const gpuscope_resource *resource, b
         (resource->way != OWN_CREATED || resource->flags & RECORD_PROXY) && !(kind->traits & KIND_REPEATS);
     const int device = kind->traits & KIND_CHOICE ? ((gpuscope_choice *)resource->record)->device : -1;
     gpuscope_record *surplus = NULL;
+    if (kind->traits & KIND_GATE && resource->way == OWN_CREATED)
+        gpuscope_fence_pools(call, domain_of(resource->needs));
 
     mutex_lock(&world.lock);
     mutex_lock(&arena->lock);

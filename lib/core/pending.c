@@ -14,6 +14,18 @@ size_t gpuscope_weigh(gpuscope_arena *arena)
     return bytes;
 }
 
+size_t gpuscope_bytes_on(const gpuscope_device *device, gpuscope_arena *top)
+{
+    size_t bytes = 0;
+    for (gpuscope_arena *arena = top; arena; arena = gpuscope_walk(top, arena, true)) {
+        LIST_FOR_EACH (at, &arena->records) {
+            const gpuscope_domain *domain = domain_of(RECORD_AT(at));
+            bytes += !device || (domain && domain->device == device) ? bytes_of(RECORD_AT(at)) : 0;
+        }
+    }
+    return bytes;
+}
+
 static bool awaits_graph(const gpuscope_arena *arena)
 {
     return arena->since == UINT64_MAX;
@@ -98,13 +110,13 @@ void gpuscope_limit_pending(const gpuscope_call *call, gpuscope_arena *parent, s
 {
     gpuscope_status status = GPUSCOPE_OK;
     gpuscope_arena *child;
-    while ((child = claim_oldest(parent, &parent->pending, 0)) &&
+    while ((child = claim_oldest(parent, &parent->pending, 0)) && !child->needs_patience &&
            gpuscope_complete(call, child, END_ASYNC, false, &status)) {
     }
     if (child)
         gpuscope_pend(child, true);
 
-    const size_t limit = gpuscope_pending_limit(parent), room = bytes < limit ? limit - bytes : 0;
+    const size_t limit = gpuscope_settings_of(parent).pending_limit, room = bytes < limit ? limit - bytes : 0;
     /* If some gate is always closed, those whose fences have passed must go regardless, or memory has no
      * bound. */
     while (room < SIZE_MAX && (child = claim_oldest(parent, &parent->pending, room + 1))) {
@@ -124,7 +136,8 @@ static bool is_under(const gpuscope_arena *arena, const gpuscope_arena *meter)
     return over == meter;
 }
 
-void gpuscope_complete_all(const gpuscope_call *call, const gpuscope_arena *meter)
+void gpuscope_complete_all(const gpuscope_call *call, const gpuscope_arena *meter,
+                           const gpuscope_device *device)
 {
     size_t count = 0;
     mutex_lock(&world.lock);
@@ -132,7 +145,7 @@ void gpuscope_complete_all(const gpuscope_call *call, const gpuscope_arena *mete
         count++;
     for (; count > 0 && !list_empty(&world.pending); count--) {
         gpuscope_arena *arena = CONTAINER_OF(world.pending.next, gpuscope_arena, in_world);
-        if (awaits_graph(arena) || !is_under(arena, meter)) {
+        if (awaits_graph(arena) || !is_under(arena, meter) || gpuscope_bytes_on(device, arena) == 0) {
             list_remove(&arena->in_world);
             list_add_newest(&world.pending, &arena->in_world);
             continue;
@@ -153,6 +166,11 @@ static void end_tied(const gpuscope_call *call, gpuscope_record *tie)
 {
     gpuscope_arena *tied = tie->handle;
     gpuscope_status status = GPUSCOPE_OK;
+    /* It has no ancestors left whose queues its clean-ups could wait for. The tie's own wait stands in. */
+    const gpuscope_domain *domain = domain_of(tie);
+    for (gpuscope_arena *at = tied; at && domain && domain->failed > domain->done;
+         at = gpuscope_walk(tied, at, true))
+        at->unsafe = true;
     tied->ender = this_thread();
     tied->state = ARENA_ENDING;
     if (!gpuscope_complete(&(gpuscope_call){call->site, call->name, tied, NULL}, tied, END_WAIT, false,
@@ -161,8 +179,8 @@ static void end_tied(const gpuscope_call *call, gpuscope_record *tie)
     gpuscope_leave_untold(call->arena, status);
 }
 
-const gpuscope_kind gpuscope_tie_kind = {"tied scope", .traits = KIND_CLEAN_UP | KIND_SAFE_IN_USE,
-                                         .release = end_tied};
+const gpuscope_kind gpuscope_tie_kind = {"tied scope", .needs = NEED_DOMAIN,
+                                         .traits = KIND_CLEAN_UP | KIND_SAFE_IN_USE, .release = end_tied};
 
 gpuscope_status gpuscope_tie(const gpuscope_call *call, gpuscope_record *record)
 {

@@ -44,6 +44,15 @@ static inline void *hand_out(const gpuscope_call *call, gpuscope_record *block, 
     return block->handle;
 }
 
+/* Notes that work from before `time` may still use a block of the arena's. The arena is locked. */
+static inline void lend(gpuscope_use *use, uint64_t time)
+{
+    if (time > use->arena->lent_until)
+        atomic_store_explicit(&use->arena->lent_until, time, memory_order_release);
+    atomic_store_explicit(&use->lent, true, memory_order_release);
+    atomic_store_explicit(&use->arena->relies, true, memory_order_release);
+}
+
 static bool host_touches(const gpuscope_request *request)
 {
     return request->allocator->kind->traits & KIND_HOST_TOUCHES;
@@ -63,6 +72,8 @@ static reuse try_reuse(const gpuscope_call *call, gpuscope_use *use, const gpusc
     mutex_lock(&queue->lock);
     gpuscope_record *block = gpuscope_pick(queue, request, host_touches(request), &result.busy_since);
     const bool busy = block && !is_done(queue, block->idle_since);
+    if (busy)
+        lend(use, block->idle_since);
     result.unordered = busy && call->arena->use_count > 1 && block->idle_since >= use->synced;
     if (result.unordered) {
         queue->domain->device->padding -= gpuscope_excess(shelf_of(block), request->size);
@@ -73,10 +84,7 @@ static reuse try_reuse(const gpuscope_call *call, gpuscope_use *use, const gpusc
         queue->pool.hits++;
     }
     mutex_unlock(&queue->lock);
-    if (busy) {
-        atomic_store_explicit(&use->lent, true, memory_order_release);
-        atomic_store_explicit(&call->arena->relies, true, memory_order_release);
-    }
+
     if (block)
         result.handle = hand_out(call, block, request->size);
     return result;
@@ -98,16 +106,17 @@ static bool can_be_asked(const gpuscope_call *call, gpuscope_queue *queue)
 /* A new block lets the host run ahead of the device, up to a limit. False if that is what to do. */
 static bool await_host_block(const gpuscope_call *call, gpuscope_queue *queue, uint64_t time)
 {
-    if (!can_be_asked(call, queue))
+    if (gpuscope_is_capturing(call, queue))
         return false;
-    const size_t limit = gpuscope_pending_limit(call->arena);
+    const size_t limit = gpuscope_settings_of(call->arena).pending_limit;
     mutex_lock(&queue->lock);
     const bool too_far = queue->fence_count >= MOST_FENCES_AHEAD || queue->fenced_bytes > limit;
     mutex_unlock(&queue->lock);
     const gpuscope_progress progress =
         too_far ? gpuscope_poll(call, queue, time) : gpuscope_probe(call, queue, time);
     return progress == FENCE_PASSED ||
-           ((too_far || progress == FENCE_BROKEN) && gpuscope_wait(call, queue, time));
+           ((too_far || progress == FENCE_BROKEN) && !gpuscope_is_gated(queue->domain) &&
+            gpuscope_wait(call, queue, time));
 }
 
 /* Puts a block that is new to the pool to use. False without memory for its shelf. */
@@ -283,7 +292,7 @@ static inline void *reuse_quickly(const gpuscope_call *call, gpuscope_use *use,
     queue->pool.hits++;
     mutex_unlock(&queue->lock);
     if (busy)
-        atomic_store_explicit(&use->lent, true, memory_order_release);
+        lend(use, block->idle_since);
     return hand_out(call, block, request->size);
 }
 

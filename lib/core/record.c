@@ -48,9 +48,7 @@ void gpuscope_let_go(const gpuscope_call *call, gpuscope_record *record)
     gpuscope_arena *arena = call->arena;
     gpuscope_charge(arena, bytes_of(record), true);
     mutex_lock(&arena->lock);
-    link_record(arena, record);
-    list_remove(&record->link);
-    list_add_oldest(&arena->records, &record->link);
+    link_oldest(arena, record);
     mutex_unlock(&arena->lock);
 }
 
@@ -64,6 +62,21 @@ void gpuscope_enrol(gpuscope_record *record)
         world.first_count++;
     if (traits & KIND_GATE)
         gpuscope_watch_gate(record);
+    if (traits & KIND_CHOICE)
+        list_add_newest(&world.choices, &((gpuscope_choice *)record)->in_world);
+}
+
+/* Sibling arenas end in any order, so a thread's choices do not nest. */
+static void withdraw_choice(gpuscope_choice *choice)
+{
+    for (gpuscope_list *at = choice->in_world.next; !choice->superseded && at != &world.choices;
+         at = at->next) {
+        gpuscope_choice *newer = CONTAINER_OF(at, gpuscope_choice, in_world);
+        choice->superseded = newer->thread == choice->thread;
+        if (choice->superseded)
+            newer->before = choice->before;
+    }
+    list_remove(&choice->in_world);
 }
 
 static void strike_off(gpuscope_record *record)
@@ -77,6 +90,8 @@ static void strike_off(gpuscope_record *record)
         world.first_count--;
     if (record->kind->traits & KIND_GATE)
         gpuscope_unwatch_gate(record);
+    if (record->kind->traits & KIND_CHOICE)
+        withdraw_choice((gpuscope_choice *)record);
     mutex_unlock(&world.lock);
 }
 
@@ -108,7 +123,7 @@ gpuscope_record *gpuscope_destroy(const gpuscope_call *call, gpuscope_record *re
 {
     const gpuscope_kind *kind = record->kind;
     /* First, because the driver may give the same handle to another thread as soon as it is released. */
-    if (record->flags & (RECORD_INDEXED | RECORD_COUNTED) || kind->traits & KIND_FIRST)
+    if (record->flags & (RECORD_INDEXED | RECORD_COUNTED) || kind->traits & (KIND_FIRST | KIND_CHOICE))
         strike_off(record);
     if (kind->release && !(record->flags & (RECORD_NOT_OURS | RECORD_PROXY)))
         kind->release(&(gpuscope_call){call->site, call->name, call->arena, record}, record);

@@ -97,6 +97,7 @@ static void note_clean_up(gpuscope_ending *ending)
 {
     ending->floor = clock_now();
     move_since(ending, ending->floor, NEED_LINEAGE);
+    ending->free_of_captures = NULL;
     ending->ran_clean_up = true;
     if (!ending->ignore_gates)
         ending->patience = END_WAIT;
@@ -304,6 +305,7 @@ gpuscope_verdict gpuscope_retire(gpuscope_ending *ending, gpuscope_verdict child
 
     const contents found = survey(ending);
     gpuscope_verdict verdict = children;
+    ending->needs_patience |= (found.traits & (KIND_CLEAN_UP | KIND_BLOCKS)) != 0;
     if (ending->patience == END_ASYNC && found.traits & (KIND_CLEAN_UP | KIND_BLOCKS))
         verdict = worse(verdict, LATER);
     if (verdict < LATER)

@@ -17,7 +17,8 @@ unsigned gpuscope_needs(const gpuscope_ending *ending, const gpuscope_record *re
     /* What is pending stands behind fences, even where an end that completes at once would need none. */
     if (needs & NEED_JOIN && arena->closed && ending->patience != END_WAIT)
         needs |= NEED_OWN;
-    if (needs & NEED_FLUSH && (ending->patience != END_WAIT || ending->deferring || arena->closed))
+    if (needs & NEED_FLUSH &&
+        (ending->patience != END_WAIT || ending->deferring || (arena->closed && !ending->ran_clean_up)))
         needs |= NEED_OWN;
     if (needs & NEED_JOIN && ending->deferring)
         needs = (needs & ~(unsigned)NEED_JOIN) | NEED_OWN;
@@ -125,8 +126,11 @@ static gpuscope_verdict await_all(gpuscope_ending *ending, gpuscope_cursor queue
 
 gpuscope_verdict gpuscope_outside_captures(gpuscope_ending *ending, const gpuscope_domain *domain)
 {
-    return gpuscope_any_capturing(&ending->call, gpuscope_queues_in(NULL), domain) ? captured(ending)
-                                                                                   : SETTLED;
+    if (ending->free_of_captures != domain &&
+        gpuscope_any_capturing(&ending->call, gpuscope_queues_in(NULL), domain))
+        return captured(ending);
+    ending->free_of_captures = domain;
+    return SETTLED;
 }
 
 static gpuscope_verdict settle_quiet(gpuscope_ending *ending, void *domain)
@@ -213,7 +217,7 @@ static gpuscope_verdict join(gpuscope_ending *ending, gpuscope_queue *home, gpus
     gpuscope_end_lead(call, &lead);
     /* From now on, only a newer wait for the home proves its blocks idle. */
     ending->joined = clock_now();
-    advance_to(&home->active, ending->joined);
+
     return ordered ? SETTLED : FAILED;
 }
 

@@ -255,6 +255,21 @@ void gpuscope_end_lead(const gpuscope_call *call, gpuscope_lead *lead)
         backend_of(lead->leader)->drop_fence(call, lead->leader, lead->fence);
 }
 
+bool gpuscope_follow_until(const gpuscope_call *call, gpuscope_queue *follower, gpuscope_queue *leader,
+                           uint64_t time)
+{
+    /* The fences of a thread's own stream may outlive it. */
+    fence *covering = is_broken(leader) || leader->tag != 0 ? NULL : take(leader, time, UINT64_MAX);
+    bool ordered = is_done(leader, time) || (covering && covering->flushed &&
+                                             backend_of(leader)->order(call, follower, covering->native));
+    if (covering)
+        put(leader, covering);
+    gpuscope_lead lead = {.leader = leader};
+    ordered = ordered || gpuscope_follow(call, follower, &lead);
+    gpuscope_end_lead(call, &lead);
+    return ordered;
+}
+
 void gpuscope_throttle(const gpuscope_call *call, gpuscope_queue *queue, size_t bytes, size_t limit)
 {
     /* Each half of the limit gets a fence. The wait is for the half before, so the queue never runs dry. */

@@ -53,13 +53,14 @@ static void take_out(gpuscope_arena *arena, gpuscope_record *record)
         arena->own_device = ((gpuscope_choice *)record)->previous;
 }
 
-/* A fragment is under the same budgets, and nobody looks its records up. */
+/* A fragment is under the same budgets, and nobody looks its records up. They must come newest first, which
+ * is the order of the index's chains. */
 static void break_off(gpuscope_arena *arena, gpuscope_record *record, gpuscope_arena *fragment)
 {
     take_out(arena, record);
     if (record->owner)
         record->owner = fragment;
-    link_record(fragment, record);
+    link_oldest(fragment, record);
 }
 
 static gpuscope_arena *begin_fragment(const gpuscope_call *call, gpuscope_status *failure)
@@ -90,6 +91,10 @@ static const char *detach_obstacle(const gpuscope_record *record)
         return "scopes are tied to it";
     if (record->users > 1 && (!record->kind->retain || record->flags & RECORD_POOLED))
         return "another resource depends on it";
+    for (; needs; needs = needs->needs) {
+        if (needs->flags & RECORD_POOLED)
+            return "it is over scratch, which would be reused under it";
+    }
     return NULL;
 }
 
@@ -204,10 +209,13 @@ gpuscope_status gpuscope_reset(const char *site, gpuscope_arena *arena)
         gpuscope_pause(&rounds);
     }
     while (!list_empty(&arena->records))
-        break_off(arena, RECORD_AT(arena->records.next), fragment);
+        break_off(arena, RECORD_AT(arena->records.prev), fragment);
     list_splice(&fragment->guests, &arena->guests);
-    LIST_FOR_EACH (at, &arena->uses)
-        CONTAINER_OF(at, gpuscope_use, in_arena)->lent = false;
+    LIST_FOR_EACH (at, &arena->uses) {
+        gpuscope_use *use = CONTAINER_OF(at, gpuscope_use, in_arena);
+        use->lent = false;
+        use->synced = 0;
+    }
     fragment->spare_slot = arena->spare_slot;
     fragment->spare_slot_kind = arena->spare_slot_kind;
     arena->spare_slot = NULL;
@@ -239,8 +247,10 @@ static bool carry_queues(const gpuscope_call *call, gpuscope_arena *to, gpuscope
             continue;
         const gpuscope_use *old = queues.set == QUEUES_OWN ? use_at(&queues) : NULL;
         mutex_lock(queues.lock);
-        /* An owned queue is waited for when it goes, so it need not be kept any longer. */
-        const bool borrowed = old && old->holds > 0 && queue->record.flags & RECORD_FOREIGN &&
+        /* An owned queue is waited for when it goes, so it need not be kept any longer. A foreign one that
+         * cannot be retained is kept only for scratch, since its owner expects to be rid of it. */
+        const bool can_keep = has_scratch || !(queue->record.flags & RECORD_NOT_OURS);
+        const bool borrowed = can_keep && old && old->holds > 0 && queue->record.flags & RECORD_FOREIGN &&
                               gpuscope_try_hold(&queue->record);
         mutex_unlock(queues.lock);
         gpuscope_use *use = gpuscope_add_use(call, to, queue, borrowed ? USE_BORROWED : USE_WEAK);
@@ -248,7 +258,7 @@ static bool carry_queues(const gpuscope_call *call, gpuscope_arena *to, gpuscope
             gpuscope_let_go(call, &queue->record);
         carried = use != NULL;
         if (use && has_scratch && old && old->lent)
-            gpuscope_receive_scratch(call, use);
+            gpuscope_receive_scratch(call, use, old->arena->lent_until);
     }
     return carried;
 }
@@ -263,7 +273,7 @@ static void pack(luggage *packed, const gpuscope_record *record)
 {
     packed->needs_queues |= (record->kind->needs & ~(unsigned)NEED_QUIET) != 0;
     packed->needs_lineage |= (record->kind->needs & NEED_LINEAGE) != 0;
-    packed->has_scratch |= (record->flags & RECORD_POOLED) != 0;
+    packed->has_scratch |= record->flags & RECORD_POOLED || record->kind->needs & NEED_JOIN;
 }
 
 static bool carry(const gpuscope_call *call, gpuscope_arena *to, const luggage *packed)
@@ -301,11 +311,11 @@ static gpuscope_status move(const gpuscope_call *call, gpuscope_arena *to, const
     list_init(&moving);
     lock_both(from);
     gpuscope_record *only = query ? gpuscope_find_owned(from, *query) : NULL;
-    gpuscope_list *const first = only ? &only->link : from->records.next;
-    const gpuscope_list *const end = only ? only->link.next : query ? first : &from->records;
+    gpuscope_list *const first = only ? &only->link : from->records.prev;
+    const gpuscope_list *const end = only ? only->link.prev : query ? first : &from->records;
     size_t bytes = 0;
     bool inherited = false;
-    for (gpuscope_list *at = first; at != end; at = at->next) {
+    for (gpuscope_list *at = first; at != end; at = at->prev) {
         bytes += RECORD_AT(at)->owner ? bytes_of(RECORD_AT(at)) : 0;
         inherited |= RECORD_AT(at)->kind->traits & KIND_CHOICE || queue_kept_by(RECORD_AT(at));
     }
@@ -314,10 +324,10 @@ static gpuscope_status move(const gpuscope_call *call, gpuscope_arena *to, const
     if (refused)
         gpuscope_charge(from, bytes, true);
     for (gpuscope_list *at = first, *next; !refused && at != end; at = next) {
-        next = at->next;
+        next = at->prev;
         if (RECORD_AT(at)->owner) {
             take_out(from, RECORD_AT(at));
-            list_add_newest(&moving, at);
+            list_add_oldest(&moving, at);
         }
     }
     if (!query && !refused)

@@ -67,16 +67,18 @@ static void leave_arena(gpuscope_use *use, gpuscope_arena *spares)
 }
 
 /* For scratch that is handed out already, so that taking a new block instead is not possible. */
-static void order_behind(const gpuscope_call *call, gpuscope_queue *queue, gpuscope_queue *home)
+static void order_behind(const gpuscope_call *call, gpuscope_queue *queue, const gpuscope_use *lent)
 {
-    if (home == queue || !gpuscope_reaches(queue, home->domain) || gpuscope_is_capturing(call, home))
+    gpuscope_queue *home = lent->queue;
+    const uint64_t time = lent->arena->lent_until;
+    if (home == queue || !gpuscope_reaches(queue, home->domain) || is_done(home, time) ||
+        gpuscope_is_capturing(call, home))
         return;
-    gpuscope_lead lead = {.leader = home};
+    /* A capturing stream cannot wait for an event from outside. */
     if (gpuscope_is_capturing(call, queue))
-        gpuscope_wait(call, home, clock_now());
+        gpuscope_wait(call, home, time);
     else
-        gpuscope_follow(call, queue, &lead);
-    gpuscope_end_lead(call, &lead);
+        gpuscope_follow_until(call, queue, home, time);
 }
 
 /* A queue that is new to an arena may be used on the scratch that the arena has already. */
@@ -85,18 +87,19 @@ static void order_behind_scratch(const gpuscope_call *call, gpuscope_arena *aren
     if (!arena->relies)
         return;
     gpuscope_cursor own = gpuscope_queues_of(arena, QUEUES_OWN);
-    for (gpuscope_queue *home; (home = gpuscope_next_queue(&own));) {
+    while (gpuscope_next_queue(&own)) {
         if (use_at(&own)->lent)
-            order_behind(call, queue, home);
+            order_behind(call, queue, use_at(&own));
     }
 }
 
-void gpuscope_receive_scratch(const gpuscope_call *call, gpuscope_use *use)
+void gpuscope_receive_scratch(const gpuscope_call *call, gpuscope_use *use, uint64_t lent_until)
 {
+    advance_to(&use->arena->lent_until, lent_until);
     use->arena->relies = use->lent = true;
     gpuscope_cursor own = gpuscope_queues_of(use->arena, QUEUES_OWN);
     for (gpuscope_queue *queue; (queue = gpuscope_next_queue(&own));)
-        order_behind(call, queue, use->queue);
+        order_behind(call, queue, use);
 }
 
 /* Gives the ancestors the use too. Until that is done, other threads do the same again instead of trusting

@@ -6,7 +6,8 @@
 
 #define EMPTY(list) .list = {&world.list, &world.list}
 
-gpuscope_world world = {.generation = 1, EMPTY(roots), EMPTY(pending), EMPTY(queues), EMPTY(devices)};
+gpuscope_world world = {
+    .generation = 1, EMPTY(roots), EMPTY(pending), EMPTY(queues), EMPTY(devices), EMPTY(choices)};
 
 static gpuscope_mutex loading;
 
@@ -39,6 +40,7 @@ static void forget_parent_process(void)
     list_init(&world.roots);
     list_init(&world.pending);
     list_init(&world.queues);
+    list_init(&world.choices);
     close_world(true);
 }
 

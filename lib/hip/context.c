@@ -205,18 +205,16 @@ hipCtx_t gpuscope_hip_adopt_context(const char *site, gpuscope_arena *arena, hip
     return gpuscope_own_shared(call, &resource);
 }
 
-typedef hipCtx_t thread_state;
-
-static bool save_thread(const gpuscope_call *call, thread_state *state)
+static bool save_thread(const gpuscope_call *call, intptr_t *state)
 {
     (void)call;
-    *state = thread_context();
+    *state = (intptr_t)thread_context();
     return true;
 }
 
-static void restore_thread(const gpuscope_call *call, thread_state state)
+static void restore_thread(const gpuscope_call *call, intptr_t state)
 {
-    gpuscope_check(call, BACKEND, (int)hipCtxSetCurrent(state), "hipCtxSetCurrent");
+    gpuscope_check(call, BACKEND, (int)hipCtxSetCurrent((hipCtx_t)state), "hipCtxSetCurrent");
 }
 #else
 static hipCtx_t thread_context(void)
@@ -265,16 +263,14 @@ hipCtx_t gpuscope_hip_adopt_context(const char *site, gpuscope_arena *arena, hip
     return gpuscope_hip_adopt(GPUSCOPE_CALL("arena_hip_adopt_context"), &kind, context);
 }
 
-typedef int thread_state;
-
-static bool save_thread(const gpuscope_call *call, thread_state *state)
+static bool save_thread(const gpuscope_call *call, intptr_t *state)
 {
     return (*state = current_device(call)) >= 0;
 }
 
-static void restore_thread(const gpuscope_call *call, thread_state state)
+static void restore_thread(const gpuscope_call *call, intptr_t state)
 {
-    set_device(call, state);
+    set_device(call, (int)state);
 }
 #endif
 
@@ -311,18 +307,12 @@ gpuscope_record *gpuscope_hip_begin(const gpuscope_call *call)
     return null_stream ? hold_again(&null_stream->domain->record) : NULL;
 }
 
-typedef struct {
-    gpuscope_choice choice;
-    uintptr_t thread;
-    thread_state before;
-} device_switch;
-
 static void release_switch(const gpuscope_call *call, gpuscope_record *record)
 {
-    const device_switch *made = (device_switch *)record;
+    const gpuscope_choice *made = (gpuscope_choice *)record;
     /* Another thread's device is out of reach, and one that the program has changed since is its own affair.
      */
-    if (made->thread == this_thread() && thread_context() == record->handle)
+    if (!made->superseded && made->thread == this_thread() && thread_context() == record->handle)
         restore_thread(call, made->before);
 }
 
@@ -334,12 +324,12 @@ static hipCtx_t choose(const gpuscope_call *call, int device)
     gpuscope_record *domain = gpuscope_ready(call) && gpuscope_hip_has_runtime(call)
                                   ? with_null_stream(call, hold_device(call, device))
                                   : NULL;
-    device_switch *made = domain ? gpuscope_calloc(call, sizeof *made) : NULL;
+    gpuscope_choice *made = domain ? gpuscope_calloc(call, sizeof *made) : NULL;
     if (made && save_thread(call, &made->before) && set_device(call, device)) {
-        made->choice.device = device;
+        made->device = device;
         made->thread = this_thread();
         return gpuscope_own(call, &(gpuscope_resource){&switch_kind, domain->handle, .needs = domain,
-                                                       .record = &made->choice.record});
+                                                       .record = &made->record});
     }
     free(made);
     gpuscope_let_go(call, domain);

@@ -1,11 +1,20 @@
 /* Captures, graphs and their executables. */
 #include "hip.h"
 
+#include <stdlib.h>
+
 RELEASE_CALL(destroy_graph, hipGraphDestroy, hipGraph_t)
 RELEASE_CALL(destroy_exec, hipGraphExecDestroy, hipGraphExec_t)
 
+typedef struct {
+    gpuscope_record record;
+    uint64_t number;
+} capture;
+
 static bool abandon(const gpuscope_call *call, gpuscope_record *record)
 {
+    if (((capture *)record)->number != ((gpuscope_hip_queue *)record->queue)->capture)
+        return true;
     if (gpuscope_hip_is_capturing(call, record->queue))
         gpuscope_hip_abandon_capture(call, record->queue);
     return !gpuscope_hip_is_capturing(call, record->queue);
@@ -25,10 +34,15 @@ gpuscope_status gpuscope_hip_begin_capture(const char *site, gpuscope_arena *are
     const gpuscope_call *call = GPUSCOPE_CALL("arena_hip_begin_capture");
     gpuscope_hip_visit visit;
     gpuscope_queue *queue = gpuscope_ready(call) ? gpuscope_hip_use(call, stream) : NULL;
-    if (queue && TRY(call, queue->domain, hipStreamBeginCapture, (stream, mode))) {
+    capture *begun = queue ? gpuscope_calloc(call, sizeof *begun) : NULL;
+    if (begun && TRY(call, queue->domain, hipStreamBeginCapture, (stream, mode))) {
+        begun->number = ++((gpuscope_hip_queue *)queue)->capture;
         hold_again(&queue->record);
         gpuscope_own(call, &(gpuscope_resource){&capture_kind, queue, .queue = queue,
-                                                .needs = hold_again(&queue->domain->record)});
+                                                .needs = hold_again(&queue->domain->record),
+                                                .record = &begun->record});
+    } else {
+        free(begun);
     }
     return gpuscope_status_of(arena);
 }
@@ -45,6 +59,7 @@ hipGraph_t gpuscope_hip_end_capture(const char *site, gpuscope_arena *arena, hip
     const bool made = ready && TRY(call, queue->domain, hipStreamEndCapture, (stream, &graph));
     if (!made && gpuscope_hip_is_capturing(call, queue))
         gpuscope_hip_abandon_capture(call, queue);
+    ((gpuscope_hip_queue *)queue)->capture++;
     gpuscope_release_match(call, (gpuscope_query){.handle = queue, .kind = &capture_kind, .optional = true},
                            false);
     return gpuscope_hip_made(call, made, &graph_kind, graph, hold_again(&queue->domain->record));

@@ -14,6 +14,7 @@ typedef struct {
     gpuscope_queue base;
     hipStream_t stream;
     _Atomic(hipEvent_t) spare_event;
+    _Atomic uint64_t capture; /* changes whenever an arena begins or ends one */
 } gpuscope_hip_queue;
 
 extern const gpuscope_backend gpuscope_hip_backend;

@@ -68,6 +68,7 @@ static gpuscope_record *new_domain(const gpuscope_call *call, cl_context context
     domain->max_allocation = clamp(max_allocation);
     /* A buffer can live on any of the devices. */
     domain->memory = count > 1 ? host_memory_limit() : clamp(memory);
+    domain->base.spans_devices = count > 1;
     domain->device_count = count;
     for (cl_uint i = 0; i < count; i++)
         domain->sub_devices[i] = gpuscope_hold(BACKEND, 0, devices[i], 0);

@@ -43,9 +43,9 @@ static void release_host(const gpuscope_call *call, gpuscope_record *record)
     drop_holder(NULL, end);
 }
 
-static const gpuscope_kind host_kind = {"host memory", BACKEND, NEED_DOMAIN,
-                                        KIND_MEMORY | KIND_RANGE | KIND_CONFINABLE | KIND_NO_DETACH,
-                                        .release = release_host};
+static const gpuscope_kind host_kind = {
+    "host memory", BACKEND, NEED_DOMAIN,
+    KIND_MEMORY | KIND_RANGE | KIND_CONFINABLE | KIND_NO_DETACH | KIND_ON_HOST, .release = release_host};
 
 void gpuscope_cl_outlive(const gpuscope_call *call, const gpuscope_record *host, cl_mem memory)
 {

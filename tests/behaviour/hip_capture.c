@@ -130,6 +130,16 @@ TEST(in_a_capture_no_block_is_fenced_moved_or_evicted)
     CHECK(arena_hip_end_capture(parent, queue));
 }
 
+TEST(a_pool_is_not_freed_while_another_stream_captures)
+{
+    gpuscope_arena *owner = arena_begin(app), *scope = arena_begin(owner);
+    arena_hip_scratch(scope, new_queue(owner), KiB);
+    arena_end(scope);
+    arena_hip_begin_capture(app, queue, hipStreamCaptureModeGlobal);
+    CHECK_EQUAL(arena_end(owner), GPUSCOPE_OK);
+    CHECK(is_capturing(queue) && counters().pool_bytes == KiB);
+}
+
 TEST(a_capturing_stream_that_joins_a_scope_waits_for_its_scratch_on_the_host)
 {
     const memory_type *type = first_type(DEVICE_ONLY);
@@ -182,6 +192,33 @@ TEST(an_early_return_abandons_the_capture_that_the_scope_began)
         CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
         CHECK(!is_capturing(queue) && counters().total.bytes == 0);
     }
+}
+
+TEST(an_end_abandons_no_capture_but_its_own)
+{
+    gpuscope_arena *child = arena_begin(app);
+    arena_hip_begin_capture(child, queue, hipStreamCaptureModeGlobal);
+    CHECK(arena_hip_end_capture(app, queue));
+    CHECK_EQUAL(hipStreamBeginCapture(queue, hipStreamCaptureModeGlobal), hipSuccess);
+    arena_end(child);
+    CHECK(arena_hip_end_capture(app, queue));
+}
+
+static void check_finished(void *started)
+{
+    CHECK(is_finished(*(work *)started));
+}
+
+TEST(a_tied_clean_up_waits_for_the_graphs_launches)
+{
+    gpuscope_arena *parent = arena_begin(app), *scope = arena_begin(parent);
+    work started = 0;
+    arena_hip_begin_capture(parent, queue, hipStreamCaptureModeGlobal);
+    arena_defer(scope, check_finished, &started);
+    arena_end(scope);
+    arena_hip_tie(parent, arena_hip_end_capture(parent, queue));
+    started = slow_work(queue);
+    arena_end(parent);
 }
 
 TEST(a_root_abandons_a_capture_on_its_own_stream)

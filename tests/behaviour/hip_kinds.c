@@ -180,7 +180,12 @@ TEST(textures_and_surfaces_go_before_their_memory_in_any_arena)
     CHECK(textures[0] && textures[1] && surface);
     arena_end(under);
     CHECK(live_objects("array") == 1 && live_objects("device memory") == 2);
+    work running = slow_work(queue);
     CHECK_EQUAL(arena_hip_release_texture(over, textures[0]), GPUSCOPE_OK);
+    CHECK(is_finished(running));
+    running = slow_work(queue);
+    CHECK_EQUAL(arena_hip_release_surface(over, arena_hip_surface(over, &array)), GPUSCOPE_OK);
+    CHECK(is_finished(running));
     CHECK_EQUAL(live_objects("array"), 1);
     CHECK_EQUAL(arena_hip_release_surface(over, surface), GPUSCOPE_OK);
     CHECK_EQUAL(live_objects("array"), 0);
@@ -262,6 +267,21 @@ TEST(each_threads_own_stream_has_its_own_pool)
     arena_hip_scratch(parent, queue, KiB);
     CHECK_EQUAL(arena_end(parent), GPUSCOPE_OK);
     CHECK(is_finished(first.started) && is_finished(second.started));
+}
+
+static void *leave_work_on_per_thread_stream(void *data)
+{
+    thread_job *job = data;
+    job->started = slow_work(arena_hip_borrow(job->arena, hipStreamPerThread));
+    return NULL;
+}
+
+TEST(another_threads_own_stream_is_waited_for_through_the_device)
+{
+    thread_job job = {.arena = arena_begin(app)};
+    on_new_thread(leave_work_on_per_thread_stream, &job);
+    arena_defer(job.arena, check_finished, &job.started);
+    arena_end(job.arena);
 }
 
 TEST(the_librarys_calls_leave_no_stale_error)
@@ -364,6 +384,40 @@ TEST(a_chosen_device_is_current_until_the_end_and_holds_on_any_thread)
     arena_hip_device(scope, 1);
     arena_end_async(scope);
     CHECK_EQUAL(current_device(), 0);
+}
+
+TEST(siblings_that_chose_devices_end_in_any_order)
+{
+    for (int second = 0; second < 2; second++) {
+        gpuscope_arena *older = arena_begin(app), *newer = arena_begin(app);
+        arena_hip_device(older, 1);
+        arena_hip_device(newer, second);
+        arena_end(older);
+        CHECK_EQUAL(current_device(), second);
+        arena_end(newer);
+        CHECK_EQUAL(current_device(), 0);
+    }
+}
+
+TEST(moving_plain_memory_does_not_prolong_a_borrow)
+{
+    void *foreign = raw_queue();
+    gpuscope_arena *scope = arena_begin(app);
+    borrow(scope, foreign);
+    arena_move(scope, app, arena_hip_malloc(scope, KiB));
+    arena_end(scope);
+    destroy_raw_queue(foreign);
+    end_app(GPUSCOPE_OK);
+}
+
+TEST(the_captures_of_n_streams_are_asked_about_in_linear_time)
+{
+    gpuscope_arena *scope = arena_begin(app);
+    for (int i = 0; i < 100; i++)
+        arena_hip_scratch(scope, new_queue(scope), KiB);
+    mark();
+    arena_end(scope);
+    CHECK(spy_count("hipStreamIsCapturing") < 1000);
 }
 
 TEST(a_choice_of_device_moves_with_everything_else)

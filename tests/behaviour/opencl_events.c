@@ -173,6 +173,50 @@ TEST(only_events_and_scratch_go_while_a_command_waits_on_a_user_event)
     clSetUserEventStatus(gate, CL_COMPLETE);
 }
 
+TEST(a_queue_that_joins_a_scope_does_not_wait_for_its_user_event)
+{
+    NEEDS_HOLD();
+    void *second = new_queue(app);
+    gpuscope_arena *scope = arena_begin(app);
+    const work earlier = slow_write(queue, BUFFER, SCRATCH_BUFFER->make(scope, queue, KiB), 1);
+    arena_end(scope);
+    scope = arena_begin(app);
+    cl_mem block = SCRATCH_BUFFER->make(scope, queue, KiB);
+    cl_event gate = arena_cl_user_event(scope, context);
+    block_on(gate, BUFFER->make(scope, queue, KiB));
+    borrow(scope, second);
+    quick_write(second, BUFFER, block, 2);
+    finish(second);
+    CHECK(is_finished(earlier));
+    clSetUserEventStatus(gate, CL_COMPLETE);
+}
+
+TEST(an_unset_user_event_does_not_stop_the_host_from_reusing_its_blocks)
+{
+    NEEDS_TYPE(HOST_TOUCHES);
+    arena_cl_user_event(app, context);
+    for (int round = 0; round < 50; round++) {
+        gpuscope_arena *frame = arena_begin(app);
+        first_type(HOST_TOUCHES)->make(frame, queue, MiB);
+        arena_end(frame);
+        finish(queue);
+    }
+    CHECK_EQUAL(counters().pool_bytes, MiB);
+}
+
+TEST(collect_does_not_wait_for_later_work_on_account_of_a_buffer)
+{
+    int runs = 0;
+    gpuscope_arena *scope = arena_begin(app);
+    BUFFER->make(scope, queue, KiB);
+    arena_defer_nowait(scope, count_run, &runs);
+    arena_end_async(scope);
+    finish(queue);
+    mark();
+    arena_collect(app);
+    CHECK(runs == 1 && spy_count("clFinish") == 0 && live_objects("buffer") == 0);
+}
+
 TEST(memory_stays_bounded_though_some_user_event_is_always_unset)
 {
     NEEDS_HOLD();
@@ -200,6 +244,19 @@ TEST(a_retained_or_set_user_event_is_left_as_it_is)
 }
 
 #ifdef SIMULATED
+TEST(a_fence_that_was_set_behind_a_user_event_is_flushed_by_collect)
+{
+    gpuscope_arena *child = arena_begin(app);
+    cl_event gate = arena_cl_user_event(app, context);
+    block_on(gate, BUFFER->make(child, queue, KiB));
+    arena_end(child);
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    arena_collect(app);
+    sim_run_all();
+    arena_collect(app);
+    CHECK_EQUAL(live_objects("buffer"), 0);
+}
+
 TEST(a_lazy_driver_gets_room_before_the_first_use)
 {
     cl_ulong memory = 0, most = 0;
@@ -212,6 +269,7 @@ TEST(a_lazy_driver_gets_room_before_the_first_use)
         ARENA_SCOPE(scope, app);
         SCRATCH_BUFFER->make(scope, queue, eighth);
     }
+    arena_cl_host(app, queue, KiB);
     for (int i = 0; i < 8; i++) {
         CHECK_EQUAL(counters().pool_bytes, i < 7 ? eighth : 0);
         CHECK(BUFFER->make(app, queue, eighth));

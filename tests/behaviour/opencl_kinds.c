@@ -340,12 +340,13 @@ TEST(no_view_or_reference_survives_into_a_blocks_next_use)
     for (int way = 0; way < 3; way++) {
         gpuscope_arena *scope = arena_begin(app), *viewer = arena_begin(app);
         cl_mem block = arena_cl_scratch(scope, queue, 8 * KiB);
-        if (way == 0)
-            arena_cl_sub_buffer(viewer, queue, block, 0, 0, KiB);
-        else if (way == 1)
-            arena_cl_retain_mem(viewer, block);
-        else
+        if (way == 2) {
             arena_cl_map(viewer, queue, block, CL_MAP_WRITE, 0, KiB);
+        } else {
+            arena_detach(viewer, way ? arena_cl_retain_mem(viewer, block)
+                                     : arena_cl_sub_buffer(viewer, queue, block, 0, 0, KiB));
+            CHECK_FAILURE(viewer, GPUSCOPE_INVALID, "it is over scratch");
+        }
         arena_end(scope);
         ARENA_SCOPE(next, app);
         CHECK(arena_cl_scratch(next, queue, 8 * KiB) != block);
@@ -425,6 +426,27 @@ TEST(a_buffer_mapped_three_times_is_unmapped_three_times_before_its_release)
     CHECK_EQUAL(spy_find("clEnqueueUnmapMemObject", NULL, spy_find("clEnqueueMarkerWithWaitList", NULL, 0)),
                 -1);
     CHECK(spy_count("clFinish") == 1 && came_before("clFinish", queue, "clReleaseMemObject", buffer));
+}
+
+TEST(a_childs_wait_does_not_stand_in_for_the_one_after_an_unmap)
+{
+    gpuscope_arena *scope = arena_begin(app);
+    arena_cl_map(scope, queue, BUFFER->make(scope, queue, KiB), CL_MAP_READ, 0, KiB);
+    arena_cl_host(arena_begin(scope), queue, KiB);
+    mark();
+    arena_end(scope);
+    CHECK(spy_find("clFinish", queue, spy_find("clEnqueueUnmapMemObject", NULL, 0)) >= 0);
+}
+
+TEST(an_image_over_the_callers_memory_is_waited_for)
+{
+    SKIP_UNLESS(has_images, "the device has no images");
+    static _Alignas(4096) char pixels[64 * 64 * 4];
+    const cl_image_desc shape = flat(64, 64);
+    cl_mem image = arena_cl_image(app, queue, CL_MEM_USE_HOST_PTR, &rgba, &shape, pixels);
+    const work running = slow_work(queue);
+    arena_release(app, image);
+    CHECK(is_finished(running));
 }
 
 TEST(svm_is_freed_after_an_unmap_that_is_still_queued)

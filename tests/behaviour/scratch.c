@@ -89,6 +89,24 @@ TEST(all_of_a_scopes_queues_are_ordered_behind_the_last_user)
     }
 }
 
+TEST(after_a_reset_a_new_queue_is_ordered_again)
+{
+    void *second = new_queue(app), *third = new_queue(app);
+    const memory_type *type = first_type(DEVICE_ONLY);
+    gpuscope_arena *first = arena_begin(app), *lap = arena_begin(app);
+    slow_write(queue, type, type->make(first, queue, MiB), 1);
+    type->make(first, queue, KiB);
+    arena_end(first);
+    borrow(lap, second);
+    type->make(lap, queue, KiB);
+    arena_reset(lap);
+    borrow(lap, third);
+    void *block = type->make(lap, queue, MiB);
+    quick_write(third, type, block, 2);
+    finish(third);
+    check_value(queue, type, block, 2);
+}
+
 TEST(a_block_that_came_back_meanwhile_needs_a_new_fence)
 {
     void *second = new_queue(app);

@@ -133,6 +133,10 @@ TEST(one_handle_can_be_deferred_any_number_of_times)
     for (int i = 0; i < 50000; i++)
         arena_release(root, &count);
     CHECK_EQUAL(count, 50000);
+    gpuscope_arena *child = arena_begin(root);
+    CHECK_EQUAL(arena_move_all(root, child), GPUSCOPE_OK);
+    arena_release(child, &count);
+    CHECK_EQUAL(arena_reset(child), GPUSCOPE_OK);
     CHECK_EQUAL(arena_end(root), GPUSCOPE_OK);
     CHECK_EQUAL(count, 100000);
 }
