@@ -5,12 +5,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static inline void *must_have(void *memory)
+/* For a call that can fail only for lack of memory, and then returns a negative number. */
+static inline void must_succeed(int status)
 {
-    if (!memory) {
+    if (status < 0) {
         (void)fputs("gpuscope-check: out of memory\n", stderr);
         abort();
     }
+}
+
+static inline void *must_have(void *memory)
+{
+    must_succeed(memory ? 0 : -1);
     return memory;
 }
 

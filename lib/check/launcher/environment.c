@@ -30,6 +30,11 @@ static char *find_layer(void)
     return layer;
 }
 
+static void set_variable(const char *name, const char *value)
+{
+    must_succeed(setenv(name, value, 1));
+}
+
 /* The last layer is nearest to the program, so the checker does not see what the user's layers do. */
 static bool append_layer(const char *layer)
 {
@@ -47,10 +52,11 @@ static bool append_layer(const char *layer)
         if (*other && !strstr(other, CHECK_LAYER_NAME))
             (void)fprintf(out, "%s:", other);
     (void)fputs(layer, out);
-    bool done = fclose(out) == 0 && setenv("OPENCL_LAYERS", list, 1) == 0;
+    must_succeed(fclose(out));
+    set_variable("OPENCL_LAYERS", list);
     free(list);
     free(others);
-    return done;
+    return true;
 }
 
 static char *make_directory(void)
@@ -70,12 +76,10 @@ char *environment_prepare(const options *chosen)
     char *layer = find_layer();
     char *directory = layer && append_layer(layer) ? make_directory() : NULL;
     free(layer);
-    if (directory &&
-        (setenv(LEDGER_DIRECTORY_VARIABLE, directory, 1) ||
-         setenv(QUARANTINE_VARIABLE, chosen->quarantine, 1) || setenv("GPUSCOPE_NO_POOL", "1", 1))) {
-        text_complain("set", "the environment");
-        environment_clean_up(directory);
-        return NULL;
+    if (directory) {
+        set_variable(LEDGER_DIRECTORY_VARIABLE, directory);
+        set_variable(QUARANTINE_VARIABLE, chosen->quarantine);
+        set_variable("GPUSCOPE_NO_POOL", "1");
     }
     return directory;
 }

@@ -55,7 +55,7 @@ void findings_add(findings *all, const ledger *book, const ledger_tally *tally)
     write_site(out, "made by", book, what.made);
     if (!what.made)
         (void)fputs("    (the process had too many call sites to record them all)\n", out);
-    must_have(fclose(out) == 0 ? added.stacks : NULL);
+    must_succeed(fclose(out));
     all->items = grow(all->items, all->count, sizeof added);
     all->items[all->count++] = added;
 }

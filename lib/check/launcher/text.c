@@ -12,9 +12,9 @@ char *text_format(const char *format, ...)
     va_list arguments;
     va_start(arguments, format);
     char *text = NULL;
-    int length = vasprintf(&text, format, arguments);
+    must_succeed(vasprintf(&text, format, arguments));
     va_end(arguments);
-    return must_have(length < 0 ? NULL : text);
+    return text;
 }
 
 void text_write_plain(FILE *out, const char *text)

@@ -107,10 +107,8 @@ bool lifetimes_release(visit *current)
 void lifetimes_undo_release(visit *current)
 {
     object *item = find_subject(current->facts);
-    if (item && object_is_gone(item))
-        object_create(item->kind, item->handle, item->size, item->made);
-    else if (item)
-        object_retain(item, 0);
+    if (item)
+        object_undo_release(item);
 }
 
 static object_kind kind_of_answer(cl_uint what)

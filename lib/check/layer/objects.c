@@ -60,6 +60,14 @@ object *object_find(object_kind kind, const void *handle)
     return item && distrusted[kind] && object_is_gone(item) && !item->quarantined ? NULL : item;
 }
 
+static void leave_grave(object *item)
+{
+    if (!object_is_gone(item))
+        return;
+    TAILQ_REMOVE(&graves[item->kind], item, grave);
+    grave_counts[item->kind]--;
+}
+
 static void unlist(object *item)
 {
     object **link = bucket_of(item->handle);
@@ -68,10 +76,7 @@ static void unlist(object *item)
     *link = item->next_in_bucket;
     listed_count--;
     item->listed = false;
-    if (object_is_gone(item)) {
-        TAILQ_REMOVE(&graves[item->kind], item, grave);
-        grave_counts[item->kind]--;
-    }
+    leave_grave(item);
     object_unpin(item);
 }
 
@@ -168,11 +173,15 @@ void object_release(object *item, site_id site)
     bury_if_gone(item);
 }
 
+void object_undo_release(object *item)
+{
+    leave_grave(item);
+    object_retain(item, 0);
+}
+
 void object_forget(object *item)
 {
-    object_pin(item);
-    if (item->listed)
-        unlist(item);
+    unlist(object_pin(item));
     while (item->references)
         object_release(item, 0);
     object_unpin(item);

@@ -67,8 +67,10 @@ object *object_find(object_kind kind, const void *handle);
 object *object_create(object_kind kind, const void *handle, size_t size, site_id site);
 void object_retain(object *item, site_id site);
 void object_release(object *item, site_id site);
+/* The record stays the same one, since kernels' arguments may point to it. */
+void object_undo_release(object *item);
 
-/* Makes the handle unknown. */
+/* Makes a known handle unknown. */
 void object_forget(object *item);
 /* The driver handed this handle out, so it is valid whatever the record says. */
 void object_vouch(object_kind kind, const void *handle);

@@ -18,6 +18,7 @@ enum {
 };
 
 static ledger *book;
+static uint32_t program_module;
 static site_id site_index[SITE_SLOTS];
 static const char *site_calls[LEDGER_SITES];
 static tally_id tally_index[TALLY_SLOTS];
@@ -63,10 +64,10 @@ static uint64_t mix(uint64_t hash, uint64_t value)
     return hash ^ (hash >> 32);
 }
 
-static uint32_t intern_module(const char *name)
+static uint32_t intern_module(const char *name, const char *way)
 {
     char path[PATH_MAX];
-    const char *file = realpath(*name ? name : "/proc/self/exe", path) ? path : name;
+    const char *file = realpath(way, path) ? path : name;
     for (uint32_t module = 1; module <= book->last_module; module++)
         if (strcmp(book->modules[module], file) == 0)
             return module;
@@ -74,6 +75,16 @@ static uint32_t intern_module(const char *name)
         return 0;
     (void)snprintf(book->modules[book->last_module + 1], LEDGER_PATH_SIZE, "%s", file);
     return ++book->last_module;
+}
+
+/* The program has no name here. Most frames are its own, and a path costs several system calls. */
+static uint32_t module_named(const char *name)
+{
+    if (*name)
+        return intern_module(name, name);
+    if (!program_module)
+        program_module = intern_module(name, "/proc/self/exe");
+    return program_module;
 }
 
 static int place_frame(struct dl_phdr_info *module, size_t size, void *data)
@@ -85,7 +96,7 @@ static int place_frame(struct dl_phdr_info *module, size_t size, void *data)
         const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
         if (segment->p_type == PT_LOAD && offset - segment->p_vaddr < segment->p_memsz) {
             frame->offset = offset;
-            frame->module = intern_module(module->dlpi_name);
+            frame->module = module_named(module->dlpi_name);
             return 1;
         }
     }
@@ -181,6 +192,7 @@ void record_disown(void)
         return;
     munmap(book, sizeof *book);
     book = NULL;
+    program_module = 0;
     memset(site_index, 0, sizeof site_index);
     memset(tally_index, 0, sizeof tally_index);
 }

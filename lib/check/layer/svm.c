@@ -129,3 +129,17 @@ bool svm_free(visit *current)
     hand_to_callback(current);
     return true;
 }
+
+void svm_undo_free(const visit *current)
+{
+    /* The quarantine has taken over the blocks of a marker. */
+    if (current->facts->frees_by_callback || current->became_marker)
+        return;
+    for (cl_uint i = 0; i < current->facts->pointers[0].count; i++) {
+        object *block = freed_block(current->facts, i);
+        if (block && object_is_gone(block)) {
+            object_undo_release(block);
+            ranges_add(block);
+        }
+    }
+}

@@ -11,5 +11,7 @@ void svm_for_each_use(visit *current, void (*action)(visit *, object *));
 void svm_check_free(visit *current);
 /* False if the driver is not to see it. */
 bool svm_free(visit *current);
+/* After the driver failed to enqueue it: the program still has to free the blocks. */
+void svm_undo_free(const visit *current);
 
 #endif

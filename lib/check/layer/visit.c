@@ -143,6 +143,8 @@ static void after_failure(visit *current, cl_int status)
     const call *facts = current->facts;
     if (facts->effect == EFFECT_RELEASE)
         lifetimes_undo_release(current);
+    if (facts->effect == EFFECT_FREE_SVM)
+        svm_undo_free(current);
     if (facts->effect == EFFECT_SET_ARG || facts->effect == EFFECT_SET_SVM_ARG)
         kernels_forget_argument(facts);
     /* The call did wait, and found that a command had failed. Some drivers give an event even so. */
@@ -156,7 +158,7 @@ static void after_failure(visit *current, cl_int status)
 
 static bool may_lack_memory(const call *facts, cl_int status)
 {
-    bool allocates = facts->makes == KIND_MEM || facts->makes == KIND_SVM;
+    bool allocates = facts->makes == KIND_MEM || facts->makes == KIND_SVM || facts->effect == EFFECT_MAP;
     return status == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
            (allocates && (status == CL_OUT_OF_RESOURCES || status == CL_OUT_OF_HOST_MEMORY));
 }
