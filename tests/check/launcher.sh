@@ -91,6 +91,31 @@ moves() {
         checker=$scratch/link finds program_leak 'leak: 1 program'
 }
 
+refuses_colon() {
+    mkdir "$scratch/a:b" && cp "$checker" "$layer" "$scratch/a:b" &&
+        checker=$scratch/a:b/gpuscope-check ends_with 125 'a colon' true
+}
+
+rejects_quarantines() {
+    local size
+    for size in -1 '' 1x 1234567890; do
+        ends_with 125 'whole number' --quarantine="$size" true || return
+    done
+}
+
+fails_on_full_output() {
+    output=/dev/full check --version
+    [ "$status" = 125 ]
+}
+
+with_tmpdir() {
+    TMPDIR=$1 "${@:2}"
+}
+
+excuses_killed_child() {
+    ends_with 0 'was killed, or left by _exit or exec' sh -c '"$0" crash; true' "$subject"
+}
+
 # 2 MiB is less than the smallest allocation in each round of ten calls.
 stays_flat() {
     local before after
@@ -103,7 +128,15 @@ stays_flat() {
 
 promise help_is_shown prints 'Usage: gpuscope-check' --help
 promise missing_program_is_a_usage_error ends_with 125 'no program to run'
-promise bad_option_is_a_usage_error ends_with 125 'whole number' --quarantine=-1 true
+promise version_is_shown prints 'gpuscope-check ' --version
+promise output_that_cannot_be_written_is_a_failure fails_on_full_output
+promise bad_quarantine_is_a_usage_error rejects_quarantines
+promise unknown_option_is_a_usage_error ends_with 125 "Try 'gpuscope-check --help'" --bogus true
+promise empty_text_cannot_be_ignored ends_with 125 'needs some text' --ignore= true
+promise colon_in_the_layers_path_is_refused refuses_colon
+promise missing_tmpdir_is_said with_tmpdir "$scratch/absent" ends_with 125 'cannot create' true
+promise empty_tmpdir_means_the_default with_tmpdir '' prints /tmp/gpuscope-check. printenv GPUSCOPE_CHECK_LEDGERS
+promise program_that_cannot_run_gives_126 ends_with 126 'cannot run' "$scratch"
 promise unknown_program_gives_127 ends_with 127 'cannot run' "$scratch/absent"
 promise options_after_the_program_are_its_own prints '[--help][a b]' printf '[%s]' --help 'a b'
 promise standard_input_is_passed_on passes_input
@@ -121,6 +154,7 @@ promise library_destructor_may_release finds library_destructor "$buffer_leak"
 promise leaks_survive_a_sudden_exit finds sudden_exit "$buffer_leak"
 promise faults_survive_a_crash_that_excuses_leaks survives_crash
 promise forked_child_answers_only_for_its_own separates_forks
+promise killed_child_has_not_leaked excuses_killed_child
 promise child_processes_share_one_report joins_processes
 promise running_process_has_not_leaked_yet spares_running_process
 promise checker_can_run_under_itself nests

@@ -39,6 +39,30 @@ foreach name, extra : extra_arguments
   )
 endforeach
 
+# It brings its own loader and driver, so it runs on a machine with neither.
+check_scripted = executable(
+  'check-scripted',
+  files(
+    'scripted/corners.c',
+    'scripted/driver.c',
+    'scripted/every_call.c',
+    'scripted/failures.c',
+    'scripted/limits.c',
+    'subject/subject.c',
+  ),
+  c_args: subject_args,
+  dependencies: [opencl_headers, dependency('dl')],
+)
+test(
+  'check_scripted',
+  bash,
+  args: [files('scripted.sh'), checker, check_scripted],
+  depends: checker_layer,
+  protocol: 'tap',
+  suite: 'check',
+  timeout: 180,
+)
+
 check_overhead = executable(
   'check-overhead',
   files('overhead.c', 'subject/subject.c'),
