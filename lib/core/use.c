@@ -317,6 +317,10 @@ bool gpuscope_sync_with(const gpuscope_call *call, gpuscope_use *use)
     if (gpuscope_any_capturing(call, own, home->domain) || gpuscope_is_gated(home->domain))
         return false;
     const uint64_t time = clock_tick();
+    /* A queue that joins later must get as far, since `synced` will vouch for it too. */
+    mutex_lock(&use->arena->lock);
+    advance_to(&use->arena->lent_until, time - 1);
+    mutex_unlock(&use->arena->lock);
     gpuscope_lead lead = {.leader = home};
     bool ordered = true;
     for (gpuscope_queue *queue; (queue = gpuscope_next_queue(&own));) {

@@ -278,7 +278,8 @@ static void *leave_work_on_per_thread_stream(void *data)
 
 TEST(another_threads_own_stream_is_waited_for_through_the_device)
 {
-    thread_job job = {.arena = arena_begin(app)};
+    /* This root does not know the null stream, whose wait would cover that one too. */
+    thread_job job = {.arena = quiet_root()};
     on_new_thread(leave_work_on_per_thread_stream, &job);
     arena_defer(job.arena, check_finished, &job.started);
     arena_end(job.arena);

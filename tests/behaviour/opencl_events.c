@@ -248,13 +248,14 @@ TEST(a_fence_that_was_set_behind_a_user_event_is_flushed_by_collect)
 {
     gpuscope_arena *child = arena_begin(app);
     cl_event gate = arena_cl_user_event(app, context);
-    block_on(gate, BUFFER->make(child, queue, KiB));
+    SVM->make(child, queue, KiB);
+    clEnqueueBarrierWithWaitList(queue, 1, &gate, NULL);
     arena_end(child);
     clSetUserEventStatus(gate, CL_COMPLETE);
     arena_collect(app);
     sim_run_all();
     arena_collect(app);
-    CHECK_EQUAL(live_objects("buffer"), 0);
+    CHECK_EQUAL(live_objects("SVM"), 0);
 }
 
 TEST(a_lazy_driver_gets_room_before_the_first_use)

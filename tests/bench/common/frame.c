@@ -113,17 +113,17 @@ frame frame_by_peer(frame like, const peer *other)
     return frame_by(like, other->name, on_peer);
 }
 
-/* The host runs as far ahead as the library's default pending limit lets it. */
-static size_t sets_for(const frame *like)
+/* The host may run as far ahead as the library's default pending limit would let it. */
+static size_t sets_to_run_ahead(const frame *like)
 {
-    const size_t sets = like->kind->host_touches ? 128 * MIB / (BLOCKS * like->size) + 1 : 1;
+    const size_t sets = 128 * MIB / (BLOCKS * like->size) + 1;
     return sets < FRAMES_PER_FINISH ? sets : FRAMES_PER_FINISH;
 }
 
-floor_blocks *create_floor(const frame *like)
+floor_blocks *create_floor(const frame *like, bool runs_ahead)
 {
     floor_blocks *floor = need(calloc(1, sizeof *floor));
-    floor->sets = sets_for(like);
+    floor->sets = runs_ahead ? sets_to_run_ahead(like) : 1;
     for (size_t set = 0; set < floor->sets; set++) {
         for (size_t i = 0; i < BLOCKS; i++)
             floor->blocks[set][i] = need(like->kind->create(size_of(like, i)));

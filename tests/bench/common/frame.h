@@ -47,7 +47,7 @@ void settling_each(frame *self);
 frame frame_by(frame like, const char *name, void (*once)(frame *self));
 frame frame_by_peer(frame like, const peer *other);
 
-floor_blocks *create_floor(const frame *like);
+floor_blocks *create_floor(const frame *like, bool runs_ahead);
 void destroy_floor(const frame *like, floor_blocks *floor);
 
 /* A way's `run`, for a frame. */

@@ -13,7 +13,7 @@ enum {
     FLOOR,
     FLOOR_AGAIN,
     SCRATCH,
-    MOST_WAYS = 3 + COUNT(backend.peer_modules)
+    MOST_WAYS = 4 + COUNT(backend.peer_modules)
 };
 
 /* Ways that free their blocks are timed apart, because drivers do some of that work later. */
@@ -49,10 +49,14 @@ static void add_peers(group *ways, frame like, const peer_list *peers, bool cach
 static group time_keeping(frame like, const peer_list *peers)
 {
     group ways = {0};
-    like.floor = create_floor(&like);
+    frame ahead = like;
+    like.floor = create_floor(&like, false);
+    ahead.floor = like.kind->host_touches ? create_floor(&like, true) : NULL;
     add(&ways, frame_by(like, "Floor", on_floor));
     add(&ways, frame_by(like, "Floor again", on_floor));
     add(&ways, frame_by(like, "gpuscope", on_scratch));
+    if (ahead.floor)
+        add(&ways, frame_by(ahead, "Floor, running ahead", on_floor));
     add_peers(&ways, like, peers, true);
     const plan how = {.batch = 0.5 * MILLISECOND,
                       .budget = (backend.is_gpu ? 80 : 300) * MILLISECOND,
@@ -60,6 +64,8 @@ static group time_keeping(frame like, const peer_list *peers)
                       .paired = true};
     measure_frames(ways.frames, ways.count, how, ways.times);
     destroy_floor(&like, like.floor);
+    if (ahead.floor)
+        destroy_floor(&like, ahead.floor);
     trim_peers(peers);
     arena_trim(like.parent);
     return ways;
@@ -80,7 +86,7 @@ static group time_freeing(frame like, const peer_list *peers)
 static void print_group(const group *ways)
 {
     for (size_t i = 0; i < ways->count; i++) {
-        if (ways->frames[i].once != on_floor || i == FLOOR)
+        if (ways->frames[i].once != on_floor || i != FLOOR_AGAIN)
             number_cell(ways->frames[i].name, ways->times[i] / MICROSECOND);
     }
 }
@@ -90,7 +96,7 @@ static void chart_group(const group *ways, const memory_kind *kind)
     char panel[64];
     snprintf(panel, sizeof panel, "Frame of 16 launches, %s", kind->name);
     for (size_t i = 0; i < ways->count; i++) {
-        if (ways->frames[i].once != on_floor || i == FLOOR)
+        if (ways->frames[i].once != on_floor || i != FLOOR_AGAIN)
             bar(panel, ways->frames[i].name, ways->times[i]);
     }
 }

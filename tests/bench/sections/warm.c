@@ -35,7 +35,7 @@ static double race(const contest *rules, const memory_kind *kind, bool mixed, co
     frame frames[MOST_WAYS];
     size_t count = 0;
     if (rules->launches > 0) {
-        like.floor = create_floor(&like);
+        like.floor = create_floor(&like, false);
         frames[count++] = frame_by(like, "Floor", on_floor);
     }
     const size_t ours = count;
