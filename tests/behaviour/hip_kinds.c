@@ -254,6 +254,11 @@ static void *use_per_thread_stream(void *data)
     arena_hip_malloc_async(job->arena, hipStreamPerThread, KiB);
     ARENA_SCOPE(pending, job->arena);
     arena_hip_pinned_scratch(pending, hipStreamPerThread, KiB);
+#ifndef SIMULATED
+    /* NVIDIA's driver can deadlock when a thread exits with work on its own stream. */
+    arena_end(pending);
+    finish(hipStreamPerThread);
+#endif
     return NULL;
 }
 
@@ -269,20 +274,19 @@ TEST(each_threads_own_stream_has_its_own_pool)
     CHECK(is_finished(first.started) && is_finished(second.started));
 }
 
-static void *leave_work_on_per_thread_stream(void *data)
+static void *end_arena(void *arena)
 {
-    thread_job *job = data;
-    job->started = slow_work(arena_hip_borrow(job->arena, hipStreamPerThread));
+    CHECK_EQUAL(arena_end(arena), GPUSCOPE_OK);
     return NULL;
 }
 
 TEST(another_threads_own_stream_is_waited_for_through_the_device)
 {
     /* This root does not know the null stream, whose wait would cover that one too. */
-    thread_job job = {.arena = quiet_root()};
-    on_new_thread(leave_work_on_per_thread_stream, &job);
-    arena_defer(job.arena, check_finished, &job.started);
-    arena_end(job.arena);
+    gpuscope_arena *root = quiet_root();
+    work started = slow_work(arena_hip_borrow(root, hipStreamPerThread));
+    arena_defer(root, check_finished, &started);
+    on_new_thread(end_arena, root);
 }
 
 TEST(the_librarys_calls_leave_no_stale_error)
@@ -321,7 +325,7 @@ static int current_device(void)
 
 static void *end_on_this_thread(void *arena)
 {
-    CHECK_EQUAL(arena_end(arena), GPUSCOPE_OK);
+    end_arena(arena);
 #ifdef __HIP_PLATFORM_NVIDIA__
     hipCtx_t context = NULL;
     CHECK(hipCtxGetCurrent(&context) == hipSuccess && !context);
