@@ -219,7 +219,8 @@ struct gpuscope_queue {
     size_t released, released_before; /* buffers released in use, since and before `throttled` */
     uint64_t throttled;
 
-    gpuscope_list in_domain, in_world;
+    gpuscope_record *spokesman; /* a hold on a queue that reports this one's captures as its own, or NULL */
+    gpuscope_list in_domain, in_world, in_capturable;
 };
 
 typedef struct {

@@ -18,6 +18,7 @@ typedef struct {
 
     _Alignas(128) gpuscope_mutex lock;
     gpuscope_list roots, pending, queues, devices, choices;
+    gpuscope_list capturable; /* the queues to ask whether any at all is capturing */
 } gpuscope_world;
 
 extern gpuscope_world gpuscope_the_world;
@@ -389,6 +390,7 @@ typedef enum {
     QUEUES_OWN,
     QUEUES_DIRECT,
     QUEUES_DOMAIN,
+    QUEUES_CAPTURABLE,
     QUEUES_ALL
 } gpuscope_queue_set;
 
@@ -404,6 +406,7 @@ typedef struct {
 gpuscope_cursor gpuscope_queues_of(gpuscope_arena *arena, gpuscope_queue_set set);
 /* NULL: of every domain. */
 gpuscope_cursor gpuscope_queues_in(gpuscope_domain *domain);
+gpuscope_cursor gpuscope_capturable_queues(void);
 /* Call it until it returns NULL. */
 gpuscope_queue *gpuscope_next_queue(gpuscope_cursor *cursor);
 bool gpuscope_pin(gpuscope_queue *queue);

@@ -30,7 +30,7 @@ gpuscope_queue *gpuscope_next_pool(gpuscope_device *device, size_t *count)
 static bool can_free(const gpuscope_call *call, gpuscope_queue *queue)
 {
     return !gpuscope_is_gated(queue->domain) &&
-           !gpuscope_any_capturing(call, gpuscope_queues_in(NULL), queue->domain);
+           !gpuscope_any_capturing(call, gpuscope_capturable_queues(), queue->domain);
 }
 
 /* Frees the longest idle block, if it has been so since `until`. `may_wait` is false if a wait is known to

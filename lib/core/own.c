@@ -31,7 +31,7 @@ static bool settle_everything(const gpuscope_call *call, gpuscope_record *record
     if (!waits && !(needs & NEED_FLUSH))
         return true;
     gpuscope_domain *domain = domain_of(record);
-    if (gpuscope_any_capturing(call, gpuscope_queues_in(NULL), domain))
+    if (gpuscope_any_capturing(call, gpuscope_capturable_queues(), domain))
         return false;
     const uint64_t now = clock_now();
     bool idle = true;

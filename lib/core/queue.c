@@ -14,6 +14,7 @@ gpuscope_queue *gpuscope_new_queue(const gpuscope_call *call, size_t size, const
     queue->done = queue->active = clock_tick();
     mutex_init(&queue->lock);
     list_init(&queue->uses);
+    list_init(&queue->in_capturable);
     list_init(&queue->fences);
     list_init(&queue->pool.in_device);
     return queue;
@@ -31,6 +32,11 @@ gpuscope_cursor gpuscope_queues_in(gpuscope_domain *domain)
     return (gpuscope_cursor){domain ? QUEUES_DOMAIN : QUEUES_ALL, &world.lock, head, head, NULL};
 }
 
+gpuscope_cursor gpuscope_capturable_queues(void)
+{
+    return (gpuscope_cursor){QUEUES_CAPTURABLE, &world.lock, &world.capturable, &world.capturable, NULL};
+}
+
 static gpuscope_queue *queue_at(const gpuscope_cursor *cursor)
 {
     switch (cursor->set) {
@@ -40,6 +46,8 @@ static gpuscope_queue *queue_at(const gpuscope_cursor *cursor)
         return CONTAINER_OF(cursor->at, gpuscope_use, in_direct)->queue;
     case QUEUES_DOMAIN:
         return CONTAINER_OF(cursor->at, gpuscope_queue, in_domain);
+    case QUEUES_CAPTURABLE:
+        return CONTAINER_OF(cursor->at, gpuscope_queue, in_capturable);
     default:
         return CONTAINER_OF(cursor->at, gpuscope_queue, in_world);
     }
@@ -106,6 +114,7 @@ void gpuscope_forget_queue(const gpuscope_call *call, gpuscope_queue *queue, boo
     mutex_lock(&world.lock);
     list_remove(&queue->in_domain);
     list_remove(&queue->in_world);
+    list_remove(&queue->in_capturable);
     mutex_unlock(&world.lock);
     gpuscope_drop_fences(call, queue);
 }

@@ -127,7 +127,7 @@ static gpuscope_verdict await_all(gpuscope_ending *ending, gpuscope_cursor queue
 gpuscope_verdict gpuscope_outside_captures(gpuscope_ending *ending, const gpuscope_domain *domain)
 {
     if (ending->free_of_captures != domain &&
-        gpuscope_any_capturing(&ending->call, gpuscope_queues_in(NULL), domain))
+        gpuscope_any_capturing(&ending->call, gpuscope_capturable_queues(), domain))
         return captured(ending);
     ending->free_of_captures = domain;
     return SETTLED;

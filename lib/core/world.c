@@ -6,8 +6,13 @@
 
 #define EMPTY(list) .list = {&world.list, &world.list}
 
-gpuscope_world world = {
-    .generation = 1, EMPTY(roots), EMPTY(pending), EMPTY(queues), EMPTY(devices), EMPTY(choices)};
+gpuscope_world world = {.generation = 1,
+                        EMPTY(roots),
+                        EMPTY(pending),
+                        EMPTY(queues),
+                        EMPTY(devices),
+                        EMPTY(choices),
+                        EMPTY(capturable)};
 
 static gpuscope_mutex loading;
 
@@ -41,6 +46,7 @@ static void forget_parent_process(void)
     list_init(&world.pending);
     list_init(&world.queues);
     list_init(&world.choices);
+    list_init(&world.capturable);
     close_world(true);
 }
 

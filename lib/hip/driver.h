@@ -32,6 +32,15 @@ hipError_t hipDestroySurfaceObject(hipSurfaceObject_t) __asm__(DESTROY_SURFACE_S
 #define HAS_STREAM_DEVICE
 #endif
 
+/* Whether asking the null stream fails while a blocking stream is capturing. ROCm 5.2's does not. */
+#ifndef NULL_STREAM_SHOWS_CAPTURES
+#if defined(__HIP_PLATFORM_NVIDIA__) || HIP_VERSION_MAJOR >= 6
+#define NULL_STREAM_SHOWS_CAPTURES true
+#else
+#define NULL_STREAM_SHOWS_CAPTURES false
+#endif
+#endif
+
 #ifdef GPUSCOPE_LOAD_RUNTIME
 #ifdef HAS_STREAM_DEVICE
 #define NEWER_HIP_CALLS(X) X(hipStreamGetDevice)

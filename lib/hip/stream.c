@@ -43,6 +43,7 @@ static void forget_stream(const gpuscope_call *call, gpuscope_record *record)
     gpuscope_hip_queue *queue = (gpuscope_hip_queue *)record;
     if (queue->spare_event)
         TRY(call, queue->base.domain, hipEventDestroy, (queue->spare_event));
+    gpuscope_let_go(call, queue->base.spokesman);
 }
 
 /* Destroying a stream blocks on AMD, and is no fence on NVIDIA. */
@@ -58,7 +59,7 @@ static const gpuscope_kind event_kind = {"event", BACKEND, 0, KIND_SAFE_IN_USE, 
 
 /* The hold on `domain` is used up. */
 static gpuscope_record *open_stream(const gpuscope_call *call, gpuscope_queue_key key, hipStream_t stream,
-                                    gpuscope_record *domain)
+                                    gpuscope_record *domain, bool is_blocking)
 {
     gpuscope_hip_queue *queue =
         domain ? (gpuscope_hip_queue *)gpuscope_new_queue(call, sizeof *queue, &known_stream_kind, key,
@@ -67,6 +68,10 @@ static gpuscope_record *open_stream(const gpuscope_call *call, gpuscope_queue_ke
     if (!queue)
         return NULL;
     queue->stream = stream;
+    /* Then an end need not ask each of thousands of streams. */
+    if (is_blocking && NULL_STREAM_SHOWS_CAPTURES)
+        queue->base.spokesman =
+            gpuscope_hold(BACKEND, KIND_QUEUE, special_key(domain->handle, NULL).handle, 0);
     return gpuscope_publish(call, &queue->base.record, NULL);
 }
 
@@ -75,13 +80,13 @@ gpuscope_queue *gpuscope_hip_meet_stream(const gpuscope_call *call, gpuscope_que
     const uintptr_t special = (uintptr_t)key.handle % 4;
     if (!special)
         return (gpuscope_queue *)open_stream(call, key, key.handle,
-                                             gpuscope_hip_hold_device_of_stream(call, key.handle));
+                                             gpuscope_hip_hold_device_of_stream(call, key.handle), false);
     hipStream_t stream = special == PER_THREAD_STREAM ? hipStreamPerThread : NULL;
     gpuscope_record *domain = gpuscope_hold(BACKEND, KIND_DOMAIN, (char *)key.handle - special, 0);
     /* The key came from a remembered context, which may have another address once it is opened again. */
     if (!domain && !(domain = gpuscope_hip_hold_current(call)))
         return NULL;
-    return (gpuscope_queue *)open_stream(call, special_key(domain->handle, stream), stream, domain);
+    return (gpuscope_queue *)open_stream(call, special_key(domain->handle, stream), stream, domain, false);
 }
 
 gpuscope_queue *gpuscope_hip_roots_null_stream(const gpuscope_call *call, hipCtx_t primary)
@@ -151,7 +156,8 @@ hipStream_t gpuscope_hip_stream(const char *site, gpuscope_arena *arena, unsigne
         gpuscope_let_go(call, domain);
         return NULL;
     }
-    gpuscope_record *known = open_stream(call, (gpuscope_queue_key){stream, 0}, stream, hold_again(domain));
+    gpuscope_record *known = open_stream(call, (gpuscope_queue_key){stream, 0}, stream, hold_again(domain),
+                                         flags == hipStreamDefault);
     if (!known) {
         gpuscope_release_at_once(call, &(gpuscope_resource){&known_stream_kind, stream, .needs = domain});
         return NULL;

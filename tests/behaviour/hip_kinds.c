@@ -425,6 +425,16 @@ TEST(the_captures_of_n_streams_are_asked_about_in_linear_time)
     CHECK(spy_count("hipStreamIsCapturing") < 1000);
 }
 
+TEST(the_null_stream_answers_for_all_blocking_streams)
+{
+    for (int i = 0; i < 100; i++)
+        arena_hip_stream(app, hipStreamDefault);
+    void *memory = arena_hip_malloc(app, KiB);
+    mark();
+    arena_release(app, memory);
+    CHECK_EQUAL(spy_count("hipStreamIsCapturing"), 2);
+}
+
 TEST(a_choice_of_device_moves_with_everything_else)
 {
     gpuscope_arena *keeper = arena_begin(app), *scope = arena_begin(app);

@@ -38,6 +38,7 @@ typedef struct {
     void *(*queue)(gpuscope_arena *arena);
     void *(*unordered_queue)(gpuscope_arena *arena); /* NULL where there are none */
     void (*borrow)(gpuscope_arena *arena, void *queue);
+    void (*use_blocking_queues)(bool blocking); /* optional; by default, streams are non-blocking */
     void *(*create_queue)(void);
     void (*destroy_queue)(void *queue);
     void (*finish)(void *queue);

@@ -100,9 +100,16 @@ static void enter(gpuscope_arena *root)
     arena_hip_context(root, 0);
 }
 
+static unsigned stream_flags = hipStreamNonBlocking;
+
+static void use_blocking_streams(bool blocking)
+{
+    stream_flags = blocking ? hipStreamDefault : hipStreamNonBlocking;
+}
+
 static void *own_stream(gpuscope_arena *arena)
 {
-    return arena_hip_stream(arena, hipStreamNonBlocking);
+    return arena_hip_stream(arena, stream_flags);
 }
 
 static void borrow(gpuscope_arena *arena, void *stream)
@@ -113,7 +120,7 @@ static void borrow(gpuscope_arena *arena, void *stream)
 static void *create_stream(void)
 {
     hipStream_t stream;
-    return hipStreamCreateWithFlags(&stream, hipStreamNonBlocking) == hipSuccess ? stream : NULL;
+    return hipStreamCreateWithFlags(&stream, stream_flags) == hipSuccess ? stream : NULL;
 }
 
 static void destroy_stream(void *stream)
@@ -181,6 +188,7 @@ bench_backend backend = {
     .enter = enter,
     .queue = own_stream,
     .borrow = borrow,
+    .use_blocking_queues = use_blocking_streams,
     .create_queue = create_stream,
     .destroy_queue = destroy_stream,
     .finish = finish,

@@ -15,14 +15,15 @@ enum {
 
 typedef struct {
     const char *name;
-    bool own_queue, svm, confined;
+    bool own_queue, svm, confined, blocking;
 } variant;
 
 static const variant variants[] = {
-    {"one queue for all", false, false, false},
-    {"a queue in each", true, false, false},
-    {"a queue and confined SVM in each", true, true, true},
-    {"a queue and unconfined SVM in each", true, true, false},
+    {"one queue for all", false, false, false, false},
+    {"a queue in each", true, false, false, false},
+    {"a blocking stream in each", true, false, false, true},
+    {"a queue and confined SVM in each", true, true, true, false},
+    {"a queue and unconfined SVM in each", true, true, false, false},
 };
 
 typedef struct {
@@ -176,6 +177,10 @@ static void judge(const variant *has, double growth, size_t reached, const char 
 
 static void time_variant(const variant *has)
 {
+    if (has->blocking && !backend.use_blocking_queues)
+        return;
+    if (backend.use_blocking_queues)
+        backend.use_blocking_queues(has->blocking);
     const size_t most = options.quick ? 100 : 100000;
     cost before = time_crowd(has, 10);
     double base = NAN, growth = -INFINITY;
