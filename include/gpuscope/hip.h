@@ -148,8 +148,8 @@ GPUSCOPE_API_ void *gpuscope_hip_pinned_scratch(const char *site, gpuscope_arena
 
 /* # Graphs */
 
-/** Begins a capture that the arena abandons at its end, unless `arena_hip_end_capture` came first. Returns
- * the arena's status. */
+/** Begins a capture that the arena abandons at its end, unless `arena_hip_end_capture` came first. It first
+ * waits for work that may still use scratch given back on that stream. Returns the arena's status. */
 GPUSCOPE_API_ gpuscope_status gpuscope_hip_begin_capture(const char *site, gpuscope_arena *arena,
                                                          hipStream_t stream, hipStreamCaptureMode mode);
 

@@ -192,7 +192,8 @@ typedef struct {
     size_t peak;
     size_t published; /* the part of in_use that the device has been told of */
     uint64_t hits;
-    uint64_t spared; /* the round of eviction that last passed it over */
+    uint64_t returned; /* when a block last came back */
+    uint64_t spared;   /* the round of eviction that last passed it over */
     gpuscope_list in_device;
 } gpuscope_pool;
 
@@ -338,6 +339,9 @@ typedef struct {
 /* arena_release. With `prepare_only`, the release settles nothing. */
 GPUSCOPE_API_ gpuscope_status gpuscope_release_match(const gpuscope_call *call, gpuscope_query query,
                                                      bool prepare_only);
+
+/* Waits for the earlier users of the queue's scratch. Once it captures, no queue can be put behind them. */
+GPUSCOPE_API_ void gpuscope_prepare_capture(const gpuscope_call *call, gpuscope_queue *queue);
 
 /* Makes the children that a capture keeps last as long as `record`. */
 GPUSCOPE_API_ gpuscope_status gpuscope_tie(const gpuscope_call *call, gpuscope_record *record);

@@ -353,6 +353,7 @@ gpuscope_record *gpuscope_return_blocks(const gpuscope_call *call, gpuscope_aren
     } while (block && (block->flags & (RECORD_POOLED | RECORD_BURDENED)) == RECORD_POOLED &&
              block->users == 1 && block->owner == owner && shelf_of(block)->record.needs == home);
     queue->pool.last_return = bytes;
+    queue->pool.returned = later_of(queue->pool.returned, time);
     /* Another thread may check in the last block, and end the queue. */
     const bool marks = host_bytes > 0 && gpuscope_pin(queue);
     advance_to(&queue->active, time);
@@ -364,6 +365,15 @@ gpuscope_record *gpuscope_return_blocks(const gpuscope_call *call, gpuscope_aren
         queue->pins--;
     }
     return hold;
+}
+
+void gpuscope_prepare_capture(const gpuscope_call *call, gpuscope_queue *queue)
+{
+    mutex_lock(&queue->lock);
+    const uint64_t returned = queue->pool.returned;
+    mutex_unlock(&queue->lock);
+    if (!is_done(queue, returned) && can_be_asked(call, queue))
+        gpuscope_wait(call, queue, returned);
 }
 
 gpuscope_record *gpuscope_unpool(gpuscope_record *block)

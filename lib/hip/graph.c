@@ -35,6 +35,8 @@ gpuscope_status gpuscope_hip_begin_capture(const char *site, gpuscope_arena *are
     gpuscope_hip_visit visit;
     gpuscope_queue *queue = gpuscope_ready(call) ? gpuscope_hip_use(call, stream) : NULL;
     capture *begun = queue ? gpuscope_calloc(call, sizeof *begun) : NULL;
+    if (begun)
+        gpuscope_prepare_capture(call, queue);
     if (begun && TRY(call, queue->domain, hipStreamBeginCapture, (stream, mode))) {
         begun->number = ++((gpuscope_hip_queue *)queue)->capture;
         hold_again(&queue->record);

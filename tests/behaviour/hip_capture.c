@@ -155,6 +155,25 @@ TEST(a_capturing_stream_that_joins_a_scope_waits_for_its_scratch_on_the_host)
     CHECK(is_capturing(second) && counters().pool_in_use == MiB);
 }
 
+TEST(scratch_of_a_capturing_stream_is_safe_on_another_stream)
+{
+    const memory_type *type = first_type(DEVICE_ONLY);
+    void *second = new_queue(app);
+    gpuscope_arena *warm = arena_begin(app), *capturer = arena_begin(app), *scope = arena_begin(capturer);
+    const work earlier = slow_write(queue, type, type->make(warm, queue, MiB), 1);
+    arena_end(warm);
+    arena_hip_begin_capture(capturer, queue, hipStreamCaptureModeRelaxed);
+    void *block = type->make(scope, queue, MiB);
+    borrow(scope, second);
+    quick_write(second, type, block, 2);
+    finish(second);
+    CHECK(is_finished(earlier) && is_capturing(queue));
+    arena_hip_end_capture(capturer, queue);
+    mark();
+    arena_hip_begin_capture(capturer, queue, hipStreamCaptureModeRelaxed);
+    CHECK_EQUAL(waits_since_mark(), 0);
+}
+
 static void *allocate_and_end(void *parent)
 {
     ARENA_SCOPE(scope, parent);
