@@ -371,6 +371,20 @@ void gpuscope_empty_spare_slot(const gpuscope_call *call);
 /* Finds a record of the arena, with the world's lock and the arena's held. */
 gpuscope_record *gpuscope_find_owned(gpuscope_arena *arena, gpuscope_query query);
 gpuscope_status gpuscope_not_owned(const gpuscope_call *call, const void *handle);
+/* The world's lock and the arena's are held. */
+void gpuscope_take_out(gpuscope_arena *arena, gpuscope_record *record);
+
+static inline void lock_both(gpuscope_arena *arena)
+{
+    mutex_lock(&world.lock);
+    mutex_lock(&arena->lock);
+}
+
+static inline void unlock_both(gpuscope_arena *arena)
+{
+    mutex_unlock(&arena->lock);
+    mutex_unlock(&world.lock);
+}
 
 /* gate.c */
 
