@@ -189,11 +189,11 @@ int gpuscope_chosen_device(const gpuscope_arena *arena)
 
 void gpuscope_make_root(gpuscope_arena *arena)
 {
+    gpuscope_arena *parent = arena->parent;
     for (gpuscope_arena *at = arena; at; at = gpuscope_walk(arena, at, true)) {
         gpuscope_refund(at, at->bytes);
         at->meter = NULL;
     }
-    gpuscope_arena *parent = arena->parent;
     gpuscope_lock_parent(arena);
     list_remove(&arena->sibling);
     arena->parent = NULL;

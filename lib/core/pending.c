@@ -166,12 +166,12 @@ static void end_tied(const gpuscope_call *call, gpuscope_record *tie)
 {
     gpuscope_arena *tied = tie->handle;
     gpuscope_status status = GPUSCOPE_OK;
+    tied->ender = this_thread();
     /* It has no ancestors left whose queues its clean-ups could wait for. The tie's own wait stands in. */
     const gpuscope_domain *domain = domain_of(tie);
     for (gpuscope_arena *at = tied; at && domain && domain->failed > domain->done;
          at = gpuscope_walk(tied, at, true))
         at->unsafe = true;
-    tied->ender = this_thread();
     tied->state = ARENA_ENDING;
     if (!gpuscope_complete(&(gpuscope_call){call->site, call->name, tied, NULL}, tied, END_WAIT, false,
                            &status))

@@ -14,8 +14,10 @@ enum {
 static _Atomic(hipCtx_t) primaries[MOST_DEVICES];
 
 /* Makes a call that needs no device, and leaves no error behind. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own */
 #define ASK(name, arguments)                                                                                 \
     (was_clean = DRIVER(hipPeekAtLastError)() == hipSuccess, tidy(DRIVER(name) arguments, &was_clean))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static int tidy(hipError_t error, const bool *was_clean)
 {

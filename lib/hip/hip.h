@@ -38,10 +38,12 @@ int gpuscope_hip_leave(const gpuscope_call *call, const gpuscope_hip_visit *visi
 
 /* Each makes one call under a domain, and needs a gpuscope_hip_visit named `visit`. The last two are true on
  * success. TRY_LIGHTLY is for a call that harms no capture. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own */
 #define VISIT(call, domain, careful, name, arguments)                                                        \
     gpuscope_hip_leave(call, &visit,                                                                         \
                        gpuscope_hip_enter(&visit, domain, careful) == hipSuccess ? DRIVER(name) arguments    \
                                                                                  : visit.error)
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define UNDER(call, domain, name, arguments) VISIT(call, domain, true, name, arguments)
 #define TRY(call, domain, name, arguments)                                                                   \
     succeeded(call, BACKEND, UNDER(call, domain, name, arguments), #name)

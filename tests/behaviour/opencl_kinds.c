@@ -3,6 +3,13 @@
 
 #include <stdlib.h>
 
+#if defined(__SANITIZE_ADDRESS__) && !defined(SIMULATED)
+#include <sanitizer/lsan_interface.h>
+#define EXCUSE_REAL_DRIVER(excused) ((excused) ? __lsan_disable() : __lsan_enable())
+#else
+#define EXCUSE_REAL_DRIVER(excused) (void)0
+#endif
+
 static const cl_image_format rgba = {CL_RGBA, CL_UNORM_INT8};
 
 static cl_image_desc flat(size_t width, size_t height)
@@ -513,10 +520,12 @@ TEST(images_are_mapped_adopted_and_made_over_other_memory)
         scope, clCreateImage(context, CL_MEM_USE_HOST_PTR, &rgba, &shape, (char *)host + 16 * KiB, NULL)));
     CHECK(arena_cl_adopt_mem(scope, clCreateImage(context, CL_MEM_READ_WRITE, &rgba, &shape, NULL, NULL)));
     cl_mem buffer = BUFFER->make(scope, queue, KiB);
+    EXCUSE_REAL_DRIVER(true); /* PoCL 3.1 loses 4 bytes for each image over a buffer */
     cl_mem row = arena_cl_image(
         app, queue, 0, &rgba,
         &(cl_image_desc){.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = 64, .buffer = buffer},
         NULL);
+    EXCUSE_REAL_DRIVER(false);
     CHECK_EQUAL(live_objects("image"), 5);
     mark();
     arena_end(scope);

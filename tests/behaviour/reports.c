@@ -44,7 +44,9 @@ TEST(a_report_gives_kinds_sizes_and_labels)
 
 static double number_after(const char *line, const char *key)
 {
-    return strtod(strstr(line, key) + strlen(key), NULL);
+    const char *found = line ? strstr(line, key) : NULL;
+    CHECK(found);
+    return found ? strtod(found + strlen(key), NULL) : -1;
 }
 
 static const char *line_with(const char *text, const char *part)

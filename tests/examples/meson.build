@@ -6,7 +6,8 @@ endif
 example_test = {'protocol': 'tap', 'suite': 'examples', 'timeout': 600}
 
 # --wrap does not see calls that link-time optimisation has resolved.
-can_sweep = not get_option('b_lto')
+# gcov's runtime does not survive a failing malloc.
+can_sweep = not get_option('b_lto') and not get_option('b_coverage')
 failing_malloc_dep = declare_dependency(
   sources: files('failing_malloc.c'),
   link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign,--wrap=free',

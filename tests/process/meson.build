@@ -147,7 +147,8 @@ foreach api, facts : apis
       archives = [facts['library'].get_static_lib(), core_library.get_static_lib()]
       linkages += {'static': declare_dependency(link_with: archives, include_directories: public_includes)}
     endif
-    foreach linkage, linked : linkages
+        # gcov's symbols keep an instrumented library loaded.
+    foreach linkage, linked : get_option('b_coverage') ? {} : linkages
       plugin = shared_module(f'@linkage@-plugin-@name@', 'plugin.c', dependencies: [driver, linked], kwargs: program)
       # Blocks in malloc's per-thread cache count as in use.
       env = {'PLUGIN': plugin.full_path(), 'GLIBC_TUNABLES': 'glibc.malloc.tcache_count=0'}

@@ -13,20 +13,29 @@ static void check_idle(void *memory)
     CHECK(!sim_in_use(memory));
 }
 
+/* Returns the newest memory. */
+static void *fill_frame(gpuscope_arena *scope, bool hip, void *queues[2], int frame)
+{
+    void *home = queues[frame == 3], *last = NULL;
+    for (int type = 0; type < MEMORY_TYPES; type++) {
+        if (memory_types[type].is_hip != hip || (frame >= 2 && !memory_types[type].is_scratch))
+            continue;
+        last = make_memory(type, scope, home, frame == 2 ? 16 * KiB : KiB);
+        touch(scope, frame == 1 && type != 12 ? queues[1] : home, last, frame + 1);
+    }
+    return last;
+}
+
 static void run_frames(gpuscope_arena *root, bool hip, void *queues[2], void (*step)(void))
 {
     static char hosts[2][4];
     for (int frame = 0; frame < 4 && arena_status(root) == GPUSCOPE_OK; frame++, step()) {
         gpuscope_arena *scope = arena_begin(root);
-        void *home = queues[frame == 3], *last = NULL;
+        void *home = queues[frame == 3];
         if (frame == 1)
             hip ? (void)arena_hip_borrow(scope, queues[1]) : (void)arena_cl_borrow(scope, queues[1]);
-        for (int type = 0; type < MEMORY_TYPES; type++) {
-            if (memory_types[type].is_hip != hip || (frame >= 2 && !memory_types[type].is_scratch))
-                continue;
-            last = make_memory(type, scope, home, frame == 2 ? 16 * KiB : KiB);
-            touch(scope, frame == 1 && type != 12 ? queues[1] : home, last, frame + 1);
-        }
+        void *last = fill_frame(scope, hip, queues, frame);
+
         if (frame == 0 && last) {
             arena_label(scope, last, "kept");
             if (arena_move(scope, root, last) == GPUSCOPE_OK)

@@ -105,10 +105,15 @@ static void begin_arena(int parent)
         arena_set_budget(made->handle, made->budget = (size_t)(16 + below(64)) * KiB);
 }
 
+static bool holds_the_capture(int top)
+{
+    return capturing_arena != NONE && is_within(capturing_arena, top);
+}
+
 static void end_arena(int arena)
 {
     const int way = below(5);
-    if (arena == 0 || (capturing_arena != NONE && is_within(capturing_arena, arena)))
+    if (arena == 0 || holds_the_capture(arena))
         return;
     const bool failed = subtree_has_failed(arena), prompt = way != 0 && is_calm();
     was_put_off |= !is_calm();

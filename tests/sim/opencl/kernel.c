@@ -35,7 +35,7 @@ static kernel *new_kernel(void **made, program *source, const char *name)
     kernel *own = create_member(&kernel_kind, sizeof *own + strlen(name) + 1, context_of(&source->base));
     engine_keep(&own->base, &source->base);
     own->program = source;
-    strcpy(own->name, name);
+    memcpy(own->name, name, strlen(name) + 1);
     *made = handle_of(&own->base);
     return own;
 }
