@@ -9,7 +9,7 @@ core_sources = files(
   'evict.c',
   'gate.c',
   'index.c',
-    'move.c',
+  'move.c',
   'own.c',
   'pending.c',
   'pool.c',
