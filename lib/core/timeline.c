@@ -4,7 +4,7 @@
 
 enum {
     LONG_PROBE_NS = 500000,
-    SHORT_PROBE_NS = 50000,
+    SHORT_PROBE_NS = 15000,
     SLOW_PROBES_TOLERATED = 4
 };
 
