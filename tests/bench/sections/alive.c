@@ -40,10 +40,7 @@ typedef struct {
 } crowd;
 
 /* For one sample of one way. */
-static double time_limit(void)
-{
-    return (backend.is_gpu ? 5 : 20) * SECOND;
-}
+#define TIME_LIMIT (20 * SECOND)
 
 static bool begin_arena(const crowd *all, owner *own)
 {
@@ -93,7 +90,7 @@ static void end_bare(const crowd *all, const owner *own)
 /* Returns the time for one owner, or NAN if the driver could not make them all within the limit. */
 static double sample(const crowd *all, bool bare)
 {
-    const double start = now(), deadline = bare ? start + 1.5 * time_limit() : INFINITY;
+    const double start = now(), deadline = bare ? start + 1.5 * TIME_LIMIT : INFINITY;
     for (int pass = 0; pass < PASSES; pass++) {
         size_t made = 0;
         bool holds = true;
@@ -119,7 +116,7 @@ static cost time_crowd(const variant *has, size_t count)
     const crowd all = {has, root, backend.queue(root), need(calloc(count, sizeof(owner))), count};
     double bare[MOST_SAMPLES], ours[MOST_SAMPLES];
     size_t taken = 0;
-    const double deadline = now() + time_limit() / 10;
+    const double deadline = now() + TIME_LIMIT / 10;
     do {
         bare[taken] = sample(&all, true);
         ours[taken] = isnan(bare[taken]) ? NAN : sample(&all, false);
@@ -134,7 +131,7 @@ static bool next_is_too_slow(double before, double last, size_t count)
 {
     /* A small rise comes from leaving the caches, and does not go on. */
     const double rise = fmax(last - before - 3 * MICROSECOND, 0);
-    return (last + 10 * rise) * (double)(PASSES * count * 10) > time_limit();
+    return (last + 10 * rise) * (double)(PASSES * count * 10) > TIME_LIMIT;
 }
 
 static void print(const variant *has, size_t count, cost each, const char *why_last)
