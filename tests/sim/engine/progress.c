@@ -24,7 +24,7 @@ void engine_discard_ready(void)
 
 static void remove_from_ready(command *removed)
 {
-        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): `removed` is among them */
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): `removed` is among them */
     command *moved = ready.items[--ready.count];
     moved->ready_position = removed->ready_position;
     ready.items[moved->ready_position] = moved;
