@@ -33,7 +33,9 @@ if opencl_examples.keys().length() > 0
   )
   # The double runs no kernels, but unlike a real runtime it catches every release that comes too early.
   opencl_variants = {'spied': spied_opencl_dep}
-  opencl_variants += can_sweep ? {'real': spied_opencl_dep, 'sim': [on_sim_opencl_dep, quick_clock_dep]} : {}
+  opencl_variants += can_sweep ? {'sim': [on_sim_opencl_dep, quick_clock_dep]} : {}
+  # Under a sanitizer, hundreds of starts of a real runtime take minutes.
+  opencl_variants += can_sweep and get_option('b_sanitize') == 'none' ? {'real': spied_opencl_dep} : {}
 endif
 
 foreach name, example : opencl_examples
