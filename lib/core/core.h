@@ -374,6 +374,11 @@ gpuscope_status gpuscope_not_owned(const gpuscope_call *call, const void *handle
 /* The world's lock and the arena's are held. */
 void gpuscope_take_out(gpuscope_arena *arena, gpuscope_record *record);
 
+static inline bool awaits_graph(const gpuscope_arena *arena)
+{
+    return arena->since == UINT64_MAX;
+}
+
 static inline void lock_both(gpuscope_arena *arena)
 {
     mutex_lock(&world.lock);
@@ -528,8 +533,8 @@ bool gpuscope_complete(const gpuscope_call *call, gpuscope_arena *arena, gpuscop
                        bool ignore_gates, gpuscope_status *status);
 /* Leaves a claimed arena pending in its parent. */
 void gpuscope_pend(gpuscope_arena *arena, bool oldest);
-/* Claims a pending arena. The world's lock and the parent's are held. */
-void gpuscope_unpend(gpuscope_arena *arena);
+/* Claims the oldest of one of the parent's lists, if the parent has at least `least_bytes` pending. */
+gpuscope_arena *gpuscope_claim_oldest(gpuscope_arena *parent, const gpuscope_list *list, size_t least_bytes);
 /* Completes what it can without blocking, then waits until `bytes` more fit under the pending limit. */
 void gpuscope_limit_pending(const gpuscope_call *call, gpuscope_arena *parent, size_t bytes);
 /* Waits for and completes the pending ends that hold memory: those under a budget, or those on a device. */

@@ -17,15 +17,8 @@ static void unclaim(gpuscope_arena *arena, gpuscope_state to)
 
 static gpuscope_arena *claim_pending_child(gpuscope_arena *parent)
 {
-    mutex_lock(&world.lock);
-    mutex_lock(&parent->lock);
-    const gpuscope_list *list = list_empty(&parent->pending) ? &parent->kept : &parent->pending;
-    gpuscope_arena *child = list_empty(list) ? NULL : CONTAINER_OF(list->next, gpuscope_arena, in_parent);
-    if (child)
-        gpuscope_unpend(child);
-    mutex_unlock(&parent->lock);
-    mutex_unlock(&world.lock);
-    return child;
+    gpuscope_arena *child = gpuscope_claim_oldest(parent, &parent->pending, 0);
+    return child ? child : gpuscope_claim_oldest(parent, &parent->kept, 0);
 }
 
 /* The next child to end: those that ended earlier, then the newest. Returns the parent itself if a child is
@@ -195,7 +188,7 @@ static gpuscope_status end(const gpuscope_call *call, gpuscope_arena *arena, gpu
         dispose(arena);
         return status;
     }
-    if (arena->since != UINT64_MAX)
+    if (!awaits_graph(arena))
         gpuscope_limit_pending(call, arena->parent, gpuscope_weigh(arena));
     close_arena(arena);
     gpuscope_pend(arena, false);

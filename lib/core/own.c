@@ -147,8 +147,7 @@ static void *own(const gpuscope_call *call, const gpuscope_resource *resource, b
     if (kind->traits & KIND_GATE && resource->way == OWN_CREATED)
         gpuscope_fence_pools(call, domain_of(resource->needs));
 
-    mutex_lock(&world.lock);
-    mutex_lock(&arena->lock);
+    lock_both(arena);
     gpuscope_record *primary = may_be_known ? gpuscope_index_find(kind->backend, resource->handle, 0) : NULL;
     const bool twice = is_owned_already(arena, resource, primary);
     gpuscope_record *record = twice ? NULL : enter(call, resource, primary, &surplus);
@@ -160,8 +159,7 @@ static void *own(const gpuscope_call *call, const gpuscope_resource *resource, b
     const gpuscope_arena *overdrawn = unpaid > 0 ? gpuscope_charge(arena, unpaid, false) : NULL;
     if (overdrawn)
         gpuscope_charge(arena, unpaid, true);
-    mutex_unlock(&arena->lock);
-    mutex_unlock(&world.lock);
+    unlock_both(arena);
 
     if (twice) {
         gpuscope_raise(call, GPUSCOPE_INVALID, 0, "the %s %p has an owner already", kind->name,

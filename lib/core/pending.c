@@ -26,30 +26,24 @@ size_t gpuscope_bytes_on(const gpuscope_device *device, gpuscope_arena *top)
     return bytes;
 }
 
-static bool awaits_graph(const gpuscope_arena *arena)
-{
-    return arena->since == UINT64_MAX;
-}
-
 void gpuscope_pend(gpuscope_arena *arena, bool oldest)
 {
     gpuscope_arena *parent = arena->parent;
     void (*const add)(gpuscope_list *, gpuscope_list *) = oldest ? list_add_oldest : list_add_newest;
     gpuscope_leave_untold(parent, gpuscope_take_untold(arena));
     arena->weight = awaits_graph(arena) ? 0 : gpuscope_weigh(arena);
-    mutex_lock(&world.lock);
-    mutex_lock(&parent->lock);
+    lock_both(parent);
     add(awaits_graph(arena) ? &parent->kept : &parent->pending, &arena->in_parent);
     add(&world.pending, &arena->in_world);
     parent->pending_count += !awaits_graph(arena);
     parent->pending_bytes += arena->weight;
     arena->ender = 0;
     arena->state = ARENA_PENDING;
-    mutex_unlock(&parent->lock);
-    mutex_unlock(&world.lock);
+    unlock_both(parent);
 }
 
-void gpuscope_unpend(gpuscope_arena *arena)
+/* The world's lock and the parent's are held. */
+static void unpend(gpuscope_arena *arena)
 {
     list_remove(&arena->in_parent);
     list_remove(&arena->in_world);
@@ -59,18 +53,15 @@ void gpuscope_unpend(gpuscope_arena *arena)
     arena->state = ARENA_ENDING;
 }
 
-/* Claims the oldest of one of the parent's lists, if the parent has at least `least_bytes` pending. */
-static gpuscope_arena *claim_oldest(gpuscope_arena *parent, const gpuscope_list *list, size_t least_bytes)
+gpuscope_arena *gpuscope_claim_oldest(gpuscope_arena *parent, const gpuscope_list *list, size_t least_bytes)
 {
     gpuscope_arena *child = NULL;
-    mutex_lock(&world.lock);
-    mutex_lock(&parent->lock);
+    lock_both(parent);
     if (!list_empty(list) && parent->pending_bytes >= least_bytes) {
         child = CONTAINER_OF(list->next, gpuscope_arena, in_parent);
-        gpuscope_unpend(child);
+        unpend(child);
     }
-    mutex_unlock(&parent->lock);
-    mutex_unlock(&world.lock);
+    unlock_both(parent);
     return child;
 }
 
@@ -99,7 +90,8 @@ gpuscope_status gpuscope_collect(const char *site, gpuscope_arena *arena)
     mutex_unlock(&arena->lock);
     gpuscope_status status = GPUSCOPE_OK;
     /* Each that is not ready goes to the back, so one round keeps their order. */
-    for (gpuscope_arena *child; count > 0 && (child = claim_oldest(arena, &arena->pending, 0)); count--) {
+    for (gpuscope_arena *child; count > 0 && (child = gpuscope_claim_oldest(arena, &arena->pending, 0));
+         count--) {
         if (!gpuscope_complete(call, child, END_COLLECT, false, &status))
             gpuscope_pend(child, false);
     }
@@ -110,7 +102,7 @@ void gpuscope_limit_pending(const gpuscope_call *call, gpuscope_arena *parent, s
 {
     gpuscope_status status = GPUSCOPE_OK;
     gpuscope_arena *child;
-    while ((child = claim_oldest(parent, &parent->pending, 0)) && !child->needs_patience &&
+    while ((child = gpuscope_claim_oldest(parent, &parent->pending, 0)) && !child->needs_patience &&
            gpuscope_complete(call, child, END_ASYNC, false, &status)) {
     }
     if (child)
@@ -119,7 +111,7 @@ void gpuscope_limit_pending(const gpuscope_call *call, gpuscope_arena *parent, s
     const size_t limit = gpuscope_settings_of(parent).pending_limit, room = bytes < limit ? limit - bytes : 0;
     /* If some gate is always closed, those whose fences have passed must go regardless, or memory has no
      * bound. */
-    while (room < SIZE_MAX && (child = claim_oldest(parent, &parent->pending, room + 1))) {
+    while (room < SIZE_MAX && (child = gpuscope_claim_oldest(parent, &parent->pending, room + 1))) {
         if (!gpuscope_complete(call, child, END_WAIT, false, &status) &&
             !gpuscope_complete(call, child, END_COLLECT, true, &status)) {
             gpuscope_pend(child, true);
@@ -151,7 +143,7 @@ void gpuscope_complete_all(const gpuscope_call *call, const gpuscope_arena *mete
             continue;
         }
         mutex_lock(&arena->parent->lock);
-        gpuscope_unpend(arena);
+        unpend(arena);
         mutex_unlock(&arena->parent->lock);
         mutex_unlock(&world.lock);
         gpuscope_status status = GPUSCOPE_OK;
@@ -184,7 +176,7 @@ const gpuscope_kind gpuscope_tie_kind = {"tied scope", .needs = NEED_DOMAIN,
 
 gpuscope_status gpuscope_tie(const gpuscope_call *call, gpuscope_record *record)
 {
-    for (gpuscope_arena *child; (child = claim_oldest(call->arena, &call->arena->kept, 0));) {
+    for (gpuscope_arena *child; (child = gpuscope_claim_oldest(call->arena, &call->arena->kept, 0));) {
         gpuscope_record *tie = gpuscope_new_cell(NULL);
         if (!tie) {
             gpuscope_pend(child, true);

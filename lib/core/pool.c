@@ -125,8 +125,7 @@ static bool take_in(const gpuscope_call *call, gpuscope_queue *queue, const gpus
 {
     gpuscope_device *device = queue->domain->device;
     const bool is_new = !(block->flags & RECORD_INDEXED);
-    mutex_lock(&world.lock);
-    mutex_lock(&call->arena->lock);
+    lock_both(call->arena);
     mutex_lock(&queue->lock);
     gpuscope_shelf *shelf = gpuscope_join_shelf(queue, request, capacity);
     if (shelf) {
@@ -148,8 +147,7 @@ static bool take_in(const gpuscope_call *call, gpuscope_queue *queue, const gpus
         }
         hand_out(call, block, request->size);
     }
-    mutex_unlock(&call->arena->lock);
-    mutex_unlock(&world.lock);
+    unlock_both(call->arena);
     return shelf != NULL;
 }
 

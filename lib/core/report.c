@@ -22,8 +22,7 @@ gpuscope_status gpuscope_label(const char *site, gpuscope_arena *arena, const vo
     void *copy = gpuscope_calloc(call, sizeof(gpuscope_tag) + size);
     if (!copy)
         return GPUSCOPE_OUT_OF_MEMORY;
-    mutex_lock(&world.lock);
-    mutex_lock(&arena->lock);
+    lock_both(arena);
     gpuscope_record *record = handle ? gpuscope_find_owned(arena, (gpuscope_query){.handle = handle}) : NULL;
     if (record) {
         gpuscope_tag *tag = copy;
@@ -36,8 +35,7 @@ gpuscope_status gpuscope_label(const char *site, gpuscope_arena *arena, const vo
         free(arena->label);
         arena->label = memcpy(copy, label, size);
     }
-    mutex_unlock(&arena->lock);
-    mutex_unlock(&world.lock);
+    unlock_both(arena);
     if (record || !handle)
         return GPUSCOPE_OK;
     free(copy);

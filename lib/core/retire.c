@@ -296,7 +296,7 @@ static void release_choices(gpuscope_ending *ending)
 gpuscope_verdict gpuscope_retire(gpuscope_ending *ending, gpuscope_verdict children)
 {
     gpuscope_arena *arena = ending->call.arena;
-    const bool resumed = arena->closed && arena->since != UINT64_MAX;
+    const bool resumed = arena->closed && !awaits_graph(arena);
     const uint64_t since = later_of(resumed ? arena->since : ending->began, ending->floor);
     /* Siblings share the waits that do not depend on whose queues they are. */
     move_since(ending, since, since == ending->since && !ending->deferring ? NEED_DOMAIN | NEED_PEERS : 0);
