@@ -243,6 +243,25 @@ TEST(the_host_runs_only_so_far_ahead_on_memory_that_it_touches)
     }
 }
 
+TEST(a_warm_scope_gives_the_host_no_block_that_is_still_in_use)
+{
+    NEEDS_TYPE(HOST_TOUCHES);
+    const memory_type *type = first_type(HOST_TOUCHES);
+    for (int round = 0; round < 2; round++) {
+        gpuscope_arena *scope = arena_begin(app);
+        void *used = type->make(scope, queue, KiB);
+        const work earlier =
+            round == 0 ? quick_write(queue, type, used, 1) : slow_write(queue, type, used, 2);
+        arena_end(scope);
+        if (round == 1) {
+            ARENA_SCOPE(next, app);
+            borrow(next, queue);
+            CHECK(type->make(next, queue, KiB) != used || is_finished(earlier));
+        }
+        finish(queue);
+    }
+}
+
 TEST(what_one_queue_leaves_idle_serves_another)
 {
     void *second = new_queue(app);
