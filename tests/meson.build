@@ -45,6 +45,15 @@ if sim_hip
   )
 endif
 
+test(
+  'runners',
+  find_program('harness/runners.sh'),
+  args: executable('two-tests', 'harness/two_tests.c', dependencies: [harness_dep, gpuscope_core_dep]),
+  protocol: 'tap',
+  suite: 'harness',
+  timeout: 120,
+)
+
 subdir('behaviour')
 subdir('stress')
 subdir('process')

@@ -122,6 +122,14 @@ static bool is_chosen(const test *candidate, int argc, char **argv)
     return argc < 2;
 }
 
+static bool matches_a_test(const char *filter)
+{
+    const test *candidate = first;
+    while (candidate && !strstr(candidate->name, filter))
+        candidate = candidate->next;
+    return candidate != NULL;
+}
+
 static void run(const test *current)
 {
     failed = false;
@@ -137,6 +145,12 @@ static void run(const test *current)
 
 int main(int argc, char **argv)
 {
+    for (int i = 1; i < argc; i++) {
+        if (!matches_a_test(argv[i])) {
+            printf("Bail out! No test has \"%s\" in its name.\n", argv[i]);
+            return 2;
+        }
+    }
     int count = 0, status = 0;
     for (const test *current = first; current; current = current->next) {
         if (!is_chosen(current, argc, argv))
@@ -151,5 +165,5 @@ int main(int argc, char **argv)
     if (after_all)
         after_all();
     printf("1..%d\n", count);
-    return status;
+    return status || count == 0;
 }

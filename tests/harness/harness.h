@@ -1,4 +1,5 @@
-/* A small test runner that prints TAP. With arguments, it runs only the tests whose names contain one. */
+/* A small test runner that prints TAP. With arguments, it runs only the tests whose names contain one.
+ * It fails if any argument matches no test. */
 #ifndef HARNESS_H
 #define HARNESS_H
 

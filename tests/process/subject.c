@@ -59,8 +59,12 @@ static void *take_steps(void *unused)
 
 int main(int argc, char **argv)
 {
-    (void)argc;
     steps = argv + 1;
+    if (wants("workload") + wants("kernel") + wants("leak") + wants("abandon") + wants("vanish") !=
+        argc - 1) {
+        fputs("subject: a step is unknown, or given twice\n", stderr);
+        return 2;
+    }
     /* On a thread that ends, so that no stale pointer on its stack hides a leak. */
     pthread_t thread;
     if (pthread_create(&thread, NULL, take_steps, NULL) != 0 || pthread_join(thread, NULL) != 0)

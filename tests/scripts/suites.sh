@@ -10,10 +10,22 @@ prepare_machine_for_tests() {
     install_packages python3 libunwind-dev libdw-dev valgrind
 }
 
+# has_suites DIRECTORY MESON_TEST_ARGUMENT...: Meson itself passes over a suite that does not exist.
+has_suites() {
+    local argument previous=
+    for argument in "${@:2}"; do
+        [[ $previous != --suite ]] || argument=--suite=$argument
+        previous=$argument
+        [[ $argument != --suite=* ]] || [[ $(meson introspect --tests "$1") == *":${argument#*=}\""* ]] ||
+            { echo "not ok - there is no suite ${argument#*=}" && return 1; }
+    done
+}
+
 # run_suites DIRECTORY MESON_TEST_ARGUMENT...: prints TAP. Meson's own report goes to stderr.
 run_suites() {
     local log=$1/meson-logs/testlog.json status=0 results=
     rm -f "$log"
+    has_suites "$@" || return
     # A cold kernel cache on a slow machine takes many times as long as a warm run.
     meson test -C "$1" --print-errorlogs --timeout-multiplier 10 "${@:2}" >&2 || status=$?
     [[ ! -e $log ]] || results=$(python3 "$root/tests/scripts/results.py" "$1") || status=$?

@@ -79,7 +79,7 @@ int main(int count, char **arguments)
             chosen &= ~(1U << i);
     }
     if (!chosen)
-        return EXIT_SUCCESS;
+        return EXIT_SKIPPED;
     if (!open_backend()) {
         absent(backend.name, "no device");
         return EXIT_SKIPPED;
