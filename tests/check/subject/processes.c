@@ -71,7 +71,8 @@ static void churn(cl_command_queue target, int rounds)
         void *svm = new_svm();
         cl_mem buffer = new_buffer();
         cl_event event;
-        fill_svm(target, svm, &event);
+        /* Not a fill, whose pattern PoCL 6.0 never frees. */
+        OK(clEnqueueSVMMemcpy(target, CL_FALSE, svm, &i, sizeof i, 0, NULL, &event));
         OK(clRetainMemObject(buffer));
         OK(clReleaseMemObject(buffer));
         OK(clReleaseMemObject(buffer));
