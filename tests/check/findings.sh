@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # usage: findings.sh CHECKER SUBJECT ODD_DRIVER
 # shellcheck source-path=SCRIPTDIR
-. "$(dirname "$0")/tap.sh"
+. "$(dirname "$0")/common.sh"
 odd_driver=$3
 need_layers "$odd_driver"
 
@@ -13,11 +13,11 @@ on_odd_driver() {
 }
 
 accepts_without_quarantine() {
-    check --quarantine=0 "$subject" "$1" && is_silent
+    run_checker --quarantine=0 "$subject" "$1" && is_silent
 }
 
 notes_unknown_extension() {
-    check --quarantine=0 "$subject" unknown_extension && [ "$status" = 0 ] && says 'fetched clCreateFromNowhere'
+    run_checker --quarantine=0 "$subject" unknown_extension && [ "$status" = 0 ] && says 'fetched clCreateFromNowhere'
 }
 
 promise program_never_released_is_found finds program_leak 'leak: 1 program' new_program program_leak
@@ -59,4 +59,4 @@ promise unknown_extension_may_reuse_an_address on_odd_driver notes_unknown_exten
 promise quarantine_delays_no_destructor_callback accepts destructor_callback
 promise quarantine_does_not_show_in_reference_counts accepts context_count
 promise quarantine_yields_when_memory_runs_out on_odd_driver accepts one_buffer_at_a_time
-plan
+end_checks

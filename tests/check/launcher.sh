@@ -2,7 +2,7 @@
 # usage: launcher.sh CHECKER SUBJECT ODD_DRIVER KEEPER LAYER WAY_FROM_BINDIR_TO_LAYER SANITIZER
 # shellcheck source-path=SCRIPTDIR
 # shellcheck disable=SC2016 # The shells under test expand these.
-. "$(dirname "$0")/tap.sh"
+. "$(dirname "$0")/common.sh"
 odd_driver=$3
 export KEEPER_LIBRARY=$4
 layer=$5
@@ -13,12 +13,12 @@ buffer_leak='leak: 1 memory object, 4096 bytes'
 
 # ends_with STATUS TEXT ARGUMENT...
 ends_with() {
-    check "${@:3}" && [ "$status" = "$1" ] && says "$2"
+    run_checker "${@:3}" && [ "$status" = "$1" ] && says "$2"
 }
 
 # prints TEXT ARGUMENT...
 prints() {
-    check "${@:2}" && grep -qF -- "$1" "$output"
+    run_checker "${@:2}" && grep -qF -- "$1" "$output"
 }
 
 passes_input() {
@@ -26,12 +26,12 @@ passes_input() {
 }
 
 passes_signals() {
-    check sh -c 'trap "exit 5" TERM; kill -TERM $PPID; for i in 1 2 3 4 5 6 7 8 9; do sleep 0.2; done'
+    run_checker sh -c 'trap "exit 5" TERM; kill -TERM $PPID; for i in 1 2 3 4 5 6 7 8 9; do sleep 0.2; done'
     [ "$status" = 5 ]
 }
 
 leaves_no_files() {
-    mkdir "$scratch/tmp" && TMPDIR=$scratch/tmp check "$subject" program_leak broken && rmdir "$scratch/tmp"
+    mkdir "$scratch/tmp" && TMPDIR=$scratch/tmp run_checker "$subject" program_leak broken && rmdir "$scratch/tmp"
 }
 
 keeps_layers() {
@@ -40,7 +40,7 @@ keeps_layers() {
 }
 
 keeps_status() {
-    check sh -c '"$0" nothing; exit 7' "$subject" && [ "$status" = 7 ] && ! says gpuscope-check
+    run_checker sh -c '"$0" nothing; exit 7' "$subject" && [ "$status" = 7 ] && ! says gpuscope-check
 }
 
 survives_crash() {
@@ -49,11 +49,11 @@ survives_crash() {
 } 2>/dev/null
 
 separates_forks() {
-    accepts forks && check "$subject" forks broken && reports_only 'leak: 1 event' && says 'of 2 processes'
+    accepts forks && run_checker "$subject" forks broken && reports_only 'leak: 1 event' && says 'of 2 processes'
 }
 
 joins_processes() {
-    check sh -c 'cd /; for i in 1 2; do "$0" program_leak broken; done' "$(realpath "$subject")" &&
+    run_checker sh -c 'cd /; for i in 1 2; do "$0" program_leak broken; done' "$(realpath "$subject")" &&
         reports_only 'leak: 2 programs' && says 'of 2 processes'
 }
 
@@ -61,19 +61,19 @@ spares_running_process() {
     local hold
     mkfifo "$scratch/input" "$scratch/ready"
     exec {hold}<>"$scratch/input"
-    check sh -c '"$0" lingers <"$1/input" >"$1/ready" & read -r line <"$1/ready"' "$subject" "$scratch" {hold}>&-
+    run_checker sh -c '"$0" lingers <"$1/input" >"$1/ready" & read -r line <"$1/ready"' "$subject" "$scratch" {hold}>&-
     exec {hold}>&-
     [ "$status" = 0 ] && says 'is still running'
 }
 
 nests() {
-    check "$checker" "$subject" program_leak broken && reports_only 'leak: 1 program'
+    run_checker "$checker" "$subject" program_leak broken && reports_only 'leak: 1 program'
 }
 
 # The offset must lead back to the line, through the copy that has its debug information.
 gives_offsets() {
     local offset
-    strip -o "$scratch/bare" "$subject" && check "$scratch/bare" program_leak broken || return
+    strip -o "$scratch/bare" "$subject" && run_checker "$scratch/bare" program_leak broken || return
     offset=$(sed -n 's/.*\/bare+\(0x[0-9a-f]*\).*/\1/p' "$report" | head -n 1)
     addr2line -e "$subject" "$offset" | sed 's/\( (.*\)\?$/ in /' >"$report"
     names_line new_program
@@ -81,7 +81,7 @@ gives_offsets() {
 
 escapes_names() {
     local odd=$scratch/$'a\e[2J"%s\nb'
-    strip -o "$odd" "$subject" && check "$odd" program_leak broken && says 'a\x1b[2J"%s\x0ab+0x'
+    strip -o "$odd" "$subject" && run_checker "$odd" program_leak broken && says 'a\x1b[2J"%s\x0ab+0x'
 }
 
 moves() {
@@ -104,7 +104,7 @@ rejects_quarantines() {
 }
 
 fails_on_full_output() {
-    output=/dev/full check --version
+    output=/dev/full run_checker --version
     [ "$status" = 125 ]
 }
 
@@ -163,4 +163,4 @@ promise stripped_program_gets_module_and_offset gives_offsets
 promise odd_file_names_stay_text escapes_names
 promise installation_can_be_moved moves
 promise memory_is_flat_over_a_million_calls stays_flat
-plan
+end_checks

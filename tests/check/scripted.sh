@@ -2,14 +2,14 @@
 # usage: scripted.sh CHECKER SCRIPTED_SUBJECT
 # shellcheck source-path=SCRIPTDIR
 # shellcheck disable=SC2016 # The shells under test expand these.
-. "$(dirname "$0")/tap.sh"
+. "$(dirname "$0")/common.sh"
 sources=$(dirname "$0")/scripted
 
 early='free without a wait: SVM block'
 
 # These scenarios assert for themselves, and keep every object that they make.
 completes() {
-    check "$subject" "$1"
+    run_checker "$subject" "$1"
     tail -n 1 "$output" >>"$report"
     [ "$(tail -n 1 "$output")" = 'done' ]
 }
@@ -22,47 +22,47 @@ reports_each_refusal() {
 
 # reports SCENARIO HEADLINE
 reports() {
-    check "$subject" "$1" && reports_only "$2"
+    run_checker "$subject" "$1" && reports_only "$2"
 }
 
 notes_second_platform() {
-    check "$subject" second_platforms_extension broken && reports_only 'use after release: memory object' &&
+    run_checker "$subject" second_platforms_extension broken && reports_only 'use after release: memory object' &&
         says 'fetched clImportMemoryARM'
 }
 
 outlasts_its_ledger() {
-    check "$subject" too_many_sites broken && reports_only 'leak: 1 program' && says 'too many call sites'
+    run_checker "$subject" too_many_sites broken && reports_only 'leak: 1 program' && says 'too many call sites'
 }
 
 # lists HEADLINES OPTION...
 lists() {
-    check "${@:2}" "$subject" several_findings &&
+    run_checker "${@:2}" "$subject" several_findings &&
         [ "$(sed -n 's/^gpuscope-check: //p' "$report" | sed 's/ in [0-9]* calls//' | paste -sd '|')" = "$1" ]
 }
 
 demangles() {
-    strip --strip-debug -o "$scratch/bare" "$subject" && check "$scratch/bare" inlined_leak broken || return
-    /sbin/ldconfig -p | grep -qF libstdc++.so.6 || skip_reason='no C++ runtime'
+    strip --strip-debug -o "$scratch/bare" "$subject" && run_checker "$scratch/bare" inlined_leak broken || return
+    [[ $(/sbin/ldconfig -p) == *libstdc++.so.6* ]] || skip_reason='no C++ runtime'
     says ' in blur::prepare()'
 }
 
 survives_removed_program() {
-    cp "$subject" "$scratch/gone" && check sh -c '"$0" inlined_leak broken; rm "$0"' "$scratch/gone" &&
+    cp "$subject" "$scratch/gone" && run_checker sh -c '"$0" inlined_leak broken; rm "$0"' "$scratch/gone" &&
         reports_only 'leak: 1 event' && says '/gone+0x'
 }
 
 # goes_unreported ENV_ARGUMENT...
 goes_unreported() {
-    check env "$@" "$subject" inlined_leak broken && [ "$status" = 0 ] && says 'cannot reach the launcher'
+    run_checker env "$@" "$subject" inlined_leak broken && [ "$status" = 0 ] && says 'cannot reach the launcher'
 }
 
 notices_no_calls() {
-    check "$subject" && [ "$status" = 1 ] && says 'the layer attached, but saw no call'
+    run_checker "$subject" && [ "$status" = 1 ] && says 'the layer attached, but saw no call'
 }
 
 # after_tampering STATUS COMMAND: the command runs among the ledgers, after a clean program.
 after_tampering() {
-    check sh -c '"$0" unseen_event && cd "$GPUSCOPE_CHECK_LEDGERS" && '"$2" "$subject" && [ "$status" = "$1" ] &&
+    run_checker sh -c '"$0" unseen_event && cd "$GPUSCOPE_CHECK_LEDGERS" && '"$2" "$subject" && [ "$status" = "$1" ] &&
         { is_silent || says 'were removed, or come from another version'; }
 }
 
@@ -118,4 +118,4 @@ promise ledger_of_another_size_fails_the_check after_tampering 125 'echo text >s
 promise ledger_of_another_version_fails_the_check after_tampering 125 'printf 9999 1<>"$(ls)"'
 promise ledger_that_cannot_be_opened_fails_the_check after_tampering 125 'ln -s absent link'
 promise ledgers_just_begun_are_passed_over after_tampering 0 'truncate -r ./* blank && : >empty'
-plan
+end_checks

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # usage: waits.sh CHECKER SUBJECT ODD_DRIVER
 # shellcheck source-path=SCRIPTDIR
-. "$(dirname "$0")/tap.sh"
+. "$(dirname "$0")/common.sh"
 need_layers "$3"
 
 early='free without a wait: SVM block'
@@ -26,4 +26,4 @@ promise free_callback_must_follow_the_use finds enqueued_free_callback "$early"
 promise user_event_may_hold_a_free_back accepts gated_free
 promise completion_callback_is_a_wait finds free_in_event_callback "$early"
 promise destructor_callback_may_free_svm accepts free_in_destructor_callback
-plan
+end_checks

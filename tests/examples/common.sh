@@ -1,12 +1,13 @@
 # shellcheck shell=bash
 # What the examples' tests share.
+# shellcheck source-path=SCRIPTDIR
+# shellcheck disable=SC2034 # by_status reads skip_reason
 set -u
+source "$(dirname "${BASH_SOURCE[0]}")/../scripts/tap.sh"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-number=0
 status=0
 output=()
-skip_reason=
 
 # gcc 12's LeakSanitizer misjudges the size of a loaded library's thread-local block at some addresses, and crashes.
 export ASAN_OPTIONS=intercept_tls_get_addr=0:${ASAN_OPTIONS-}
@@ -34,7 +35,6 @@ count_lines() {
 # read_summary FILE: takes $calls, $injected and $live from it.
 read_summary() {
     [ -f "$1" ] && [[ $(<"$1") =~ ^calls=([0-9]+)\ injected=([A-Za-z0-9_]+)\ live=(-?[0-9]+)$ ]] || return
-    # shellcheck disable=SC2034
     calls=${BASH_REMATCH[1]} injected=${BASH_REMATCH[2]} live=${BASH_REMATCH[3]}
 }
 
@@ -48,25 +48,16 @@ passed() {
 }
 
 show_run() {
-    echo "# status $status"
-    sed 's/^/#   /' "$scratch/output" | head -40
+    echo "status $status"
+    sed 's/^/  /;40q' "$scratch/output"
 }
 
-# promise FUNCTION [ARGUMENT]...: one line of TAP, named after them.
+# promise FUNCTION [ARGUMENT]...: a check that is named after them.
 promise() {
-    number=$((number + 1))
-    skip_reason=
     : >"$scratch/output"
-    if "$@"; then
-        echo "ok $number - $*"
-    elif [ -n "$skip_reason" ]; then
-        echo "ok $number - $* # SKIP $skip_reason"
-    else
-        echo "not ok $number - $*"
-        show_run
-    fi
+    check "$*" by_status show_run "$@"
 }
 
 plan() {
-    echo "1..$number"
+    end_checks
 }

@@ -38,8 +38,7 @@ passes_and_leaves_nothing() {
     else
         passed || return
     fi
-    ((counted == 0 && live_objects == 0 && live_allocations == 0)) || return
-    usual_status=$status
+    ((counted == 0 && live_objects == 0 && live_allocations == 0))
 }
 
 # judge SPY|MALLOC: sets $fault to what was wrong with the last run, if anything.
@@ -76,10 +75,8 @@ judge() {
 # sweep SPY|MALLOC [+]: goes on until a run ends before it reaches the chosen call.
 sweep() {
     local n fault faults=0 recovered=0 limit=60
-    if [ -z "$usual_status" ]; then
-        skip_reason=${unavailable:-it does not pass even without a failure}
-        return 1
-    fi
+    passes_and_leaves_nothing || skip "${skip_reason:-it does not pass even without a failure}"
+    local usual_status=$status
     for ((n = 1; ; n++)); do
         fault='' injected=unknown
         # Leaks are counted exactly here, and the leak checkers cannot tell those that a failure forced.
@@ -90,7 +87,7 @@ sweep() {
             fault='it crashed or hung'
         fi
         if [ -n "$fault" ]; then
-            echo "# $1_FAIL=$n${2-} ($injected): $fault"
+            echo "$1_FAIL=$n${2-} ($injected): $fault"
             show_run
             ((++faults < ${MOST_FAULTS:-3})) || break
         fi
@@ -105,11 +102,9 @@ survives_driver_calls_failing_from_each_one_on() { sweep SPY +; }
 survives_each_allocation_failing_once() { sweep MALLOC; }
 survives_allocations_failing_from_each_one_on() { sweep MALLOC +; }
 
-usual_status=
 promise passes_and_leaves_nothing
-unavailable=$skip_reason
 promise survives_each_driver_call_failing_once
 promise survives_driver_calls_failing_from_each_one_on
 promise survives_each_allocation_failing_once
 promise survives_allocations_failing_from_each_one_on
-plan
+end_checks

@@ -5,25 +5,37 @@ checks=0
 failed_checks=0
 
 # check NAME COMMAND...: the command runs in a subshell that stops at its first failure. Bash allows that only
-# if `check` itself is not part of a condition.
+# if `check` itself is not part of a condition. Of a command that passes, only TAP comments are shown.
 check() {
-    local output status
-    output=$(
+    # The command sees these, so they must not hide a variable of its own.
+    local check_output check_status
+    check_output=$(
         set -eo pipefail
         shopt -s inherit_errexit
         "${@:2}" 2>&1
     )
-    status=$?
+    check_status=$?
     checks=$((checks + 1))
-    if ((status == 0)); then
+    if ((check_status == 0)); then
         echo "ok $checks - $1"
-    elif ((status == 77)); then
-        echo "ok $checks - $1 # SKIP ${output##*$'\n'}"
+        sed -n '/^# /p' <<<"$check_output"
+    elif ((check_status == 77)); then
+        echo "ok $checks - $1 # SKIP ${check_output##*$'\n'}"
     else
         echo "not ok $checks - $1"
-        tail -n 200 <<<"$output" | sed 's/^/# /'
+        tail -n 200 <<<"$check_output" | sed 's/^/# /'
         failed_checks=$((failed_checks + 1))
     fi
+}
+
+# by_status EXPLAIN COMMAND...: for a test that looks at statuses itself, and so must not stop at the first bad one.
+# If it fails, it is skipped if it has set $skip_reason, and otherwise EXPLAIN shows what happened.
+by_status() {
+    local skip_reason=
+    "${@:2}" && return
+    [[ -z $skip_reason ]] || skip "$skip_reason"
+    "$1" || true
+    return 1
 }
 
 # Runs functions that are named for their promises.
@@ -36,7 +48,7 @@ check_each() {
 
 end_checks() {
     echo "1..$checks"
-    ((failed_checks == 0))
+    ((checks > 0 && failed_checks == 0))
 }
 
 skip() {

@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # What the checker's tests share. They take the launcher and the subject program as their first arguments.
+# shellcheck source-path=SCRIPTDIR
 set -u
+source "$(dirname "${BASH_SOURCE[0]}")/../scripts/tap.sh"
 checker=$1
 subject=$2
 sources=$(dirname "${BASH_SOURCE[0]}")/subject
@@ -8,16 +10,14 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 report=$scratch/report
 output=$scratch/output
-number=0
 status=0
-skip_reason=
 unavailable=
 
 # The subjects leak on purpose.
 export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}detect_leaks=0
 
-# check ARGUMENT...: runs the checker. Sets $status, and fills $report and $output.
-check() {
+# run_checker ARGUMENT...: runs the checker. Sets $status, and fills $report and $output.
+run_checker() {
     timeout --foreground 60 "$checker" "$@" >"$output" 2>"$report"
     status=$?
     skip_reason=$(sed -n 's/^skip: //p' "$report")
@@ -53,26 +53,26 @@ reports_only() {
 
 # accepts SCENARIO
 accepts() {
-    check "$subject" "$1" && is_silent
+    run_checker "$subject" "$1" && is_silent
 }
 
 # finds SCENARIO HEADLINE [TAG]...: in the broken scenario, and nothing in the repaired one.
 finds() {
-    check "$subject" "$1" broken && reports_only "${@:2}" && accepts "$1"
+    run_checker "$subject" "$1" broken && reports_only "${@:2}" && accepts "$1"
+}
+
+show_report() {
+    echo "status $status"
+    cat "$report"
 }
 
 # promise NAME COMMAND...
 promise() {
-    number=$((number + 1))
-    skip_reason=$unavailable
-    if [ -z "$skip_reason" ] && "${@:2}"; then
-        echo "ok $number - $1"
-    elif [ -n "$skip_reason" ]; then
-        echo "ok $number - $1 # SKIP $skip_reason"
+    : >"$report"
+    if [ -n "$unavailable" ]; then
+        check "$1" skip "$unavailable"
     else
-        echo "not ok $number - $1"
-        echo "# status $status"
-        sed 's/^/# /' "$report"
+        check "$1" by_status show_report "${@:2}"
     fi
 }
 
@@ -84,8 +84,4 @@ need_layers() {
     if [ -z "$unavailable" ] && ! grep -q attached "$output"; then
         unavailable='the ICD loader has no layers'
     fi
-}
-
-plan() {
-    echo "1..$number"
 }
