@@ -1,8 +1,7 @@
-/* Two programs that use every kind and every way of owning it. */
+/* A program that uses every OpenCL kind and every way of owning it. hip.c has its twin. */
 #include "stress.h"
 
-/* As a program's own enqueues are, this is skipped once the arena has failed. */
-static void touch(gpuscope_arena *arena, void *queue, void *memory, int tag)
+void touch(gpuscope_arena *arena, void *queue, void *memory, int tag)
 {
     if (arena_status(arena) == GPUSCOPE_OK)
         sim_touch(queue, memory, tag);
@@ -14,11 +13,11 @@ static void check_idle(void *memory)
 }
 
 /* Returns the newest memory. */
-static void *fill_frame(gpuscope_arena *scope, bool hip, void *queues[2], int frame)
+static void *fill_frame(gpuscope_arena *scope, bool is_hip, void *queues[2], int frame)
 {
     void *home = queues[frame == 3], *last = NULL;
     for (int type = 0; type < MEMORY_TYPES; type++) {
-        if (memory_types[type].is_hip != hip || (frame >= 2 && !memory_types[type].is_scratch))
+        if (memory_types[type].is_hip != is_hip || (frame >= 2 && !memory_types[type].is_scratch))
             continue;
         last = make_memory(type, scope, home, frame == 2 ? 16 * KiB : KiB);
         touch(scope, frame == 1 && type != 12 ? queues[1] : home, last, frame + 1);
@@ -26,15 +25,15 @@ static void *fill_frame(gpuscope_arena *scope, bool hip, void *queues[2], int fr
     return last;
 }
 
-static void run_frames(gpuscope_arena *root, bool hip, void *queues[2], void (*step)(void))
+void run_frames(gpuscope_arena *root, bool is_hip, void *queues[2], void (*step)(void))
 {
     static char hosts[2][4];
     for (int frame = 0; frame < 4 && arena_status(root) == GPUSCOPE_OK; frame++, step()) {
         gpuscope_arena *scope = arena_begin(root);
         void *home = queues[frame == 3];
         if (frame == 1)
-            hip ? (void)arena_hip_borrow(scope, queues[1]) : (void)arena_cl_borrow(scope, queues[1]);
-        void *last = fill_frame(scope, hip, queues, frame);
+            is_hip ? (void)hip->borrow(scope, queues[1]) : (void)arena_cl_borrow(scope, queues[1]);
+        void *last = fill_frame(scope, is_hip, queues, frame);
 
         if (frame == 0 && last) {
             arena_label(scope, last, "kept");
@@ -42,8 +41,8 @@ static void run_frames(gpuscope_arena *root, bool hip, void *queues[2], void (*s
                 arena_release(root, last);
         }
         if (frame < 2) {
-            touch(scope, home, &hosts[hip][frame], 0);
-            arena_defer(scope, check_idle, &hosts[hip][frame]);
+            touch(scope, home, &hosts[is_hip][frame], 0);
+            arena_defer(scope, check_idle, &hosts[is_hip][frame]);
         }
         frame == 1 ? arena_end_async(scope) : arena_end(scope);
         arena_collect(root);
@@ -157,78 +156,4 @@ void use_all_of_opencl(gpuscope_arena *root, void (*step)(void))
     step();
     run_frames(root, false, queues, step);
     use_events(root, context, queues[0]);
-}
-
-static void use_textures(gpuscope_arena *root)
-{
-    static _Alignas(4096) char host[4096];
-    ARENA_SCOPE(scope, root);
-    const hipTextureDesc sampling = {0};
-    hipResourceDesc resource = {.resType = hipResourceTypeArray};
-    hipTextureObject_t texture = 0;
-    size_t pitch;
-    resource.res.array.array = make_memory(11, scope, NULL, KiB);
-    arena_hip_texture(scope, &resource, &sampling);
-    arena_hip_surface(scope, &resource);
-    if (arena_hip_try(scope, hipCreateTextureObject(&texture, &resource, &sampling, NULL)))
-        arena_hip_adopt_texture(scope, texture);
-    touch(scope, NULL, arena_hip_pitched(scope, &pitch, 16, 16), 0);
-    touch(scope, NULL, arena_hip_register(scope, host, sizeof host, 0), 0);
-    arena_hip_function(scope, arena_hip_module(scope, CODE_OBJECT), "write_late");
-    arena_hip_event(scope, 0);
-}
-
-static void adopt_hip(gpuscope_arena *root)
-{
-    ARENA_SCOPE(scope, root);
-    void *memory = NULL;
-    hipStream_t stream = NULL;
-    hipModule_t module = NULL;
-    hipCtx_t context = NULL;
-    if (arena_hip_try(scope, hipCtxCreate(&context, 0, 0)))
-        arena_hip_adopt_context(scope, context);
-    if (arena_hip_try(scope, hipStreamCreate(&stream)))
-        stream = arena_hip_adopt_stream(scope, stream);
-    if (arena_hip_try(scope, hipMalloc(&memory, KiB))) {
-        sim_touch(NULL, memory, 0);
-        arena_hip_adopt_memory(scope, memory);
-    }
-    if (arena_hip_try(scope, hipMallocAsync(&memory, KiB, stream)))
-        arena_hip_adopt_async(scope, stream, memory);
-    if (arena_hip_try(scope, hipModuleLoad(&module, CODE_OBJECT)))
-        arena_hip_adopt_module(scope, module);
-}
-
-static void use_graphs(gpuscope_arena *root, hipStream_t stream)
-{
-    ARENA_SCOPE(owner, root);
-    ARENA_SCOPE(capture, owner);
-    if (arena_hip_begin_capture(capture, stream, hipStreamCaptureModeGlobal) == GPUSCOPE_OK) {
-        ARENA_SCOPE(scope, capture);
-        touch(scope, stream, arena_hip_scratch(scope, stream, KiB), 0);
-    }
-    hipGraph_t graph = arena_hip_end_capture(capture, stream);
-    hipGraphExec_t exec = arena_hip_graph_exec(capture, graph);
-    arena_hip_tie(capture, graph);
-    arena_hip_try(capture, hipGraphLaunch(exec, stream));
-    arena_hip_graph(capture);
-    arena_move_all(capture, owner);
-}
-
-void use_all_of_hip(gpuscope_arena *root, void (*step)(void))
-{
-    arena_hip_context(root, 0);
-    void *streams[] = {arena_hip_stream(root, hipStreamNonBlocking), arena_hip_stream(root, 0)};
-    if (arena_status(root) != GPUSCOPE_OK)
-        return;
-    use_textures(root);
-    adopt_hip(root);
-    step();
-    run_frames(root, true, streams, step);
-    use_graphs(root, streams[0]);
-    step();
-    ARENA_SCOPE(other, root);
-    arena_hip_device(other, 1);
-    touch(other, hipStreamPerThread, arena_hip_scratch(other, hipStreamPerThread, KiB), 0);
-    touch(other, NULL, arena_hip_malloc(other, KiB), 0);
 }

@@ -3,8 +3,6 @@
 
 #include <stdlib.h>
 
-typedef void program(gpuscope_arena *root, void (*step)(void));
-
 static void do_nothing(void)
 {
 }
@@ -131,24 +129,36 @@ TEST(any_opencl_call_can_fail_with_all_after_it)
 
 TEST(any_hip_call_can_fail_once)
 {
-    sweep_driver_calls(use_all_of_hip, false);
+    NEEDS_HIP();
+    sweep_driver_calls(hip->use_all, false);
 }
 
 TEST(any_hip_call_can_fail_with_all_after_it)
 {
-    sweep_driver_calls(use_all_of_hip, true);
+    NEEDS_HIP();
+    sweep_driver_calls(hip->use_all, true);
 }
 
-TEST(any_allocation_can_fail_once)
+TEST(any_allocation_for_opencl_can_fail_once)
 {
     sweep_allocations(use_all_of_opencl, false);
-    sweep_allocations(use_all_of_hip, false);
 }
 
-TEST(any_allocation_can_fail_with_all_after_it)
+TEST(any_allocation_for_opencl_can_fail_with_all_after_it)
 {
     sweep_allocations(use_all_of_opencl, true);
-    sweep_allocations(use_all_of_hip, true);
+}
+
+TEST(any_allocation_for_hip_can_fail_once)
+{
+    NEEDS_HIP();
+    sweep_allocations(hip->use_all, false);
+}
+
+TEST(any_allocation_for_hip_can_fail_with_all_after_it)
+{
+    NEEDS_HIP();
+    sweep_allocations(hip->use_all, true);
 }
 
 static int steps_left;
@@ -160,15 +170,14 @@ static void strike(void)
         loses_device ? sim_lose_device(0) : sim_fail_next_command();
 }
 
-TEST(the_device_can_be_lost_or_a_kernel_fail_at_any_step)
+static void sweep_steps(program *uses)
 {
-    for (int way = 0; way < 4; way++) {
+    for (int way = 0; way < 2; way++) {
         for (int step = 1; step <= 6; step++) {
             start_afresh();
             steps_left = step;
-            loses_device = way / 2;
-            const int failures =
-                run(way % 2 ? use_all_of_hip : use_all_of_opencl, strike, "step", (size_t)step);
+            loses_device = way;
+            const int failures = run(uses, strike, "step", (size_t)step);
             CHECK(steps_left <= 0);
             /* OpenCL tells only the kernel's own event that it failed. */
             CHECK(failures > 0 || !loses_device);
@@ -176,4 +185,15 @@ TEST(the_device_can_be_lost_or_a_kernel_fail_at_any_step)
     }
     start_afresh();
     heap_free_abandoned();
+}
+
+TEST(an_opencl_device_can_be_lost_or_a_kernel_fail_at_any_step)
+{
+    sweep_steps(use_all_of_opencl);
+}
+
+TEST(a_hip_device_can_be_lost_or_a_kernel_fail_at_any_step)
+{
+    NEEDS_HIP();
+    sweep_steps(hip->use_all);
 }

@@ -23,7 +23,6 @@ void *make_memory(int type, gpuscope_arena *arena, void *queue, size_t size)
     const cl_image_format bytes = {CL_R, CL_UNORM_INT8};
     const cl_image_desc shape = {
         .image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = size / 256, .image_height = 256};
-    const hipChannelFormatDesc channel = {8, 0, 0, 0, hipChannelFormatKindUnsigned};
     switch (type) {
     case 0:
         return arena_cl_buffer(arena, queue, CL_MEM_READ_WRITE, size, NULL);
@@ -41,19 +40,7 @@ void *make_memory(int type, gpuscope_arena *arena, void *queue, size_t size)
         return arena_cl_svm_scratch(arena, queue, size);
     case 7:
         return arena_cl_fine_svm_scratch(arena, queue, size);
-    case 8:
-        return arena_hip_malloc(arena, size);
-    case 9:
-        return arena_hip_managed(arena, size);
-    case 10:
-        return arena_hip_pinned(arena, size, 0);
-    case 11:
-        return arena_hip_array(arena, &channel, size, 0, 0);
-    case 12:
-        return arena_hip_malloc_async(arena, queue, size);
-    case 13:
-        return arena_hip_scratch(arena, queue, size);
     default:
-        return arena_hip_pinned_scratch(arena, queue, size);
+        return hip->memory(type, arena, queue, size);
     }
 }

@@ -1,17 +1,33 @@
-if not (sim_opencl and sim_hip and sim_kernel_compiler.found())
+if not sim_opencl
   subdir_done()
 endif
 
-stress = executable(
-  'test-stress',
-  ['every_kind.c', 'faults.c', 'heap.c', 'memory.c', 'model.c', 'random.c', 'threads.c'],
-  c_args: [
-    '-DCODE_OBJECT="@0@"'.format(sim_test_kernels.full_path()),
-    '-DSOURCE_FILE="@0@"'.format(meson.current_source_dir() / 'heap.h'),
-    '-Wno-deprecated-declarations',
-  ],
-  link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign,--wrap=free',
-  link_depends: sim_test_kernels,
-  dependencies: [harness_dep, on_sim_opencl_dep, on_sim_hip_dep],
-)
+stress_sources = files('every_kind.c', 'heap.c', 'memory.c', 'model.c', 'random.c', 'threads.c')
+stress_options = {
+  'c_args': ['-DSOURCE_FILE="@0@"'.format(meson.current_source_dir() / 'heap.h'), '-Wno-deprecated-declarations'],
+  'link_args': '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign,--wrap=free',
+  'dependencies': [harness_dep, on_sim_opencl_dep],
+}
+if sim_hip and sim_kernel_compiler.found()
+  stress_sources += files('hip.c')
+  stress_options += {
+    'c_args': stress_options['c_args'] + '-DCODE_OBJECT="@0@"'.format(sim_test_kernels.full_path()),
+    'link_depends': sim_test_kernels,
+    'dependencies': stress_options['dependencies'] + on_sim_hip_dep,
+  }
+else
+  stress_sources += files('no_hip.c')
+endif
+
+stress = executable('test-stress', stress_sources, 'faults.c', kwargs: stress_options)
 test('stress', stress, protocol: 'tap', suite: 'stress', timeout: 600)
+
+# The core as it ships, with slabs and spare cells. Its objects come first, so the bare core's are not linked.
+stress_slabs = executable(
+  'test-stress-slabs',
+  stress_sources,
+  'slabs.c',
+  objects: core_library.extract_all_objects(recursive: true),
+  kwargs: stress_options,
+)
+test('stress-slabs', stress_slabs, protocol: 'tap', suite: 'stress', timeout: 600)

@@ -19,6 +19,11 @@ static int below(int bound)
     return (int)random_below(&seed, (uint32_t)bound);
 }
 
+static int domain_count(void)
+{
+    return hip ? DOMAINS : FIRST_HIP_DOMAIN;
+}
+
 static gpuscope_arena *handle_of(int arena)
 {
     return model.arenas[arena].handle;
@@ -88,7 +93,7 @@ static model_thing *record(int arena, model_thing thing)
 static void set_device(int domain)
 {
     if (domain >= FIRST_HIP_DOMAIN)
-        hipSetDevice(domain - FIRST_HIP_DOMAIN);
+        hip->set_device(domain - FIRST_HIP_DOMAIN);
 }
 
 static void begin_arena(int parent)
@@ -129,12 +134,12 @@ static void end_arena(int arena)
 
 static void make_queue(int arena)
 {
-    const int queue = below(QUEUES), domain = below(DOMAINS);
+    const int queue = below(QUEUES), domain = below(domain_count());
     if (model.queues[queue].is_foreign || is_held(queue, NONE) || queue == capturing_queue)
         return;
     set_device(domain);
     void *handle = domain >= FIRST_HIP_DOMAIN
-                       ? (void *)arena_hip_stream(handle_of(arena), hipStreamNonBlocking)
+                       ? hip->stream(handle_of(arena))
                        : arena_cl_queue(handle_of(arena), contexts[domain], NULL,
                                         below(4) ? 0 : CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     model.queues[queue] = (model_queue){handle, domain, false};
@@ -149,7 +154,7 @@ static void borrow_queue(int arena)
         return;
     set_device(model.queues[queue].domain);
     if (model.queues[queue].domain >= FIRST_HIP_DOMAIN)
-        arena_hip_borrow(handle_of(arena), model.queues[queue].handle);
+        hip->borrow(handle_of(arena), model.queues[queue].handle);
     else
         arena_cl_borrow(handle_of(arena), model.queues[queue].handle);
     model.arenas[arena].holds[queue] = true;
@@ -247,7 +252,7 @@ static void make_dependent(int arena, model_thing *under)
 static void make_other(int arena)
 {
     gpuscope_arena *handle = handle_of(arena);
-    const int way = below(5);
+    const int way = below(hip ? 5 : 3);
     if (way == 0) {
         *free_thing() = (model_thing){arena_cl_event(handle), THING_OTHER, .owner = arena};
         return;
@@ -255,8 +260,8 @@ static void make_other(int arena)
     void *made = way == 1   ? (void *)arena_cl_program(handle, contexts[below(2)], "kernel void k() {}", NULL)
                  : way == 2 ? (void *)arena_cl_sampler(handle, contexts[below(2)], CL_FALSE, CL_ADDRESS_NONE,
                                                        CL_FILTER_NEAREST)
-                 : way == 3 ? (void *)arena_hip_event(handle, 0)
-                            : arena_hip_module(handle, CODE_OBJECT);
+                 : way == 3 ? hip->event(handle)
+                            : hip->module(handle);
     if (record(arena, (model_thing){made, .kind = THING_OTHER}) && way == 1)
         CHECK(arena_cl_kernel(handle, made, "k"));
 }
@@ -327,10 +332,10 @@ static void capture_and_replay(int arena)
     const int queue = any_queue(FIRST_HIP_DOMAIN + below(2), true, NONE);
     if (queue == NONE || capturing_queue != NONE || model.arenas[arena].failed || room_in(arena) < SIZE_MAX)
         return;
-    hipStream_t stream = model.queues[queue].handle;
+    void *stream = model.queues[queue].handle;
     gpuscope_arena *capture = arena_begin(handle_of(arena)), *scope = arena_begin(capture);
     set_device(model.queues[queue].domain);
-    arena_hip_begin_capture(capture, stream, hipStreamCaptureModeGlobal);
+    hip->begin_capture(capture, stream);
     sim_touch(stream, make_memory(8 + below(7), scope, stream, KiB), (int)++model.counter);
     arena_end(scope);
     capturing_queue = queue;
@@ -339,11 +344,7 @@ static void capture_and_replay(int arena)
     for (int i = below(12); i > 0; i--)
         take_step();
     capturing_queue = capturing_arena = NONE;
-    hipGraph_t graph = arena_hip_end_capture(capture, stream);
-    hipGraphExec_t exec = arena_hip_graph_exec(capture, graph);
-    if (below(2))
-        arena_hip_tie(capture, graph);
-    CHECK(arena_hip_try(capture, hipGraphLaunch(exec, stream)));
+    CHECK(hip->replay(capture, stream, below(2)));
     CHECK_EQUAL(below(2) ? arena_end(capture) : arena_end_async(capture), GPUSCOPE_OK);
 }
 
@@ -429,19 +430,19 @@ static void begin_program(gpuscope_arena *outer)
     capturing_queue = capturing_arena = NONE;
     was_put_off = false;
     uses_gates = below(3) == 0;
-    uses_captures = below(3) == 0;
+    uses_captures = hip && below(3) == 0;
     has_tight_limit = below(2);
     sim_seed(below(3) ? 1 + (unsigned)below(1 << 30) : 0);
     sim_reuse_handles(true);
     /* At the pending limit, a bound on memory comes before this rule. */
     sim_tolerate_release_under_user_event(has_tight_limit);
     device = arena_cl_device(outer);
-    for (int domain = 0; domain < DOMAINS; domain++) {
+    for (int domain = 0; domain < domain_count(); domain++) {
         model_queue *foreign = &model.queues[domain];
         *foreign = (model_queue){NULL, domain, true};
         set_device(domain);
         if (domain >= FIRST_HIP_DOMAIN)
-            hipStreamCreateWithFlags((hipStream_t *)&foreign->handle, hipStreamNonBlocking);
+            foreign->handle = hip->foreign_stream();
         else
             foreign->handle = clCreateCommandQueue(
                 contexts[domain] = clCreateContext(NULL, 1, &device, NULL, NULL, NULL), device, 0, NULL);
@@ -462,10 +463,10 @@ static bool run_program(uint64_t number)
     CHECK_EQUAL(arena_end(handle_of(0)), subtree_has_failed(0) ? GPUSCOPE_USER_ERROR : GPUSCOPE_OK);
     for (int i = 0; i < model.clean_up_count; i++)
         CHECK_EQUAL(model.clean_ups[i].runs, 1);
-    for (int domain = 0; domain < DOMAINS; domain++) {
+    for (int domain = 0; domain < domain_count(); domain++) {
         set_device(domain);
         if (domain >= FIRST_HIP_DOMAIN) {
-            arena_hip_adopt_stream(outer, model.queues[domain].handle);
+            hip->adopt_stream(outer, model.queues[domain].handle);
         } else {
             arena_cl_adopt_context(outer, contexts[domain]);
             arena_cl_adopt_queue(outer, model.queues[domain].handle);

@@ -21,28 +21,26 @@ static void count_clean_up(void *data)
     cleaned_up++;
 }
 
-static void *pick_queue(uint64_t *seed, gpuscope_arena *scope, bool hip)
+static void *pick_queue(uint64_t *seed, gpuscope_arena *scope, bool is_hip)
 {
     const uint32_t choice = random_below(seed, 16);
     if (choice == 0)
-        return hip ? (void *)arena_hip_stream(scope, hipStreamNonBlocking)
-                   : arena_cl_queue(scope, context, NULL, 0);
-    void *queue = queues[hip][choice % QUEUES];
-    return hip ? (void *)arena_hip_borrow(scope, choice == 1   ? hipStreamPerThread
-                                                 : choice == 2 ? NULL
-                                                               : queue)
-               : arena_cl_borrow(scope, queue);
+        return is_hip ? hip->stream(scope) : arena_cl_queue(scope, context, NULL, 0);
+    void *queue = queues[is_hip][choice % QUEUES];
+    if (!is_hip)
+        return arena_cl_borrow(scope, queue);
+    return hip->borrow(scope, choice == 1 ? hip->per_thread_stream : choice == 2 ? NULL : queue);
 }
 
 static void use_memory(uint64_t *seed, gpuscope_arena *scope)
 {
-    const int type = (int)random_below(seed, MEMORY_TYPES), tag = ++last_tag;
-    const bool hip = memory_types[type].is_hip;
-    void *home = pick_queue(seed, scope, hip);
+    const int type = (int)random_below(seed, hip ? MEMORY_TYPES : FIRST_HIP_TYPE), tag = ++last_tag;
+    const bool is_hip = memory_types[type].is_hip;
+    void *home = pick_queue(seed, scope, is_hip);
     void *memory = make_memory(type, scope, home, 256U << random_below(seed, 6));
     if (memory_types[type].host_touches)
         sim_host_touch(memory, tag);
-    sim_touch(type == 12 || random_below(seed, 3) ? home : pick_queue(seed, scope, hip), memory, tag);
+    sim_touch(type == 12 || random_below(seed, 3) ? home : pick_queue(seed, scope, is_hip), memory, tag);
     const uint32_t fate = random_below(seed, 12);
     if (fate == 0) {
         arena_release(scope, memory);
@@ -91,18 +89,19 @@ TEST(eight_threads_share_a_parent_pools_and_queues)
     gpuscope_arena *root = quiet_root();
     cl_device_id device = arena_cl_device(root);
     context = arena_cl_context(root, device);
-    arena_hip_device(root, 0);
     parent = arena_begin(root);
     arena_set_pending_limit(parent, 1024 * KiB);
     arena_set_budget(parent, SIZE_MAX);
     /* The last of each runtime is foreign, so it keeps being met and forgotten. */
-    for (int i = 0; i < QUEUES - 1; i++) {
+    for (int i = 0; i < QUEUES - 1; i++)
         queues[0][i] =
             arena_cl_queue(root, context, NULL, i == 2 ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
-        queues[1][i] = arena_hip_stream(root, hipStreamNonBlocking);
-    }
     queues[0][QUEUES - 1] = clCreateCommandQueue(context, device, 0, NULL);
-    hipStreamCreateWithFlags((hipStream_t *)&queues[1][QUEUES - 1], hipStreamNonBlocking);
+    if (hip) {
+        hip->hold_device(root, 0);
+        for (int i = 0; i < QUEUES; i++)
+            queues[1][i] = i < QUEUES - 1 ? hip->stream(root) : hip->foreign_stream();
+    }
 
     pthread_t threads[THREADS];
     for (uintptr_t i = 0; i < THREADS; i++)
@@ -113,7 +112,8 @@ TEST(eight_threads_share_a_parent_pools_and_queues)
     CHECK_EQUAL(arena_end(parent), GPUSCOPE_OK);
     CHECK_EQUAL(cleaned_up, deferred);
     arena_cl_adopt_queue(root, queues[0][QUEUES - 1]);
-    arena_hip_adopt_stream(root, queues[1][QUEUES - 1]);
+    if (hip)
+        hip->adopt_stream(root, queues[1][QUEUES - 1]);
     CHECK_EQUAL(arena_end(root), GPUSCOPE_OK);
     CHECK_EQUAL(sim_live(), 0);
     CHECK_EQUAL(heap_blocks(), blocks);
@@ -126,7 +126,8 @@ static void *begin_and_end_roots(void *shared)
         gpuscope_arena *root = quiet_root();
         const int tag = ++last_tag;
         sim_touch(shared, arena_cl_svm_scratch(root, shared, KiB), tag);
-        sim_touch(NULL, arena_hip_scratch(root, NULL, KiB), tag);
+        if (hip)
+            sim_touch(NULL, hip->memory(HIP_SCRATCH_TYPE, root, NULL, KiB), tag);
         CHECK_EQUAL(arena_end(root), GPUSCOPE_OK);
     }
     return NULL;
