@@ -1,7 +1,12 @@
 subdir('harness')
 subdir('core')
-# The spy and the doubles need POSIX.
+
+# The arguments that make a skipped test of Python, given a reason. See left_out/.
+python = find_program('python3')
+skip = ['-c', 'import sys; print("1..1"); print("ok 1 - left out # SKIP", sys.argv[1])']
+
 if host_machine.system() == 'windows'
+  test('all but the core', python, args: [skip, 'the spy and the doubles need POSIX'], protocol: 'tap')
   subdir_done()
 endif
 subdir('spy')
@@ -45,14 +50,11 @@ if sim_hip
   )
 endif
 
-test(
-  'runners',
-  find_program('harness/runners.sh'),
-  args: executable('two-tests', 'harness/two_tests.c', dependencies: [harness_dep, gpuscope_core_dep]),
-  protocol: 'tap',
-  suite: 'harness',
-  timeout: 120,
-)
+bash = find_program('bash', required: false)
+if bash.found() and not meson.is_cross_build()
+  two_tests = executable('two-tests', 'harness/two_tests.c', dependencies: [harness_dep, gpuscope_core_dep])
+  test('runners', bash, args: [files('harness/runners.sh'), two_tests], protocol: 'tap', suite: 'harness', timeout: 120)
+endif
 
 subdir('behaviour')
 subdir('stress')
@@ -61,3 +63,4 @@ subdir('examples')
 subdir('package')
 subdir('check')
 subdir('bench')
+subdir('left_out')

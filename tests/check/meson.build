@@ -1,4 +1,3 @@
-bash = find_program('bash', required: false)
 if is_disabler(checker) or not bash.found()
   subdir_done()
 endif

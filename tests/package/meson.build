@@ -1,10 +1,7 @@
 # The other tests here build gpuscope anew, many times over, so they have a command of their own: ./run.
-python = find_program('python3', required: false)
-if python.found()
-  test(
-    'api_reference_is_complete_and_current',
-    python,
-    args: [files('../../docs/generate_api.py'), '--check'],
-    suite: 'package',
-  )
-endif
+test(
+  'api_reference_is_complete_and_current',
+  python,
+  args: [files('../../docs/generate_api.py'), '--check'],
+  suite: 'package',
+)

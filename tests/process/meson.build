@@ -1,4 +1,3 @@
-bash = find_program('bash', required: false)
 if host_machine.system() != 'linux' or not bash.found()
   subdir_done()
 endif
