@@ -32,6 +32,9 @@ subdir('examples/hip_code')
 has_runtimes = opencl.found() == gpuscope_opencl_dep.found() and hip.found() == gpuscope_hip_dep.found()
 with_examples = get_option('examples') and has_runtimes
 with_tests = get_option('tests') and has_runtimes
+if with_examples or with_tests
+  subdir('tests/gpu')
+endif
 if with_examples
   subdir('examples')
 endif

@@ -33,9 +33,14 @@ else
       endif
     endforeach
   endif
-  # Left to itself with no GPU, hipcc builds for gfx803.
+  # Left to itself with no GPU, hipcc builds for gfx803. The simulated GPU is a gfx906.
+  if hip_architectures == []
+    hip_architectures = ['gfx906', 'gfx90a', 'gfx1030']
+  elif get_option('hip_arch') == '' and 'gfx906' not in hip_architectures
+    hip_architectures += 'gfx906'
+  endif
   hip_code_command = [hip_compiler, '--genco']
-  foreach architecture : hip_architectures == [] ? ['gfx906', 'gfx90a', 'gfx1030'] : hip_architectures
+  foreach architecture : hip_architectures
     hip_code_command += '--offload-arch=' + architecture
   endforeach
 endif

@@ -1,0 +1,215 @@
+/* Turns machine code into instructions, by way of the text that AMD's own disassembler gives for it. */
+#include "instruction.h"
+
+#include COMGR_HEADER
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LONGEST_INSTRUCTION = 8,
+    TEXT_SIZE = 160
+};
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+static const char separators[] = ", \t\n";
+
+static uint64_t read_code(uint64_t address, char *to, uint64_t size, void *text)
+{
+    size = size < LONGEST_INSTRUCTION ? size : LONGEST_INSTRUCTION;
+    memcpy(to, (const void *)address, size);
+    return size;
+}
+
+static void keep_text(const char *line, void *text)
+{
+    snprintf(text, TEXT_SIZE, "%s", line + strspn(line, separators));
+}
+
+static void ignore_annotation(uint64_t address, void *text)
+{
+}
+
+/* Returns the instruction's length, or 0. */
+static unsigned disassemble(uint64_t address, char text[TEXT_SIZE])
+{
+    static amd_comgr_disassembly_info_t disassembler;
+    if (!disassembler.handle &&
+        amd_comgr_create_disassembly_info(ISA_NAME, read_code, keep_text, ignore_annotation, &disassembler))
+        stop("AMD's disassembler does not know " ISA_NAME);
+    uint64_t length = 0;
+    return amd_comgr_disassemble_instruction(disassembler, address, text, &length) ? 0 : (unsigned)length;
+}
+
+/* What follows the prefix, or NULL. */
+static const char *after(const char *prefix, const char *text)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+/* Such as v_cmp_lt_u32. */
+static bool parse_comparison(instruction *made, const char *name)
+{
+    static const struct {
+        const char *name;
+        unsigned outcomes;
+    } relations[] = {{"lt_", LESS},           {"le_", LESS | EQUAL},   {"eq_", EQUAL},
+                     {"ne_", LESS | GREATER}, {"lg_", LESS | GREATER}, {"ge_", GREATER | EQUAL},
+                     {"gt_", GREATER}};
+    const char *relation = after("s_cmpk_", name) ? after("s_cmpk_", name) : after("_cmp_", name + 1);
+    for (size_t i = 0; relation && i < COUNT(relations); i++) {
+        const char *type = after(relations[i].name, relation);
+        if (!type || type[0] == 'f' || strcmp(type + 1, "16") == 0)
+            continue;
+        made->operation.form = name[0] == 's' ? SCALAR_COMPARE : VECTOR_COMPARE;
+        made->true_for = relations[i].outcomes;
+        made->is_signed = type[0] == 'i';
+        made->is_wide = strcmp(type + 1, "64") == 0;
+        return true;
+    }
+    return false;
+}
+
+/* Such as global_load_dwordx2. The compilers use buffer instructions only for a lane's private memory. */
+static bool parse_access(instruction *made, const char *name)
+{
+    static const struct {
+        const char *name;
+        instruction_form form;
+    } families[] = {{"s_load_", SCALAR_LOAD}, {"global_load_", LOAD},   {"flat_load_", LOAD},
+                    {"buffer_load_", LOAD},   {"global_store_", STORE}, {"flat_store_", STORE},
+                    {"buffer_store_", STORE}};
+    static const struct {
+        const char *name;
+        unsigned size, skipped;
+    } types[] = {{"byte", 1, 0},     {"ubyte", 1, 0},    {"byte_d16_hi", 1, 2},  {"short", 2, 0},
+                 {"ushort", 2, 0},   {"dword", 4, 0},    {"short_d16_hi", 2, 2}, {"dwordx2", 8, 0},
+                 {"dwordx3", 12, 0}, {"dwordx4", 16, 0}, {"dwordx8", 32, 0},     {"dwordx16", 64, 0}};
+    for (size_t family = 0; family < COUNT(families); family++) {
+        const char *type = after(families[family].name, name);
+        for (size_t i = 0; type && i < COUNT(types); i++) {
+            if (strcmp(type, types[i].name) != 0)
+                continue;
+            made->operation.form = families[family].form;
+            made->size = types[i].size;
+            made->skipped = types[i].skipped;
+            made->is_private = after("buffer_", name);
+            return families[family].form == STORE || made->skipped == 0;
+        }
+    }
+    return false;
+}
+
+static bool parse_name(instruction *made, char *name)
+{
+    char *encoding = strstr(name, "_e32") ? strstr(name, "_e32") : strstr(name, "_e64");
+    if (encoding)
+        *encoding = 0;
+    const operation *known = find_operation(name);
+    if (known)
+        made->operation = *known;
+    return known || parse_comparison(made, name) || parse_access(made, name);
+}
+
+/* v7 or s[4:5] */
+static bool parse_registers(operand *made, const char *text)
+{
+    const bool is_range = text[1] == '[';
+    if (!strchr("sv", text[0]) || !isdigit((unsigned char)text[1 + is_range]))
+        return false;
+    char *end;
+    const unsigned first = (unsigned)strtoul(text + 1 + is_range, &end, 10);
+    const unsigned last = is_range ? (unsigned)strtoul(end + 1, NULL, 10) : first;
+    *made = (operand){text[0] == 's' ? OPERAND_SCALAR : OPERAND_VECTOR, first, .count = last - first + 1};
+    return true;
+}
+
+static bool parse_constant(operand *made, const char *text)
+{
+    char *end;
+    *made = (operand){.kind = OPERAND_CONSTANT};
+    const char *literal = after("lit(", text);
+    if (literal) {
+        made->constant = strtoull(literal, &end, 0);
+        return *end == ')';
+    }
+    if (strchr(text, '.')) {
+        const float value = strtof(text, &end);
+        memcpy(&made->constant, &value, sizeof value);
+    } else {
+        made->constant = strtoull(text, &end, 0);
+    }
+    return *end == 0;
+}
+
+static bool parse_operand(operand *made, const char *text)
+{
+    static const struct {
+        const char *name;
+        operand meaning;
+    } named[] = {
+        {"off", {OPERAND_OFF, 0, 0, 0}},
+        {"vcc", {OPERAND_SCALAR, VCC, 2, 0}},
+        {"vcc_lo", {OPERAND_SCALAR, VCC, 1, 0}},
+        {"vcc_hi", {OPERAND_SCALAR, VCC + 1, 1, 0}},
+        {"exec", {OPERAND_SCALAR, EXEC, 2, 0}},
+        {"exec_lo", {OPERAND_SCALAR, EXEC, 1, 0}},
+        {"exec_hi", {OPERAND_SCALAR, EXEC + 1, 1, 0}},
+        {"m0", {OPERAND_SCALAR, M0, 1, 0}},
+        {"flat_scratch_lo", {OPERAND_SCALAR, FLAT_SCRATCH, 1, 0}},
+        {"flat_scratch_hi", {OPERAND_SCALAR, FLAT_SCRATCH + 1, 1, 0}},
+        {"src_private_base", {OPERAND_CONSTANT, 0, 0, PRIVATE_APERTURE}},
+        {"src_shared_base", {OPERAND_CONSTANT, 0, 0, GROUP_APERTURE}},
+    };
+    for (size_t i = 0; i < COUNT(named); i++) {
+        if (strcmp(text, named[i].name) == 0) {
+            *made = named[i].meaning;
+            return true;
+        }
+    }
+    return parse_registers(made, text) || parse_constant(made, text);
+}
+
+static bool parse_operands(instruction *made, char **rest)
+{
+    size_t count = 0;
+    for (const char *word; (word = strtok_r(NULL, separators, rest));) {
+        const bool changes_nothing = !strcmp(word, "glc") || !strcmp(word, "slc") || !strcmp(word, "offen");
+        if (after("offset:", word))
+            made->offset = strtoull(after("offset:", word), NULL, 0);
+        else if (!changes_nothing &&
+                 (count == MOST_OPERANDS || !parse_operand(&made->operands[count++], word)))
+            return false;
+    }
+    return true;
+}
+
+/* Older compilers find the private aperture in a hardware register, which is a constant here. */
+static void replace_aperture_read(char text[TEXT_SIZE])
+{
+    char *source = strstr(text, "hwreg(HW_REG_SH_MEM_BASES, 0, 16)");
+    if (!after("s_getreg_b32 ", text) || !source)
+        return;
+    memcpy(text, "s_mov_b32    ", strlen("s_getreg_b32 ")); /* NOLINT(bugprone-not-null-terminated-result) */
+    snprintf(source, TEXT_SIZE - (size_t)(source - text), "%u", (unsigned)(PRIVATE_APERTURE >> 48));
+}
+
+instruction *decode(uint64_t address, const char *kernel)
+{
+    char text[TEXT_SIZE] = "", words[TEXT_SIZE], *rest = NULL;
+    instruction *made = allocate(sizeof *made);
+    made->length = disassemble(address, text);
+    if (made->length == 0)
+        stop("%s ran into something that is no instruction", kernel);
+    memcpy(words, text, sizeof words);
+    replace_aperture_read(words);
+    if (!parse_name(made, strtok_r(words, separators, &rest)) ||
+        (made->operation.form != NOTHING && !parse_operands(made, &rest)))
+        stop("%s needs an instruction that is not simulated: %s", kernel, text);
+    if (after("s_cmpk_", text) && made->is_signed)
+        made->operands[1].constant = (uint64_t)(int16_t)made->operands[1].constant;
+    return made;
+}
