@@ -2,7 +2,8 @@
  *
  * Every call returns the runtime's own handle, which the arena now owns. On failure it returns NULL and the
  * failure sticks to the arena. Memory calls take a queue instead of a context: the arena borrows that queue,
- * and flushes it or waits for it before the memory goes. */
+ * and flushes it or waits for it before the memory goes. So it must be a host queue: one with
+ * `CL_QUEUE_ON_DEVICE` gives `GPUSCOPE_INVALID`. The platform must have OpenCL 1.2 or later. */
 #ifndef GPUSCOPE_OPENCL_H
 #define GPUSCOPE_OPENCL_H
 
@@ -50,7 +51,9 @@ GPUSCOPE_API_ cl_context gpuscope_cl_context(const char *site, gpuscope_arena *a
 GPUSCOPE_API_ cl_context gpuscope_cl_context_for(const char *site, gpuscope_arena *arena,
                                                  const cl_device_id *devices, cl_uint count);
 
-/** A queue on `device`, or on the context's first device if that is NULL. Its release waits for its work. */
+/** A queue on `device`, or on the context's first device if that is NULL. Its release waits for its work.
+ * An on-device queue, whether made, adopted or retained, is owned but never known, and cannot be borrowed. It
+ * is released after a wait on every known queue of the context. */
 GPUSCOPE_API_ cl_command_queue gpuscope_cl_queue(const char *site, gpuscope_arena *arena, cl_context context,
                                                  cl_device_id device, cl_command_queue_properties properties);
 
@@ -77,7 +80,8 @@ GPUSCOPE_API_ cl_program gpuscope_cl_program_from_binary(const char *site, gpusc
                                                          const void *binary, size_t size,
                                                          const char *options);
 
-/** Builds a program from SPIR-V or another intermediate language, where the device takes one. */
+/** Builds a program from SPIR-V or another intermediate language, where the device takes one. Before
+ * OpenCL 2.1 that needs `cl_khr_il_program`. */
 GPUSCOPE_API_ cl_program gpuscope_cl_program_from_il(const char *site, gpuscope_arena *arena,
                                                      cl_context context, const void *il, size_t size,
                                                      const char *options);

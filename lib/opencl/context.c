@@ -53,7 +53,7 @@ static gpuscope_device *physical_device(const gpuscope_call *call, cl_device_id 
 }
 
 static gpuscope_record *new_domain(const gpuscope_call *call, cl_context context, const cl_device_id *devices,
-                                   cl_uint count)
+                                   cl_uint count, cl_version version)
 {
     cl_ulong memory = 0, max_allocation = 0;
     gpuscope_device *device = physical_device(call, devices[0], &memory);
@@ -65,6 +65,7 @@ static gpuscope_record *new_domain(const gpuscope_call *call, cl_context context
     if (!domain)
         return NULL;
     domain->first_device = devices[0];
+    domain->version = version;
     domain->max_allocation = clamp(max_allocation);
     /* A buffer can live on any of the devices. */
     domain->memory = count > 1 ? host_memory_limit() : clamp(memory);
@@ -83,7 +84,8 @@ static gpuscope_record *hold_domain(const gpuscope_call *call, cl_context contex
         return domain;
     cl_uint count = 0;
     cl_device_id *devices = gpuscope_cl_devices_of(call, context, &count);
-    domain = devices ? new_domain(call, context, devices, count) : NULL;
+    const cl_version version = devices ? gpuscope_cl_usable_version(call, devices[0]) : 0;
+    domain = version ? new_domain(call, context, devices, count, version) : NULL;
     free(devices);
     return domain ? gpuscope_publish(call, domain, retain ? retain_context : NULL) : NULL;
 }
@@ -108,7 +110,8 @@ static cl_context create_context(const gpuscope_call *call, const cl_device_id *
         if (!gpuscope_given(call, devices[i], "device"))
             return NULL;
     }
-    if (!GET(call, clGetDeviceInfo, devices[0], CL_DEVICE_PLATFORM, cl_platform_id, &platform))
+    const cl_version version = gpuscope_cl_usable_version(call, devices[0]);
+    if (!version || !GET(call, clGetDeviceInfo, devices[0], CL_DEVICE_PLATFORM, cl_platform_id, &platform))
         return NULL;
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
     cl_int error = CL_SUCCESS;
@@ -116,7 +119,7 @@ static cl_context create_context(const gpuscope_call *call, const cl_device_id *
     if (!gpuscope_check(call, BACKEND, error, "clCreateContext"))
         return NULL;
     /* Asked for the devices, PoCL would name the root of a sub-device. */
-    gpuscope_record *domain = new_domain(call, context, devices, count);
+    gpuscope_record *domain = new_domain(call, context, devices, count, version);
     if (domain)
         domain = gpuscope_publish(call, domain, NULL);
     return gpuscope_own_shared(call, &(gpuscope_resource){&context_kind, context, .needs = domain}) && domain

@@ -8,7 +8,17 @@ enum {
     MOST_DEVICES = 64
 };
 
-REFERENCE_CALLS(device, Device)
+/* Before OpenCL 1.2 a device has no count, and the platform no such calls. */
+static bool retain_device(const gpuscope_call *call, void *handle)
+{
+    return gpuscope_cl_usable_version(call, handle) && TRY(call, clRetainDevice, handle);
+}
+
+static void release_device(const gpuscope_call *call, gpuscope_record *record)
+{
+    if (!predates(gpuscope_cl_version(call, record->handle), OPENCL_1_2))
+        TRY(call, clReleaseDevice, record->handle);
+}
 
 static const gpuscope_kind device_kind = {"sub-device", BACKEND, .traits = KIND_SAFE_IN_USE,
                                           .release = release_device, .retain = retain_device};
@@ -58,6 +68,14 @@ static void consider_device(search *found, cl_device_id device)
     }
 }
 
+static bool is_usable(search *found, cl_platform_id platform)
+{
+    char text[1024] = "";
+    return note(found, DRIVER(clGetPlatformInfo)(platform, CL_PLATFORM_VERSION, sizeof text - 1, text, NULL),
+                "clGetPlatformInfo") &&
+           gpuscope_cl_parse_version(text) >= OPENCL_1_2;
+}
+
 cl_device_id gpuscope_cl_best_device(const gpuscope_call *call)
 {
     search found = {0};
@@ -69,7 +87,8 @@ cl_device_id gpuscope_cl_best_device(const gpuscope_call *call)
     for (cl_uint p = 0; p < platform_count && p < MOST_PLATFORMS; p++) {
         cl_device_id devices[MOST_DEVICES];
         cl_uint count = 0;
-        if (!note(&found,
+        if (!is_usable(&found, platforms[p]) ||
+            !note(&found,
                   DRIVER(clGetDeviceIDs)(platforms[p], CL_DEVICE_TYPE_ALL, MOST_DEVICES, devices, &count),
                   "clGetDeviceIDs"))
             continue;
@@ -80,8 +99,8 @@ cl_device_id gpuscope_cl_best_device(const gpuscope_call *call)
         gpuscope_check(call, BACKEND, found.error, "no device could be used: %s", found.failed_call)) {
         gpuscope_raise(
             call, GPUSCOPE_NO_DEVICE, CL_DEVICE_NOT_FOUND,
-            "no OpenCL device on %u platforms. Install your GPU's OpenCL driver, or pocl-opencl-icd "
-            "for the CPU, or set OCL_ICD_VENDORS to a driver's .icd file",
+            "no OpenCL device of version 1.2 or later on %u platforms. Install your GPU's OpenCL driver, or "
+            "pocl-opencl-icd for the CPU, or set OCL_ICD_VENDORS to a driver's .icd file",
             platform_count);
     }
     return found.best;
@@ -96,7 +115,8 @@ cl_device_id gpuscope_cl_device(const char *site, gpuscope_arena *arena)
 static void *adopt_device(const gpuscope_call *call, gpuscope_resource *resource)
 {
     cl_device_id parent = NULL;
-    if (GET(call, clGetDeviceInfo, resource->handle, CL_DEVICE_PARENT_DEVICE, cl_device_id, &parent) &&
+    if (gpuscope_cl_usable_version(call, resource->handle) &&
+        GET(call, clGetDeviceInfo, resource->handle, CL_DEVICE_PARENT_DEVICE, cl_device_id, &parent) &&
         parent)
         resource->needs = gpuscope_hold(BACKEND, 0, parent, 0);
     return gpuscope_own(call, resource);
@@ -128,7 +148,7 @@ cl_uint gpuscope_cl_sub_devices(const char *site, gpuscope_arena *arena, cl_devi
     cl_uint count = 0;
     if (!can_make(call, device, "device") || !gpuscope_given(call, partition, "partition") ||
         !gpuscope_given(call, sub_devices, "array of sub-devices") ||
-        !can_partition(call, device, partition[0]))
+        !gpuscope_cl_usable_version(call, device) || !can_partition(call, device, partition[0]))
         return 0;
 
     if (!TRY(call, clCreateSubDevices, device, partition, 0, NULL, &count))

@@ -18,13 +18,13 @@
     X(clCreateSubBuffer) X(clCreateSubDevices) X(clCreateUserEvent) X(clEnqueueBarrierWithWaitList) \
     X(clEnqueueMapBuffer) X(clEnqueueMapImage) X(clEnqueueMarkerWithWaitList) X(clEnqueueUnmapMemObject) \
     X(clFinish) X(clFlush) X(clGetCommandQueueInfo) X(clGetContextInfo) X(clGetDeviceIDs) X(clGetDeviceInfo) \
-    X(clGetEventInfo) X(clGetKernelInfo) X(clGetMemObjectInfo) X(clGetPlatformIDs) X(clGetProgramBuildInfo) \
-    X(clGetProgramInfo) X(clGetSamplerInfo) X(clReleaseCommandQueue) X(clReleaseContext) X(clReleaseDevice) \
-    X(clReleaseEvent) X(clReleaseKernel) X(clReleaseMemObject) X(clReleaseProgram) X(clReleaseSampler) \
-    X(clRetainCommandQueue) X(clRetainContext) X(clRetainDevice) X(clRetainEvent) X(clRetainKernel) \
-    X(clRetainMemObject) X(clRetainProgram) X(clRetainSampler) X(clSetMemObjectDestructorCallback) \
-    X(clSetUserEventStatus) X(clWaitForEvents)
-/* An old loader lacks these. */
+    X(clGetEventInfo) X(clGetExtensionFunctionAddressForPlatform) X(clGetKernelInfo) X(clGetMemObjectInfo) \
+    X(clGetPlatformIDs) X(clGetPlatformInfo) X(clGetProgramBuildInfo) X(clGetProgramInfo) X(clGetSamplerInfo) \
+    X(clReleaseCommandQueue) X(clReleaseContext) X(clReleaseDevice) X(clReleaseEvent) X(clReleaseKernel) \
+    X(clReleaseMemObject) X(clReleaseProgram) X(clReleaseSampler) X(clRetainCommandQueue) X(clRetainContext) \
+    X(clRetainDevice) X(clRetainEvent) X(clRetainKernel) X(clRetainMemObject) X(clRetainProgram) \
+    X(clRetainSampler) X(clSetMemObjectDestructorCallback) X(clSetUserEventStatus) X(clWaitForEvents)
+/* An old loader lacks these, and so does an old platform: see platform.c. */
 #define OPENCL_LATER_CALLS(X) \
     X(clCreateProgramWithIL) X(clEnqueueSVMMap) X(clEnqueueSVMUnmap) X(clSVMAlloc) X(clSVMFree)
 /* clang-format on */

@@ -118,9 +118,14 @@ void *gpuscope_cl_adopt_mapping(const char *site, gpuscope_arena *arena, cl_comm
         !gpuscope_given(call, queue, "queue"))
         return NULL;
     gpuscope_queue *known = gpuscope_borrow(call, BACKEND, (gpuscope_queue_key){queue, 0});
+    const cl_version version = known ? version_of(known) : gpuscope_cl_queue_version(call, queue);
+    if (!memory && !gpuscope_cl_has_svm_calls(call, version))
+        return NULL;
     if (known)
         return own_mapping(call, known, memory, pointer);
-    if (enqueue_unmap(call, queue, NULL, memory, pointer))
+    /* A queue that was refused for what it is cannot take the unmap either. */
+    if (!predates(version, OPENCL_1_2) && !gpuscope_cl_is_on_device(call, queue) &&
+        enqueue_unmap(call, queue, NULL, memory, pointer))
         gpuscope_cl_drain(call, queue);
     return NULL;
 }

@@ -71,23 +71,67 @@ static gpuscope_record *hold_base(gpuscope_record *under, gpuscope_domain *domai
     return hold_again(under && domain_of(under) == domain ? under : &domain->record);
 }
 
-static gpuscope_record *hold_under(cl_mem parent, cl_mem_flags flags, const void *host)
+/* Where a memory object has its storage. */
+typedef struct {
+    cl_mem memory, parent;
+    cl_mem_flags flags;
+    const char *host; /* NULL without CL_MEM_USE_HOST_PTR */
+    size_t excess;    /* what the runtime had added to `host` */
+} placement;
+
+static cl_int locate(cl_mem memory, placement *place)
 {
-    /* Intel gives a buffer over SVM a parent of its own making. */
-    gpuscope_record *under = parent ? gpuscope_hold(BACKEND, 0, parent, 0) : NULL;
-    return !under && flags & CL_MEM_USE_HOST_PTR && host ? gpuscope_hold_around(BACKEND, host) : under;
+    *place = (placement){.memory = memory};
+#define ASK(property, type, value) DRIVER(clGetMemObjectInfo)(memory, property, sizeof(type), value, NULL)
+    cl_int error = ASK(CL_MEM_FLAGS, cl_mem_flags, &place->flags);
+    if (error == CL_SUCCESS)
+        error = ASK(CL_MEM_ASSOCIATED_MEMOBJECT, cl_mem, &place->parent);
+    if (error == CL_SUCCESS && place->flags & CL_MEM_USE_HOST_PTR)
+        error = ASK(CL_MEM_HOST_PTR, void *, &place->host);
+    /* Only a sub-buffer should have an offset. AMD gives one to a buffer over the middle of SVM, and adds it
+     * to the host pointer a second time. */
+    if (error == CL_SUCCESS && place->host && !place->parent)
+        error = ASK(CL_MEM_OFFSET, size_t, &place->excess);
+#undef ASK
+    if (place->excess > 0)
+        place->host -= place->excess;
+    return error;
+}
+
+/* A hold on the nearest thing under the object that has a record, or NULL. Objects without one are looked
+ * through, and the lowest is left in `place->memory`. */
+static gpuscope_record *hold_under(const gpuscope_call *call, placement *place)
+{
+    for (placement below = *place; below.parent;) {
+        gpuscope_record *known = gpuscope_hold(BACKEND, 0, below.parent, 0);
+        if (known)
+            return known;
+        const cl_int error = locate(below.parent, &below);
+        /* Intel refuses a parent that only views keep alive, and the one that it gives a buffer over SVM. */
+        if (error == CL_INVALID_MEM_OBJECT || !succeeded(call, BACKEND, error, "clGetMemObjectInfo"))
+            break;
+        place->memory = below.memory;
+        /* An image need not have an address, and on AMD a view's includes its buffer's excess. */
+        if (!place->host || below.excess > 0)
+            place->host = below.host;
+    }
+    return place->host ? gpuscope_hold_around(BACKEND, place->host) : NULL;
 }
 
 static cl_mem make_mem(const gpuscope_call *call, gpuscope_queue *queue,
                        const gpuscope_allocator allocators[2], const mem_arguments *arguments, size_t size)
 {
-    cl_mem parent = arguments->shape ? arguments->shape->buffer : NULL;
-    gpuscope_record *under = hold_under(parent, arguments->flags, arguments->host);
-    const gpuscope_request request = {&allocators[(arguments->flags & CL_MEM_USE_HOST_PTR) != 0], size,
-                                      .arguments = arguments, .is_view = parent || under};
+    const bool over_host = arguments->flags & CL_MEM_USE_HOST_PTR;
+    placement place = {.parent = arguments->shape ? arguments->shape->buffer : NULL,
+                       .host = over_host ? arguments->host : NULL};
+    gpuscope_record *under = hold_under(call, &place);
+    if (!under && !gpuscope_ready(call))
+        return NULL;
+    const gpuscope_request request = {&allocators[over_host], size, .arguments = arguments,
+                                      .is_view = place.parent || under};
     cl_mem memory = gpuscope_allocate(call, hold_base(under, queue->domain), queue, &request);
     if (memory && under)
-        gpuscope_cl_outlive(call, under, memory);
+        gpuscope_cl_outlive(call, under, place.memory ? place.memory : memory);
     gpuscope_let_go(call, under);
     return memory;
 }
@@ -133,10 +177,15 @@ cl_mem gpuscope_cl_sub_buffer(const char *site, gpuscope_arena *arena, cl_comman
                                             &(cl_buffer_region){origin, size}, &error);
     if (!gpuscope_check(call, BACKEND, error, "clCreateSubBuffer of %zu bytes at %zu", size, origin))
         return NULL;
-    gpuscope_record *parent = gpuscope_hold(BACKEND, 0, buffer, 0);
-    return gpuscope_own(call,
-                        &(gpuscope_resource){&sub_buffer_kind, view,
-                                             .needs = parent ? parent : hold_again(&known->domain->record)});
+    placement place = {.memory = view, .parent = buffer};
+    gpuscope_record *under = hold_under(call, &place);
+    gpuscope_record *needs =
+        under && under->handle == buffer ? hold_again(under) : hold_base(under, known->domain);
+    view = gpuscope_own(call, &(gpuscope_resource){&sub_buffer_kind, view, .needs = needs});
+    if (view && under)
+        gpuscope_cl_outlive(call, under, place.memory);
+    gpuscope_let_go(call, under);
+    return gpuscope_ready(call) ? view : NULL;
 }
 
 /* Scratch is always a whole object, since sub-buffers of one slab are far slower than new buffers on NVIDIA.
@@ -173,7 +222,13 @@ gpuscope_record *gpuscope_cl_hold_mem(const gpuscope_call *call, cl_mem memory, 
     gpuscope_record *record = gpuscope_hold(BACKEND, 0, memory, 0);
     if (record)
         return record;
-    record = gpuscope_new_foreign(call, sizeof *record, &mem_kind, memory, hold_again(&domain->record));
+    /* If the object is adopted later, this record speaks for it. */
+    placement place;
+    gpuscope_record *under = succeeded(call, BACKEND, locate(memory, &place), "clGetMemObjectInfo")
+                                 ? hold_under(call, &place)
+                                 : NULL;
+    record = gpuscope_new_foreign(call, sizeof *record, &mem_kind, memory, hold_base(under, domain));
+    gpuscope_let_go(call, under);
     return record ? gpuscope_publish(call, record, retain_mem) : NULL;
 }
 
@@ -187,32 +242,28 @@ static const gpuscope_kind *kind_of(cl_mem_object_type type, cl_mem_flags flags,
 
 static void *adopt_mem(const gpuscope_call *call, gpuscope_resource *resource)
 {
-    cl_mem memory = resource->handle, parent = NULL;
+    cl_mem memory = resource->handle;
     cl_context context = NULL;
     cl_mem_object_type type = 0;
-    cl_mem_flags flags = 0;
     size_t size = 0;
-    void *host = NULL;
+    placement place;
     gpuscope_record *domain = NULL;
     if (GET(call, clGetMemObjectInfo, memory, CL_MEM_CONTEXT, cl_context, &context) &&
         GET(call, clGetMemObjectInfo, memory, CL_MEM_TYPE, cl_mem_object_type, &type) &&
-        GET(call, clGetMemObjectInfo, memory, CL_MEM_FLAGS, cl_mem_flags, &flags) &&
         GET(call, clGetMemObjectInfo, memory, CL_MEM_SIZE, size_t, &size) &&
-        GET(call, clGetMemObjectInfo, memory, CL_MEM_ASSOCIATED_MEMOBJECT, cl_mem, &parent) &&
-        (!(flags & CL_MEM_USE_HOST_PTR) ||
-         GET(call, clGetMemObjectInfo, memory, CL_MEM_HOST_PTR, void *, &host)))
+        succeeded(call, BACKEND, locate(memory, &place), "clGetMemObjectInfo"))
         domain = gpuscope_cl_hold_context(call, context);
     if (!domain) {
         resource->kind = &host_buffer_kind; /* what is not known gets the most care */
         return gpuscope_own(call, resource);
     }
-    gpuscope_record *under = hold_under(parent, flags, host);
-    resource->kind = kind_of(type, flags, parent);
-    resource->size = parent || under || resource->way == OWN_RETAINED ? 0 : size;
+    gpuscope_record *under = hold_under(call, &place);
+    resource->kind = kind_of(type, place.flags, place.parent);
+    resource->size = place.parent || under || resource->way == OWN_RETAINED ? 0 : size;
     resource->needs = hold_base(under, (gpuscope_domain *)domain);
     memory = gpuscope_own(call, resource);
     if (memory && under && resource->way == OWN_ADOPTED)
-        gpuscope_cl_outlive(call, under, memory);
+        gpuscope_cl_outlive(call, under, place.memory);
     gpuscope_let_go(call, under);
     gpuscope_let_go(call, domain);
     return memory;

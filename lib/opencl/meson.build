@@ -41,6 +41,7 @@ opencl_sources = files(
   'image.c',
   'mapping.c',
   'mem.c',
+  'platform.c',
   'program.c',
   'queue.c',
   'sampler.c',

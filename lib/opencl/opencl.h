@@ -8,6 +8,7 @@ typedef struct {
     gpuscope_domain base;
     cl_device_id first_device;
     size_t max_allocation, memory;
+    cl_version version; /* of the platform */
     cl_uint device_count;
     gpuscope_record *sub_devices[]; /* a hold or NULL for each device */
 } gpuscope_cl_domain;
@@ -74,6 +75,35 @@ void *gpuscope_cl_take(const gpuscope_call *call, const gpuscope_kind *kind, gpu
                                 OWN_RETAINED);                                                               \
     }
 
+/* platform.c */
+
+enum {
+    OPENCL_1_0 = CL_MAKE_VERSION(1, 0, 0),
+    OPENCL_1_2 = CL_MAKE_VERSION(1, 2, 0),
+    OPENCL_2_0 = CL_MAKE_VERSION(2, 0, 0),
+    OPENCL_2_1 = CL_MAKE_VERSION(2, 1, 0)
+};
+
+/* Each gives the version of the platform, or 0 and a failure. The second also fails before OpenCL 1.2. */
+cl_version gpuscope_cl_version(const gpuscope_call *call, cl_device_id device);
+cl_version gpuscope_cl_usable_version(const gpuscope_call *call, cl_device_id device);
+cl_version gpuscope_cl_queue_version(const gpuscope_call *call, cl_command_queue queue);
+cl_version gpuscope_cl_parse_version(const char *text);
+/* False on failure. `*address` is NULL if the device does not offer the extension. */
+bool gpuscope_cl_find_extension(const gpuscope_call *call, cl_device_id device, const char *extension,
+                                const char *function, void **address);
+
+/* False for a version that could not be read, so that a failed query does not stop a release. */
+static inline bool predates(cl_version version, cl_version needed)
+{
+    return version > 0 && version < needed;
+}
+
+static inline cl_version version_of(const gpuscope_queue *queue)
+{
+    return ((const gpuscope_cl_domain *)queue->domain)->version;
+}
+
 /* device.c */
 
 cl_device_id gpuscope_cl_best_device(const gpuscope_call *call);
@@ -91,6 +121,7 @@ cl_device_id *gpuscope_cl_devices_of(const gpuscope_call *call, cl_context conte
 /* queue.c */
 
 gpuscope_queue *gpuscope_cl_meet_queue(const gpuscope_call *call, gpuscope_queue_key key);
+bool gpuscope_cl_is_on_device(const gpuscope_call *call, cl_command_queue queue);
 /* Borrows the queue that a constructor was given, if the constructor can go on. */
 gpuscope_queue *gpuscope_cl_use(const gpuscope_call *call, cl_command_queue queue);
 void *gpuscope_cl_allocate(const gpuscope_call *call, cl_command_queue queue,
@@ -122,6 +153,8 @@ void gpuscope_cl_outlive(const gpuscope_call *call, const gpuscope_record *host,
 
 /* svm.c */
 
+/* Whether a platform of this version, and the loader, have the SVM calls. If not, that is a failure. */
+bool gpuscope_cl_has_svm_calls(const gpuscope_call *call, cl_version version);
 bool gpuscope_cl_has_svm(const gpuscope_call *call, const gpuscope_queue *queue, cl_svm_mem_flags flags);
 
 #endif

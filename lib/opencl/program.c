@@ -201,24 +201,48 @@ cl_program gpuscope_cl_program_from_binary(const char *site, gpuscope_arena *are
     return build(call, context, &made, options);
 }
 
+typedef __typeof__(clCreateProgramWithIL) il_constructor;
+
+/* NULL and a failure if there is none. */
+static il_constructor *find_il_constructor(const gpuscope_call *call, const gpuscope_cl_domain *domain,
+                                           const char **name)
+{
+    size_t versions_size = 0;
+    if (!gpuscope_cl_optional_info(call, domain->first_device, CL_DEVICE_IL_VERSION, 0, NULL, &versions_size))
+        return NULL;
+    /* The extension answers the same query, on platforms that lack the call. */
+    if (versions_size > 1 && domain->version >= OPENCL_2_1 && DRIVER_HAS(clCreateProgramWithIL)) {
+        *name = "clCreateProgramWithIL";
+        return DRIVER(clCreateProgramWithIL);
+    }
+    union {
+        void *address;
+        il_constructor *function;
+    } found = {NULL};
+    *name = "clCreateProgramWithILKHR";
+    if (versions_size > 1 &&
+        !gpuscope_cl_find_extension(call, domain->first_device, "cl_khr_il_program", *name, &found.address))
+        return NULL;
+    if (!found.address)
+        gpuscope_raise(call, GPUSCOPE_UNSUPPORTED, 0,
+                       "the device takes no intermediate language: build from source");
+    return found.function;
+}
+
 cl_program gpuscope_cl_program_from_il(const char *site, gpuscope_arena *arena, cl_context context,
                                        const void *il, size_t size, const char *options)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_program_from_il");
-    cl_device_id device = can_make(call, context, "context") && given_bytes(call, il, size, "IL")
-                              ? first_device(call, context)
-                              : NULL;
-    size_t versions_size = 0;
-    /* An older driver has no such entry point, and the loader would jump to NULL. */
-    if (!device || !gpuscope_cl_optional_info(call, device, CL_DEVICE_IL_VERSION, 0, NULL, &versions_size))
+    gpuscope_record *domain = can_make(call, context, "context") && given_bytes(call, il, size, "IL")
+                                  ? gpuscope_cl_hold_context(call, context)
+                                  : NULL;
+    unbuilt made = {.origin = "the IL"};
+    il_constructor *create =
+        domain ? find_il_constructor(call, (gpuscope_cl_domain *)domain, &made.driver_call) : NULL;
+    gpuscope_let_go(call, domain);
+    if (!create)
         return NULL;
-    if (versions_size <= 1 || !DRIVER_HAS(clCreateProgramWithIL)) {
-        gpuscope_raise(call, GPUSCOPE_UNSUPPORTED, 0,
-                       "the device takes no intermediate language: build from source");
-        return NULL;
-    }
-    unbuilt made = {.driver_call = "clCreateProgramWithIL", .origin = "the IL"};
-    made.program = DRIVER(clCreateProgramWithIL)(context, il, size, &made.error);
+    made.program = create(context, il, size, &made.error);
     return build(call, context, &made, options);
 }
 

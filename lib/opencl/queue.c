@@ -30,6 +30,30 @@ static const gpuscope_kind known_queue_kind = {
 static const gpuscope_kind queue_kind = {"queue",          BACKEND,       NEED_QUIET | NEED_HOME,
                                          KIND_SAFE_IN_USE, release_queue, .retain = retain_queue};
 
+/* Only kernels can enqueue on it, so it is never a known queue. Their host queues stand for its work. */
+static const gpuscope_kind device_queue_kind = {"on-device queue", BACKEND,       NEED_QUIET | NEED_DOMAIN,
+                                                KIND_SAFE_IN_USE,  release_queue, .retain = retain_queue};
+
+typedef struct {
+    cl_context context;
+    cl_device_id device;
+    cl_command_queue_properties properties;
+} queue_facts;
+
+static bool describe(const gpuscope_call *call, cl_command_queue queue, queue_facts *facts)
+{
+    return GET(call, clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT, cl_context, &facts->context) &&
+           GET(call, clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE, cl_device_id, &facts->device) &&
+           GET(call, clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES, cl_command_queue_properties,
+               &facts->properties);
+}
+
+bool gpuscope_cl_is_on_device(const gpuscope_call *call, cl_command_queue queue)
+{
+    queue_facts facts;
+    return describe(call, queue, &facts) && facts.properties & CL_QUEUE_ON_DEVICE;
+}
+
 /* The hold on `domain` is used up. Without `retain`, the new record expects the caller's reference. */
 static gpuscope_record *open_queue(const gpuscope_call *call, cl_command_queue handle,
                                    gpuscope_record *domain, cl_device_id device,
@@ -45,31 +69,38 @@ static gpuscope_record *open_queue(const gpuscope_call *call, cl_command_queue h
     return gpuscope_publish(call, &queue->base.record, retain ? retain_queue : NULL);
 }
 
-static gpuscope_record *open_foreign_queue(const gpuscope_call *call, cl_command_queue handle, bool retain)
+static gpuscope_record *open_foreign_queue(const gpuscope_call *call, cl_command_queue handle,
+                                           const queue_facts *facts, bool retain)
 {
-    cl_context context = NULL;
-    cl_device_id device = NULL;
-    cl_command_queue_properties properties = 0;
-    if (!GET(call, clGetCommandQueueInfo, handle, CL_QUEUE_CONTEXT, cl_context, &context) ||
-        !GET(call, clGetCommandQueueInfo, handle, CL_QUEUE_DEVICE, cl_device_id, &device) ||
-        !GET(call, clGetCommandQueueInfo, handle, CL_QUEUE_PROPERTIES, cl_command_queue_properties,
-             &properties))
-        return NULL;
-    gpuscope_record *domain = gpuscope_cl_hold_context(call, context);
-    return domain ? open_queue(call, handle, domain, device, properties, retain) : NULL;
+    gpuscope_record *domain = gpuscope_cl_hold_context(call, facts->context);
+    return domain ? open_queue(call, handle, domain, facts->device, facts->properties, retain) : NULL;
 }
 
 gpuscope_queue *gpuscope_cl_meet_queue(const gpuscope_call *call, gpuscope_queue_key key)
 {
-    return gpuscope_cl_has_runtime(call) ? (gpuscope_queue *)open_foreign_queue(call, key.handle, true)
-                                         : NULL;
+    queue_facts facts;
+    if (!gpuscope_cl_has_runtime(call) || !describe(call, key.handle, &facts))
+        return NULL;
+    if (!(facts.properties & CL_QUEUE_ON_DEVICE))
+        return (gpuscope_queue *)open_foreign_queue(call, key.handle, &facts, true);
+    gpuscope_raise(
+        call, GPUSCOPE_INVALID, 0,
+        "the queue has CL_QUEUE_ON_DEVICE, so the host cannot flush it or wait for it: name a host queue");
+    return NULL;
 }
 
 static void *adopt_queue(const gpuscope_call *call, gpuscope_resource *resource)
 {
+    queue_facts facts;
     resource->needs = gpuscope_hold(BACKEND, KIND_QUEUE, resource->handle, 0);
-    if (!resource->needs)
-        resource->needs = open_foreign_queue(call, resource->handle, false);
+    if (resource->needs || !describe(call, resource->handle, &facts))
+        return gpuscope_own_shared(call, resource);
+    if (facts.properties & CL_QUEUE_ON_DEVICE) {
+        resource->kind = &device_queue_kind;
+        resource->needs = gpuscope_cl_hold_context(call, facts.context);
+        return gpuscope_own(call, resource);
+    }
+    resource->needs = open_foreign_queue(call, resource->handle, &facts, false);
     return gpuscope_own_shared(call, resource);
 }
 
@@ -90,6 +121,11 @@ cl_command_queue gpuscope_cl_queue(const char *site, gpuscope_arena *arena, cl_c
     if (!gpuscope_check(call, BACKEND, error, "clCreateCommandQueue")) {
         gpuscope_let_go(call, domain);
         return NULL;
+    }
+    if (properties & CL_QUEUE_ON_DEVICE) {
+        /* Asking for a default queue again gives another reference to the first. */
+        const gpuscope_way way = properties & CL_QUEUE_ON_DEVICE_DEFAULT ? OWN_RETAINED : OWN_CREATED;
+        return gpuscope_own(call, &(gpuscope_resource){&device_queue_kind, queue, way, .needs = domain});
     }
     gpuscope_record *known = open_queue(call, queue, domain, device, properties, false);
     return gpuscope_own_shared(call, &(gpuscope_resource){&queue_kind, queue, .needs = known}) && known

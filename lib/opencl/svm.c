@@ -18,14 +18,25 @@ static const gpuscope_kind svm_kind = SVM_KIND("SVM", 0);
 static const gpuscope_kind coarse_scratch_kind = SVM_KIND("scratch SVM", 0);
 static const gpuscope_kind fine_scratch_kind = SVM_KIND("scratch fine SVM", KIND_HOST_TOUCHES);
 
+bool gpuscope_cl_has_svm_calls(const gpuscope_call *call, cl_version version)
+{
+    const char *too_old = predates(version, OPENCL_2_0) ? "platform"
+                          : !DRIVER_HAS(clSVMAlloc)     ? "loader"
+                                                        : NULL;
+    if (too_old)
+        gpuscope_raise(call, GPUSCOPE_UNSUPPORTED, 0,
+                       "the %s is older than OpenCL 2.0, and has no SVM: use a buffer", too_old);
+    return !too_old;
+}
+
 bool gpuscope_cl_has_svm(const gpuscope_call *call, const gpuscope_queue *queue, cl_svm_mem_flags flags)
 {
     cl_device_svm_capabilities has = 0;
-    if (!gpuscope_cl_optional_info(call, ((const gpuscope_cl_known_queue *)queue)->device,
+    if (!gpuscope_cl_has_svm_calls(call, version_of(queue)) ||
+        !gpuscope_cl_optional_info(call, ((const gpuscope_cl_known_queue *)queue)->device,
                                    CL_DEVICE_SVM_CAPABILITIES, sizeof has, &has, NULL))
         return false;
-    const char *lacks = !(has & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) || !DRIVER_HAS(clSVMAlloc)
-                            ? "SVM: use a buffer"
+    const char *lacks = !(has & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) ? "SVM: use a buffer"
                         : flags & CL_MEM_SVM_FINE_GRAIN_BUFFER && !(has & CL_DEVICE_SVM_FINE_GRAIN_BUFFER)
                             ? "fine-grained SVM: use coarse SVM and map it"
                         : flags & CL_MEM_SVM_ATOMICS && !(has & CL_DEVICE_SVM_ATOMICS) ? "SVM atomics"
@@ -99,7 +110,8 @@ static void release_stray(const gpuscope_call *call, gpuscope_record *record)
 {
     const stray_svm *stray = record->handle;
     cl_context context = NULL;
-    if (gpuscope_cl_drain(call, stray->queue) &&
+    if (gpuscope_cl_has_svm_calls(call, gpuscope_cl_queue_version(call, stray->queue)) &&
+        (gpuscope_cl_is_on_device(call, stray->queue) || gpuscope_cl_drain(call, stray->queue)) &&
         GET(call, clGetCommandQueueInfo, stray->queue, CL_QUEUE_CONTEXT, cl_context, &context))
         DRIVER(clSVMFree)(context, stray->svm);
 }
@@ -114,6 +126,8 @@ void *gpuscope_cl_adopt_svm(const char *site, gpuscope_arena *arena, cl_command_
     if (!gpuscope_cl_has_runtime(call) || !gpuscope_given(call, queue, "queue"))
         return NULL;
     gpuscope_queue *known = gpuscope_borrow(call, BACKEND, (gpuscope_queue_key){queue, 0});
+    if (known && !gpuscope_cl_has_svm_calls(call, version_of(known)))
+        return NULL;
     if (known)
         return gpuscope_own(call, &(gpuscope_resource){&svm_kind, svm, OWN_ADOPTED, size,
                                                        .needs = hold_again(&known->domain->record)});

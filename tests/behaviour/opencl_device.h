@@ -14,6 +14,14 @@ extern const char kernel_source[];
 #define SVM (&memory_types[1])
 #define SCRATCH_BUFFER (&memory_types[2])
 #define NEEDS_SVM() SKIP_UNLESS(!SVM->is_missing, "the device has no SVM")
+#define CHECK_REFUSED(call, status, part) (CHECK(!(call)), CHECK_FAILURE(app, status, part))
+
+#if defined(__SANITIZE_ADDRESS__) && !defined(SIMULATED)
+#include <sanitizer/lsan_interface.h>
+#define EXCUSE_REAL_DRIVER(excused) ((excused) ? __lsan_disable() : __lsan_enable())
+#else
+#define EXCUSE_REAL_DRIVER(excused) (void)0
+#endif
 
 void close_work(void);
 

@@ -3,13 +3,6 @@
 
 #include <stdlib.h>
 
-#if defined(__SANITIZE_ADDRESS__) && !defined(SIMULATED)
-#include <sanitizer/lsan_interface.h>
-#define EXCUSE_REAL_DRIVER(excused) ((excused) ? __lsan_disable() : __lsan_enable())
-#else
-#define EXCUSE_REAL_DRIVER(excused) (void)0
-#endif
-
 static const cl_image_format rgba = {CL_RGBA, CL_UNORM_INT8};
 
 static cl_image_desc flat(size_t width, size_t height)
@@ -17,7 +10,6 @@ static cl_image_desc flat(size_t width, size_t height)
     return (cl_image_desc){.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = width, .image_height = height};
 }
 
-#define CHECK_REFUSED(call, status, part) (CHECK(!(call)), CHECK_FAILURE(app, status, part))
 #define CHECK_NULL_REFUSED(call) CHECK_REFUSED(call, GPUSCOPE_INVALID, " is NULL")
 
 TEST(null_handles_get_clear_errors)

@@ -83,6 +83,14 @@ void sim_delay_destructors(bool delay);
 void sim_tolerate_release_under_user_event(bool tolerate);
 /* OpenCL: releasing a buffer that is in use is a violation, as on runtimes that do not defer it. */
 void sim_free_buffers_at_once(bool at_once);
+/* OpenCL: as on AMD, a buffer over the middle of SVM has a CL_MEM_OFFSET, which its CL_MEM_HOST_PTR and those
+ * of its views include twice. */
+void sim_double_svm_offsets(bool doubled);
+/* OpenCL: the platform claims this version in place of 3.0, and a newer call is a violation. Its devices
+ * answer as before. */
+void sim_set_platform_version(int major, int minor);
+/* OpenCL: the GPU offers cl_khr_il_program. */
+void sim_offer_il_extension(bool offered);
 
 #ifdef __cplusplus
 }

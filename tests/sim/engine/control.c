@@ -209,6 +209,24 @@ void sim_free_buffers_at_once(bool at_once)
     engine.free_buffers_at_once = at_once;
 }
 
+void sim_double_svm_offsets(bool doubled)
+{
+    ENGINE_LOCKED;
+    engine.double_svm_offsets = doubled;
+}
+
+void sim_set_platform_version(int major, int minor)
+{
+    ENGINE_LOCKED;
+    engine.platform_version = 10 * major + minor;
+}
+
+void sim_offer_il_extension(bool offered)
+{
+    ENGINE_LOCKED;
+    engine.offer_il_extension = offered;
+}
+
 void sim_flush_before_finish(bool flush)
 {
     ENGINE_LOCKED;

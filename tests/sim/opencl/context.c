@@ -32,6 +32,8 @@ bool release_reference(object *released, const context *owner)
                          released->kind->name, handle_of(released));
     if (released->kind == &queue_kind)
         engine_flush((queue *)released);
+    if (released->references == 1 && owner && owner->default_device_queue == handle_of(released))
+        context_of(released)->default_device_queue = NULL;
     if (released->kind == &memory_kind && released->references == 1)
         check_last_release((memory *)released);
     engine_release(released);

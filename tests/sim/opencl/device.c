@@ -1,6 +1,8 @@
 /* The platform, its two devices, and sub-devices. */
 #include "front.h"
 
+#include <stdio.h>
+
 enum {
     COMPUTE_UNITS = 4
 };
@@ -51,6 +53,35 @@ static const char *version_of(int number)
     return number == GPU ? "OpenCL 3.0 sim" : "OpenCL 1.2 sim";
 }
 
+static int platform_version(void)
+{
+    return engine.platform_version ? engine.platform_version : 30;
+}
+
+cl_int enter_call(const char *name, const void *subject, cl_int usual_error)
+{
+    static const struct {
+        const char *part_of_name;
+        int since;
+    } newer[] = {{"WithWaitList", 12},
+                 {"clCreateImage", 12},
+                 {"clCreateSubDevices", 12},
+                 {"clRetainDevice", 12},
+                 {"clReleaseDevice", 12},
+                 {"clEnqueueFill", 12},
+                 {"ForPlatform", 12},
+                 {"SVM", 20},
+                 {"Pipe", 20},
+                 {"WithProperties", 20},
+                 {"clCreateProgramWithIL", 21}};
+    const cl_int error = engine_enter(name, subject, usual_error);
+    for (size_t i = 0; engine.platform_version && i < sizeof newer / sizeof *newer; i++) {
+        if (engine.platform_version < newer[i].since && strstr(name, newer[i].part_of_name))
+            engine_violation("the platform is too old to have %s, so a loader would jump to NULL", name);
+    }
+    return error;
+}
+
 cl_int clGetPlatformIDs(cl_uint capacity, cl_platform_id *platforms, cl_uint *count)
 {
     ENTER(platforms, CL_OUT_OF_HOST_MEMORY);
@@ -71,8 +102,11 @@ cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, INFO_PA
         return ANSWER_TEXT("Simulated platform");
     case CL_PLATFORM_VENDOR:
         return ANSWER_TEXT("gpuscope");
-    case CL_PLATFORM_VERSION:
-        return ANSWER_TEXT(version_of(GPU));
+    case CL_PLATFORM_VERSION: {
+        char text[48];
+        snprintf(text, sizeof text, "OpenCL %d.%d sim", platform_version() / 10, platform_version() % 10);
+        return ANSWER_TEXT(text);
+    }
     case CL_PLATFORM_PROFILE:
         return ANSWER_TEXT("FULL_PROFILE");
     case CL_PLATFORM_EXTENSIONS:
@@ -84,10 +118,14 @@ cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, INFO_PA
 
 void *clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char *name)
 {
-    (void)name;
     ENGINE_LOCKED;
-    engine_enter(__func__, platform, 0);
-    return NULL;
+    enter_call(__func__, platform, 0);
+    /* It is there even if no device offers the extension. */
+    const union {
+        __typeof__(create_program_with_il_khr) *function;
+        void *address;
+    } il = {create_program_with_il_khr};
+    return strcmp(name, "clCreateProgramWithILKHR") == 0 ? il.address : NULL;
 }
 
 cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint capacity, cl_device_id *devices,
@@ -119,6 +157,8 @@ static cl_int answer_for_version_3(cl_device_info name, INFO_PARAMETERS)
         return ANSWER_TEXT("SPIR-V_1.2");
     case CL_DEVICE_NUMERIC_VERSION:
         return ANSWER(cl_version, CL_MAKE_VERSION(3, 0, 0));
+    case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:
+        return ANSWER(cl_bitfield, QUEUE_PROPERTIES);
     case CL_DEVICE_PIPE_SUPPORT:
         return ANSWER(cl_bool, CL_FALSE);
     default:
@@ -146,7 +186,8 @@ cl_int clGetDeviceInfo(cl_device_id handle, cl_device_info name, INFO_PARAMETERS
     case CL_DEVICE_OPENCL_C_VERSION:
         return ANSWER_TEXT("OpenCL C 1.2 ");
     case CL_DEVICE_EXTENSIONS:
-        return ANSWER_TEXT("");
+        return ANSWER_TEXT(gpu && engine.offer_il_extension ? "cl_khr_il_program_sim cl_khr_il_program"
+                                                            : "cl_khr_il_program_sim");
     case CL_DEVICE_PLATFORM:
         return ANSWER(cl_platform_id, PLATFORM);
     case CL_DEVICE_PARENT_DEVICE:

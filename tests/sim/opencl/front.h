@@ -24,13 +24,13 @@
 
 #define ENTER(subject, usual_error)                                                                          \
     ENGINE_LOCKED;                                                                                           \
-    TRY(engine_enter(__func__, subject, usual_error))
+    TRY(enter_call(__func__, subject, usual_error))
 
 /* The body of a call that returns a handle. `attempt` returns a cl_int and stores the handle in `made`. */
 #define CREATE(subject, usual_error, error_out, attempt)                                                     \
     ENGINE_LOCKED;                                                                                           \
     void *made = NULL;                                                                                       \
-    cl_int outcome = engine_enter(__func__, subject, usual_error);                                           \
+    cl_int outcome = enter_call(__func__, subject, usual_error);                                             \
     if (outcome == CL_SUCCESS)                                                                               \
         outcome = (attempt);                                                                                 \
     if (error_out)                                                                                           \
@@ -85,6 +85,8 @@ enum {
 #define LARGEST_ALLOCATION ((size_t)64 << 30)
 #define QUEUE_PROPERTIES (CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE)
 
+/* engine_enter, and a violation if the platform is too old to have the call. */
+cl_int enter_call(const char *name, const void *subject, cl_int usual_error);
 object *find_device(cl_device_id);
 object *root_device(int number);
 bool is_of_type(int number, cl_device_type);
@@ -95,6 +97,7 @@ bool is_of_type(int number, cl_device_type);
 typedef struct {
     object base;
     size_t awaited_user_events;
+    void *default_device_queue; /* a handle, or NULL */
 } context;
 
 extern const object_kind context_kind;
@@ -139,8 +142,10 @@ typedef struct {
 #define REQUEST(type, blocking) ((request){type, blocking, wait_count, wait_list, event_out})
 
 extern const object_kind queue_kind;
+/* Finds only host queues. */
 #define LOOK_UP_QUEUE(name, handle)                                                                          \
-    LOOK_UP(command_queue, name, handle, &queue_kind, CL_INVALID_COMMAND_QUEUE)
+    LOOK_UP(command_queue, name, handle, &queue_kind, CL_INVALID_COMMAND_QUEUE);                             \
+    REQUIRE(!(name->properties & CL_QUEUE_ON_DEVICE), CL_INVALID_COMMAND_QUEUE)
 /* Takes over the caller's reference to the command. */
 cl_int enqueue(command_queue *, command *, request);
 
@@ -161,6 +166,7 @@ typedef struct {
     void *host_pointer;
     object *parent;
     size_t origin;
+    size_t excess; /* see sim_double_svm_offsets */
     size_t maps;
     vector destructors;
     cl_image_format format;
@@ -193,6 +199,7 @@ typedef struct {
 } program;
 
 extern const object_kind program_kind;
+cl_program create_program_with_il_khr(cl_context, const void *il, size_t length, cl_int *error);
 #define LOOK_UP_PROGRAM(name, handle) LOOK_UP(program, name, handle, &program_kind, CL_INVALID_PROGRAM)
 
 #pragma GCC visibility pop

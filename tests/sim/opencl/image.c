@@ -82,8 +82,12 @@ static cl_int create_image(void **made, cl_context handle, cl_mem_flags flags, c
         LOOK_UP_MEMORY(parent, shape->buffer);
         REQUIRE(holds_range(parent, 0, size), CL_INVALID_IMAGE_SIZE);
         own = create_view(parent, flags, 0, size);
+        /* The specification gives it no host pointer, and AMD its buffer's. */
+        if (!engine.double_svm_offsets)
+            own->host_pointer = NULL;
     } else {
         TRY(create_memory(&own, owner, flags, size, host_pointer));
+        own->excess = own->origin = 0;
     }
     own->type = shape->image_type;
     own->format = *format;

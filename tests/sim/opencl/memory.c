@@ -89,6 +89,8 @@ cl_int create_memory(memory **made, context *owner, cl_mem_flags flags, size_t s
     if (under) {
         lay_over(own, under, host_pointer, size);
         own->host_pointer = host_pointer;
+        if (engine.double_svm_offsets && under->kind == &svm_kind)
+            own->excess = own->origin = (size_t)(own->base.data - under->data);
         engine_unpin(under);
     } else if (!engine_back(&own->base, size, true)) {
         engine_release(&own->base);
@@ -108,6 +110,7 @@ memory *create_view(memory *parent, cl_mem_flags flags, size_t origin, size_t si
     own->flags =
         flags ? flags | (parent->flags & (HOST_POINTER_FLAGS | CL_MEM_ALLOC_HOST_PTR)) : parent->flags;
     own->host_pointer = parent->host_pointer ? own->base.data : NULL;
+    own->excess = parent->excess;
     own->parent = &parent->base;
     own->origin = origin;
     return own;
@@ -194,7 +197,7 @@ cl_int clGetMemObjectInfo(cl_mem handle, cl_mem_info name, INFO_PARAMETERS)
     case CL_MEM_SIZE:
         return ANSWER(size_t, own->base.size);
     case CL_MEM_HOST_PTR:
-        return ANSWER(void *, own->host_pointer);
+        return ANSWER(void *, own->host_pointer ? (char *)own->host_pointer + own->excess : NULL);
     case CL_MEM_MAP_COUNT:
         return ANSWER(cl_uint, (cl_uint)own->maps);
     case CL_MEM_REFERENCE_COUNT:
@@ -240,7 +243,7 @@ void *clSVMAlloc(cl_context owner, cl_svm_mem_flags flags, size_t size, cl_uint 
 void clSVMFree(cl_context owner, void *pointer)
 {
     ENGINE_LOCKED;
-    engine_enter(__func__, owner, 0);
+    enter_call(__func__, owner, 0);
     if (!pointer || (owner && !engine_expect(owner, &context_kind)))
         return;
     svm *own = engine_expect(pointer, &svm_kind);

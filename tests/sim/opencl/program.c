@@ -95,6 +95,12 @@ cl_program clCreateProgramWithIL(cl_context owner, const void *il, size_t length
     CREATE(owner, CL_OUT_OF_HOST_MEMORY, error, create_from_il(&made, owner, il, length));
 }
 
+cl_program create_program_with_il_khr(cl_context owner, const void *il, size_t length, cl_int *error)
+{
+    CREATE(owner, CL_OUT_OF_HOST_MEMORY, error,
+           engine.offer_il_extension ? create_from_il(&made, owner, il, length) : CL_INVALID_OPERATION);
+}
+
 DEFINE_RETAIN_AND_RELEASE(Program, cl_program, &program_kind, CL_INVALID_PROGRAM)
 
 static char *log_for(const char *directive)

@@ -32,7 +32,17 @@ static cl_int create_queue(void **made, cl_context context_handle, cl_device_id 
     object *device = find_device(device_handle);
     REQUIRE(device && has_device(owner, device_handle), CL_INVALID_DEVICE);
     REQUIRE(!engine.devices[device->device].lost, CL_OUT_OF_RESOURCES);
-    REQUIRE(!(properties & ~(cl_bitfield)QUEUE_PROPERTIES), CL_INVALID_VALUE);
+    /* As on AMD, the old call makes on-device queues too. */
+    const cl_bitfield on_device = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT,
+                      required = CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    REQUIRE(!(properties & ~(on_device | QUEUE_PROPERTIES)), CL_INVALID_VALUE);
+    REQUIRE(!(properties & on_device) || (properties & required) == required, CL_INVALID_VALUE);
+    REQUIRE(!(properties & on_device) || device->device == GPU, CL_INVALID_QUEUE_PROPERTIES);
+    if (properties & CL_QUEUE_ON_DEVICE_DEFAULT && owner->default_device_queue) {
+        *made = owner->default_device_queue;
+        engine_retain(engine_expect(*made, &queue_kind));
+        return CL_SUCCESS;
+    }
     command_queue *own = create_member(&queue_kind, sizeof *own, owner);
     engine_keep(&own->queue.base, device);
     own->queue.base.device = device->device;
@@ -40,6 +50,8 @@ static cl_int create_queue(void **made, cl_context context_handle, cl_device_id 
     own->queue.out_of_order = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     own->properties = properties;
     *made = handle_of(&own->queue.base);
+    if (properties & CL_QUEUE_ON_DEVICE_DEFAULT)
+        owner->default_device_queue = *made;
     return CL_SUCCESS;
 }
 
@@ -73,7 +85,7 @@ DEFINE_RETAIN_AND_RELEASE(CommandQueue, cl_command_queue, &queue_kind, CL_INVALI
 cl_int clGetCommandQueueInfo(cl_command_queue handle, cl_command_queue_info name, INFO_PARAMETERS)
 {
     ENTER(handle, CL_OUT_OF_HOST_MEMORY);
-    LOOK_UP_QUEUE(own, handle);
+    LOOK_UP(command_queue, own, handle, &queue_kind, CL_INVALID_COMMAND_QUEUE);
     const object *base = &own->queue.base;
     switch (name) {
     case CL_QUEUE_CONTEXT:
