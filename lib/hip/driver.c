@@ -10,7 +10,8 @@ static const char *load(void)
 {
 #define LOAD(name, symbol)                                                                                   \
     !(DRIVER(name) = (__typeof__(name) *)gpuscope_load_symbol(RUNTIME, symbol)) ? #name:
-#define X(name) LOAD(name, #name)
+/* 6.0 renames hipGetDeviceProperties by a macro. */
+#define X(name) LOAD(name, GPUSCOPE_EXPAND_(name))
     return HIP_CALLS(X) LOAD(hipCreateSurfaceObject, CREATE_SURFACE_SYMBOL)
         LOAD(hipDestroySurfaceObject, DESTROY_SURFACE_SYMBOL) NULL;
 #undef X

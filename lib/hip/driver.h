@@ -3,6 +3,10 @@
 #ifndef GPUSCOPE_HIP_DRIVER_H
 #define GPUSCOPE_HIP_DRIVER_H
 
+/* A parent project may set these for all its code. In here, 0 is always the null stream. */
+#undef HIP_API_PER_THREAD_DEFAULT_STREAM
+#undef CUDA_API_PER_THREAD_DEFAULT_STREAM
+
 #include <gpuscope/hip.h>
 
 #include "backend.h"
@@ -58,6 +62,7 @@ hipError_t hipDestroySurfaceObject(hipSurfaceObject_t) __asm__(DESTROY_SURFACE_S
     X(hipHostUnregister) X(hipMalloc) X(hipMallocArray) X(hipMallocAsync) X(hipMallocManaged) \
     X(hipMallocPitch) X(hipMemGetAddressRange) X(hipModuleGetFunction) X(hipModuleLoad) X(hipModuleLoadData) \
     X(hipModuleUnload) X(hipPeekAtLastError) X(hipPointerGetAttributes) X(hipSetDevice) \
+    X(hipGetDeviceProperties) X(hipRuntimeGetVersion) \
     X(hipStreamBeginCapture) X(hipStreamCreateWithFlags) X(hipStreamDestroy) X(hipStreamEndCapture) \
     X(hipStreamIsCapturing) X(hipStreamSynchronize) X(hipStreamWaitEvent) \
     X(hipThreadExchangeStreamCaptureMode) NEWER_HIP_CALLS(X)

@@ -88,6 +88,7 @@ hip_sources = files(
   'texture.c',
   'visit.c',
 )
+hip_sources += hip_is_nvidia ? [] : files('code_object.c')
 # AMD deprecates the context calls, and has no other way to get a hipCtx_t.
 hip_source_args = ['-Wno-deprecated-declarations']
 if not cc.has_header_symbol('hip/hip_runtime_api.h', 'hipCreateSurfaceObject', args: hip_args)

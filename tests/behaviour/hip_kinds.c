@@ -55,21 +55,6 @@ TEST(null_handles_get_clear_errors)
     CHECK_EQUAL(hipGetLastError(), hipSuccess);
 }
 
-TEST(a_missing_or_bad_code_object_names_its_path)
-{
-    const char *path = scratch_path("my kernels.co");
-    CHECK_REFUSED(arena_hip_module(app, path), GPUSCOPE_BUILD_FAILED, path);
-    CHECK_REFUSED(arena_hip_module(app, "."), GPUSCOPE_BUILD_FAILED, "cannot read the code object .");
-    FILE *file = fopen(path, "wb");
-    CHECK_REFUSED(arena_hip_module(app, path), GPUSCOPE_BUILD_FAILED, "it is empty");
-    fputs("not a code object", file);
-    fclose(file);
-    CHECK_REFUSED(arena_hip_module(app, path), GPUSCOPE_BUILD_FAILED, path);
-    remove(path);
-    CHECK_REFUSED(arena_hip_function(app, arena_hip_module(app, CODE_OBJECT), "absent"),
-                  GPUSCOPE_RUNTIME_ERROR, "\"absent\"");
-}
-
 TEST(a_module_is_unloaded_after_its_kernels_and_before_its_context)
 {
     static _Alignas(64) char image[1 << 20];

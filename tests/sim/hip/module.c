@@ -2,10 +2,15 @@
 #include "code.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define PROCESSOR "gfx906"
+#define FEATURES ":sramecc-:xnack-"
+#define BUNDLE_MAGIC "__CLANG_OFFLOAD_BUNDLE__"
 
 enum {
     MAX_BLOCK_THREADS = 1024
@@ -45,12 +50,88 @@ static void finalise_module(object *base)
 static const object_kind module_kind = {.name = "module", .die = module_dies, .finalise = finalise_module};
 static const object_kind function_kind = {.name = "function of a loaded module", .internal = true};
 
-static hipError_t load(hipModule_t *handle, const void *image, size_t limit)
+hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int device)
+{
+    ENTER_LIGHTLY(properties, hipErrorInvalidDevice);
+    REQUIRE(properties, hipErrorInvalidValue);
+    REQUIRE(device >= 0 && device < DEVICE_COUNT, hipErrorInvalidDevice);
+    *properties = (hipDeviceProp_t){.gcnArchName = PROCESSOR FEATURES};
+    snprintf(properties->name, sizeof properties->name, "Simulated GPU %d", device);
+    return hipSuccess;
+}
+
+static hipError_t crash_on(const char *what)
+{
+    engine_violation("AMD's runtime crashes on %s", what);
+    return hipErrorInvalidImage;
+}
+
+static bool has_magic(const char *image, size_t limit, const char *magic)
+{
+    return limit >= strlen(magic) && strncmp(image, magic, strlen(magic)) == 0;
+}
+
+static bool suits(const char *id, size_t size)
+{
+    static const char *const features[] = {"", ":sramecc-", ":xnack-", FEATURES};
+    for (size_t i = 0; i < sizeof features / sizeof *features; i++) {
+        char wanted[64];
+        const int length =
+            snprintf(wanted, sizeof wanted, "hipv4-amdgcn-amd-amdhsa--" PROCESSOR "%s", features[i]);
+        if (size == (size_t)length && memcmp(id, wanted, size) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Narrows a bundle to the device's entry. */
+static hipError_t unbundle(const char **image, size_t *limit)
+{
+    struct {
+        uint64_t offset, size, id_size;
+    } entry;
+    uint64_t count = 0;
+    size_t at = strlen(BUNDLE_MAGIC) + sizeof count;
+    if (at > *limit)
+        return crash_on("a bundle that is cut short");
+    memcpy(&count, *image + at - sizeof count, sizeof count);
+    for (; count; count--, at += entry.id_size) {
+        if (sizeof entry > *limit - at)
+            return crash_on("a bundle that is cut short");
+        memcpy(&entry, *image + at, sizeof entry);
+        at += sizeof entry;
+        if (entry.id_size > *limit - at)
+            return crash_on("a bundle that is cut short");
+        if (!suits(*image + at, entry.id_size) || (!entry.size && HIP_VERSION >= 60400000))
+            continue;
+        if (entry.offset > *limit || entry.size > *limit - entry.offset)
+            return crash_on("an entry outside its bundle");
+        *image += entry.offset;
+        *limit = entry.size;
+        return hipSuccess;
+    }
+    if (HIP_VERSION >= 60400000)
+        return hipErrorInvalidValue;
+    return HIP_VERSION >= 50400000 && HIP_VERSION_MAJOR == 5 ? hipErrorNoBinaryForGpu
+                                                             : crash_on("a bundle for another device");
+}
+
+/* `limit` is SIZE_MAX for an image in memory. */
+static hipError_t load(hipModule_t *handle, const char *image, size_t limit)
 {
     int device = this_thread()->device;
     TRY(device_health(device));
+    const bool is_file = limit != SIZE_MAX;
+    if (has_magic(image, limit, "CCOB"))
+        TRY(HIP_VERSION < 60200000 || is_file ? crash_on("a compressed bundle") : hipErrorInvalidImage);
+    if (has_magic(image, limit, BUNDLE_MAGIC))
+        TRY(unbundle(&image, &limit));
+    if (!has_magic(image, limit, "\177ELF"))
+        TRY(is_file ? crash_on("a file of garbage") : hipErrorInvalidImage);
     size_t size = code_size(image, limit);
-    code *loaded = size ? code_acquire(image, size, device) : NULL;
+    if (!size)
+        TRY(crash_on("an ELF file that is cut short or damaged"));
+    code *loaded = code_acquire(image, size, device);
     REQUIRE(loaded, hipErrorInvalidImage);
     module *made = engine_create(&module_kind, sizeof *made, device);
     made->code = loaded;
