@@ -3,7 +3,10 @@
  * Every call returns the runtime's own handle, which the arena now owns. On failure it returns NULL or 0, and
  * the failure sticks to the arena. A resource is made on the device that `arena_hip_context` chose for the
  * arena or an ancestor, else on the thread's current one, and is released under that device on any thread.
- * The library's own calls leave no error behind for `hipGetLastError`. */
+ * The library's own calls leave no error behind for `hipGetLastError`.
+ *
+ * In a file compiled with `HIP_API_PER_THREAD_DEFAULT_STREAM` or `CUDA_API_PER_THREAD_DEFAULT_STREAM`, stream
+ * 0 is the per-thread stream, under the short and the long names alike. */
 #ifndef GPUSCOPE_HIP_H
 #define GPUSCOPE_HIP_H
 
@@ -26,17 +29,6 @@ extern "C" {
 #define hipGraphInstantiateWithFlags(...) hipCUDAErrorTohipError(cudaGraphInstantiateWithFlags(__VA_ARGS__))
 #define hipGraphLaunch(...) hipCUDAErrorTohipError(cudaGraphLaunch(__VA_ARGS__))
 #define hipGraphExecDestroy(...) hipCUDAErrorTohipError(cudaGraphExecDestroy(__VA_ARGS__))
-#endif
-
-/* In a per-thread build, 0 names another stream than it does inside the library. */
-#if defined(HIP_API_PER_THREAD_DEFAULT_STREAM) || defined(CUDA_API_PER_THREAD_DEFAULT_STREAM)
-static inline hipStream_t gpuscope_hip_per_thread_(hipStream_t stream)
-{
-    return stream ? stream : hipStreamPerThread;
-}
-#define GPUSCOPE_STREAM_(stream) gpuscope_hip_per_thread_(stream)
-#else
-#define GPUSCOPE_STREAM_(stream) (stream)
 #endif
 
 #ifdef __cplusplus
@@ -78,10 +70,13 @@ GPUSCOPE_API_ hipEvent_t gpuscope_hip_event(const char *site, gpuscope_arena *ar
 
 /* # Modules */
 
-/** Loads a code object from a file. It is unloaded after a wait for the device. */
+/** Loads a code object from a file. It is unloaded after a wait for the device. A file that is missing, cut
+ * short, not a code object or built for another architecture gives `GPUSCOPE_BUILD_FAILED`. On AMD the
+ * message names the file's architectures and the device's. */
 GPUSCOPE_API_ hipModule_t gpuscope_hip_module(const char *site, gpuscope_arena *arena, const char *path);
 
-/** Loads a code object from memory, which must stay valid while the module is loaded. */
+/** Loads a code object from memory, which must stay valid while the module is loaded. It fails like
+ * `arena_hip_module`, but the image has no size to check against: it must be as long as its headers say. */
 GPUSCOPE_API_ hipModule_t gpuscope_hip_module_from_memory(const char *site, gpuscope_arena *arena,
                                                           const void *image);
 
@@ -196,6 +191,68 @@ GPUSCOPE_API_ hipGraph_t gpuscope_hip_adopt_graph(const char *site, gpuscope_are
 GPUSCOPE_API_ hipGraphExec_t gpuscope_hip_adopt_graph_exec(const char *site, gpuscope_arena *arena,
                                                            hipGraphExec_t exec);
 
+/* In a per-thread build, 0 names another stream than it does inside the library. The names are replaced, as
+ * HIP replaces its own, so that a call through a pointer agrees too. */
+#if defined(HIP_API_PER_THREAD_DEFAULT_STREAM) || defined(CUDA_API_PER_THREAD_DEFAULT_STREAM)
+static inline hipStream_t gpuscope_hip_per_thread_(hipStream_t stream)
+{
+    return stream ? stream : hipStreamPerThread;
+}
+
+static inline hipStream_t gpuscope_hip_borrow_spt_(const char *site, gpuscope_arena *arena,
+                                                   hipStream_t stream)
+{
+    /* On a failed arena, NULL is more likely a stream that was never made, and the library ignores it. */
+    gpuscope_hip_borrow(site, arena,
+                        gpuscope_status_of(arena) == GPUSCOPE_OK ? gpuscope_hip_per_thread_(stream) : stream);
+    return stream;
+}
+
+static inline void *gpuscope_hip_malloc_async_spt_(const char *site, gpuscope_arena *arena,
+                                                   hipStream_t stream, size_t size)
+{
+    return gpuscope_hip_malloc_async(site, arena, gpuscope_hip_per_thread_(stream), size);
+}
+
+static inline void *gpuscope_hip_scratch_spt_(const char *site, gpuscope_arena *arena, hipStream_t stream,
+                                              size_t size)
+{
+    return gpuscope_hip_scratch(site, arena, gpuscope_hip_per_thread_(stream), size);
+}
+
+static inline void *gpuscope_hip_pinned_scratch_spt_(const char *site, gpuscope_arena *arena,
+                                                     hipStream_t stream, size_t size)
+{
+    return gpuscope_hip_pinned_scratch(site, arena, gpuscope_hip_per_thread_(stream), size);
+}
+
+static inline gpuscope_status gpuscope_hip_begin_capture_spt_(const char *site, gpuscope_arena *arena,
+                                                              hipStream_t stream, hipStreamCaptureMode mode)
+{
+    return gpuscope_hip_begin_capture(site, arena, gpuscope_hip_per_thread_(stream), mode);
+}
+
+static inline hipGraph_t gpuscope_hip_end_capture_spt_(const char *site, gpuscope_arena *arena,
+                                                       hipStream_t stream)
+{
+    return gpuscope_hip_end_capture(site, arena, gpuscope_hip_per_thread_(stream));
+}
+
+static inline void *gpuscope_hip_adopt_async_spt_(const char *site, gpuscope_arena *arena, hipStream_t stream,
+                                                  void *memory)
+{
+    return gpuscope_hip_adopt_async(site, arena, gpuscope_hip_per_thread_(stream), memory);
+}
+
+#define gpuscope_hip_borrow gpuscope_hip_borrow_spt_
+#define gpuscope_hip_malloc_async gpuscope_hip_malloc_async_spt_
+#define gpuscope_hip_scratch gpuscope_hip_scratch_spt_
+#define gpuscope_hip_pinned_scratch gpuscope_hip_pinned_scratch_spt_
+#define gpuscope_hip_begin_capture gpuscope_hip_begin_capture_spt_
+#define gpuscope_hip_end_capture gpuscope_hip_end_capture_spt_
+#define gpuscope_hip_adopt_async gpuscope_hip_adopt_async_spt_
+#endif
+
 #ifdef __cplusplus
 }
 #endif
@@ -205,7 +262,7 @@ GPUSCOPE_API_ hipGraphExec_t gpuscope_hip_adopt_graph_exec(const char *site, gpu
 #define arena_hip_context(...) gpuscope_hip_context(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_hip_device(...) gpuscope_hip_device(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_hip_stream(...) gpuscope_hip_stream(GPUSCOPE_HERE, __VA_ARGS__)
-#define arena_hip_borrow(arena, stream) gpuscope_hip_borrow(GPUSCOPE_HERE, arena, GPUSCOPE_STREAM_(stream))
+#define arena_hip_borrow(...) gpuscope_hip_borrow(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_hip_event(...) gpuscope_hip_event(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_hip_module(...) gpuscope_hip_module(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_hip_module_from_memory(...) gpuscope_hip_module_from_memory(GPUSCOPE_HERE, __VA_ARGS__)
@@ -215,21 +272,16 @@ GPUSCOPE_API_ hipGraphExec_t gpuscope_hip_adopt_graph_exec(const char *site, gpu
 #define arena_hip_pitched(...) gpuscope_hip_pitched(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_hip_pinned(...) gpuscope_hip_pinned(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_hip_register(...) gpuscope_hip_register(GPUSCOPE_HERE, __VA_ARGS__)
-#define arena_hip_malloc_async(arena, stream, ...)                                                           \
-    gpuscope_hip_malloc_async(GPUSCOPE_HERE, arena, GPUSCOPE_STREAM_(stream), __VA_ARGS__)
+#define arena_hip_malloc_async(...) gpuscope_hip_malloc_async(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_hip_array(...) gpuscope_hip_array(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_hip_texture(...) gpuscope_hip_texture(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_hip_surface(...) gpuscope_hip_surface(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_hip_release_texture(...) gpuscope_hip_release_texture(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_hip_release_surface(...) gpuscope_hip_release_surface(GPUSCOPE_HERE, __VA_ARGS__)
-#define arena_hip_scratch(arena, stream, ...)                                                                \
-    gpuscope_hip_scratch(GPUSCOPE_HERE, arena, GPUSCOPE_STREAM_(stream), __VA_ARGS__)
-#define arena_hip_pinned_scratch(arena, stream, ...)                                                         \
-    gpuscope_hip_pinned_scratch(GPUSCOPE_HERE, arena, GPUSCOPE_STREAM_(stream), __VA_ARGS__)
-#define arena_hip_begin_capture(arena, stream, ...)                                                          \
-    gpuscope_hip_begin_capture(GPUSCOPE_HERE, arena, GPUSCOPE_STREAM_(stream), __VA_ARGS__)
-#define arena_hip_end_capture(arena, stream)                                                                 \
-    gpuscope_hip_end_capture(GPUSCOPE_HERE, arena, GPUSCOPE_STREAM_(stream))
+#define arena_hip_scratch(...) gpuscope_hip_scratch(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_pinned_scratch(...) gpuscope_hip_pinned_scratch(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_begin_capture(...) gpuscope_hip_begin_capture(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_end_capture(...) gpuscope_hip_end_capture(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_hip_graph(...) gpuscope_hip_graph(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_hip_graph_exec(...) gpuscope_hip_graph_exec(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_hip_tie(...) gpuscope_hip_tie(GPUSCOPE_HERE, __VA_ARGS__)
@@ -240,8 +292,7 @@ GPUSCOPE_API_ hipGraphExec_t gpuscope_hip_adopt_graph_exec(const char *site, gpu
 #define arena_hip_adopt_memory(...) gpuscope_hip_adopt_memory(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_hip_adopt_pinned(...) gpuscope_hip_adopt_pinned(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_hip_adopt_registered(...) gpuscope_hip_adopt_registered(GPUSCOPE_HERE, __VA_ARGS__)
-#define arena_hip_adopt_async(arena, stream, ...)                                                            \
-    gpuscope_hip_adopt_async(GPUSCOPE_HERE, arena, GPUSCOPE_STREAM_(stream), __VA_ARGS__)
+#define arena_hip_adopt_async(...) gpuscope_hip_adopt_async(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_hip_adopt_array(...) gpuscope_hip_adopt_array(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_hip_adopt_texture(...) gpuscope_hip_adopt_texture(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_hip_adopt_surface(...) gpuscope_hip_adopt_surface(GPUSCOPE_HERE, __VA_ARGS__)

@@ -2,7 +2,7 @@ shared_tests = files('device.c', 'ownership.c', 'pending.c', 'plain.c', 'reports
 simulated_tests = files('failures.c', 'simulated_work.c')
 opencl_tests = files('opencl_calls.c', 'opencl_device.c', 'opencl_events.c', 'opencl_kinds.c', 'opencl_platforms.c')
 hip_tests = files('hip_capture.c', 'hip_device.c', 'hip_kinds.c')
-hip_tests += files('hip_modules.c')
+hip_tests += files('hip_modules.c', 'hip_per_thread.c')
 behaviour = {'protocol': 'tap', 'suite': 'behaviour', 'timeout': 600}
 
 if gpuscope_opencl_dep.found() and opencl.found()
