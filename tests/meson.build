@@ -41,7 +41,7 @@ if sim_hip
     link_with: static_library(
       'bare-hip',
       hip_sources,
-      c_args: bare_args + hip_source_args + ['-DNULL_STREAM_SHOWS_CAPTURES=true'], # as the double's does
+      c_args: bare_args + hip_source_args,
       include_directories: private_includes,
       dependencies: hip_headers,
     ),

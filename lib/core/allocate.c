@@ -5,15 +5,36 @@ typedef enum {
     RELIEF_NONE,
     RELIEF_TRIM,
     RELIEF_PENDING,
+    RELIEF_QUEUED_FREES,
     RELIEF_EXACT_SIZE
 } relief;
 
-static void relieve(const gpuscope_call *call, const gpuscope_device *device, relief step)
+enum {
+    LATE_FREES_NS = 200000000
+};
+
+static void wait_unless_capturing(const gpuscope_call *call, gpuscope_queue *queue, void *unused)
+{
+    (void)unused;
+    if (!gpuscope_is_capturing(call, queue))
+        gpuscope_wait(call, queue, clock_now());
+}
+
+/* Memory behind a queued free is not free until its queue has got there. */
+static void complete_queued_frees(const gpuscope_call *call, gpuscope_domain *domain)
+{
+    if (gpuscope_has_active_capture(call, domain) || gpuscope_wait_domain(call, domain) == FENCE_AHEAD)
+        gpuscope_each_queue(call, domain, wait_unless_capturing, NULL);
+}
+
+static void relieve(const gpuscope_call *call, gpuscope_domain *domain, relief step)
 {
     if (step == RELIEF_PENDING)
-        gpuscope_complete_all(call, NULL, device);
+        gpuscope_complete_all(call, NULL, domain->device);
     if (step == RELIEF_TRIM || step == RELIEF_PENDING)
-        gpuscope_trim_pools(call, device);
+        gpuscope_trim_pools(call, domain->device);
+    if (step == RELIEF_QUEUED_FREES)
+        complete_queued_frees(call, domain);
 }
 
 /* A driver that allocates at first use would fail the user's enqueue instead, when it is too late to make
@@ -24,6 +45,24 @@ static bool looks_full(gpuscope_device *device, size_t size)
            device->live_bytes + size > device->lazy_capacity - device->lazy_capacity / 8;
 }
 
+/* On AMD a thread of the runtime gives the memory of queued frees up, some time after a wait has returned. */
+static int create_after_late_frees(const gpuscope_call *call, gpuscope_domain *domain,
+                                   const gpuscope_request *request, size_t size, void **handle)
+{
+    const gpuscope_backend *backend = request->allocator->kind->backend;
+    const uint64_t start = gpuscope_nanoseconds();
+    for (unsigned rounds = 0;; gpuscope_pause(&rounds)) {
+        backend->trim(call, domain);
+        const int error = request->allocator->create(call, domain, request, size, handle);
+        if (backend->status_of(error) != GPUSCOPE_OUT_OF_MEMORY)
+            return error;
+        if (!domain->has_queued_frees || gpuscope_nanoseconds() - start > LATE_FREES_NS) {
+            domain->has_queued_frees = false;
+            return error;
+        }
+    }
+}
+
 void *gpuscope_create(const gpuscope_call *call, gpuscope_domain *domain, const gpuscope_request *request,
                       size_t *size)
 {
@@ -31,16 +70,19 @@ void *gpuscope_create(const gpuscope_call *call, gpuscope_domain *domain, const 
     const gpuscope_backend *backend = allocator->kind->backend;
     int error = 0;
     for (relief step = RELIEF_NONE; step <= RELIEF_EXACT_SIZE; step++) {
+        if (step == RELIEF_QUEUED_FREES && !backend->trim)
+            continue;
         if (step == RELIEF_EXACT_SIZE && error != 0 && *size == request->size)
             break;
         if (step == RELIEF_EXACT_SIZE)
             *size = request->size;
-        relieve(call, domain->device, step);
+        relieve(call, domain, step);
         if (step < RELIEF_EXACT_SIZE && !request->is_view && fills_device(allocator->kind, domain) &&
             looks_full(domain->device, *size))
             continue;
         void *handle = NULL;
-        error = allocator->create(call, domain, request, *size, &handle);
+        error = (step == RELIEF_QUEUED_FREES ? create_after_late_frees
+                                             : allocator->create)(call, domain, request, *size, &handle);
         if (error == 0)
             return handle;
         if (backend->status_of(error) != GPUSCOPE_OUT_OF_MEMORY)

@@ -30,6 +30,12 @@ typedef enum {
     FENCE_BROKEN /* it proves nothing, and only a wait for the whole queue can */
 } gpuscope_progress;
 
+typedef enum {
+    CAPTURE_NONE,
+    CAPTURE_INVALIDATED, /* it will give no graph, and may be over, but its queue takes no work and no wait */
+    CAPTURE_ACTIVE
+} gpuscope_capture;
+
 /* Queues whose handle does not identify them, such as one per thread, differ in their tag. */
 typedef struct {
     void *handle;
@@ -52,8 +58,12 @@ typedef struct {
 
     /* The rest is optional. */
     bool (*flush)(const gpuscope_call *, gpuscope_queue *);
-    bool (*wait_domain)(const gpuscope_call *, gpuscope_domain *);
-    bool (*capturing)(const gpuscope_call *, gpuscope_queue *);
+    /* Returns the runtime's error without reporting it, since a capture may be the cause. */
+    int (*wait_domain)(const gpuscope_call *, gpuscope_domain *);
+    const char *wait_domain_call;
+    /* Makes the runtime give up the freed memory that it keeps. */
+    void (*trim)(const gpuscope_call *, gpuscope_domain *);
+    gpuscope_capture (*capture_of)(const gpuscope_call *, gpuscope_queue *);
     void (*abandon_capture)(const gpuscope_call *, gpuscope_queue *);
 
 } gpuscope_backend;
@@ -164,6 +174,7 @@ struct gpuscope_domain {
     atomic_size_t gate_count;
     atomic_size_t exposed;         /* resources that any known queue may be using */
     _Atomic uint64_t done, failed; /* as in a queue, for wait_domain */
+    atomic_bool has_queued_frees;  /* since memory last ran out */
     atomic_bool unsafe;            /* no wait can prove it idle any more */
 };
 
@@ -373,6 +384,11 @@ GPUSCOPE_API_ gpuscope_record *gpuscope_publish(const gpuscope_call *call, gpusc
 /* gpuscope_own for a domain or queue, which `reference->needs` holds unless that failed. If it has no
  * reference of its own yet, it gets this one, so that its release comes after all that depends on it. */
 GPUSCOPE_API_ void *gpuscope_own_shared(const gpuscope_call *call, const gpuscope_resource *reference);
+
+/* Visits the domain's known queues, with no lock held. */
+GPUSCOPE_API_ void gpuscope_each_queue(const gpuscope_call *call, gpuscope_domain *domain,
+                                       void (*visit)(const gpuscope_call *, gpuscope_queue *, void *data),
+                                       void *data);
 
 /* Makes the queue one of the arena's own, and keeps it known until the arena ends. Works on a failed arena.
  */

@@ -425,7 +425,6 @@ typedef struct {
 gpuscope_cursor gpuscope_queues_of(gpuscope_arena *arena, gpuscope_queue_set set);
 /* NULL: of every domain. */
 gpuscope_cursor gpuscope_queues_in(gpuscope_domain *domain);
-gpuscope_cursor gpuscope_capturable_queues(void);
 /* Call it until it returns NULL. */
 gpuscope_queue *gpuscope_next_queue(gpuscope_cursor *cursor);
 bool gpuscope_pin(gpuscope_queue *queue);
@@ -438,7 +437,11 @@ static inline gpuscope_use *use_at(const gpuscope_cursor *own)
 /* Whether the queue can use memory of the domain. NULL is any domain. */
 bool gpuscope_reaches(const gpuscope_queue *queue, const gpuscope_domain *domain);
 bool gpuscope_is_capturing(const gpuscope_call *call, gpuscope_queue *queue);
-bool gpuscope_any_capturing(const gpuscope_call *call, gpuscope_cursor cursor, const gpuscope_domain *domain);
+gpuscope_capture gpuscope_capture_of(const gpuscope_call *call, gpuscope_queue *queue);
+gpuscope_capture gpuscope_capture_among(const gpuscope_call *call, gpuscope_cursor cursor,
+                                        const gpuscope_domain *domain);
+/* Whether a known queue that reaches the domain has one. */
+bool gpuscope_has_active_capture(const gpuscope_call *call, const gpuscope_domain *domain);
 /* Takes a queue without users out of every list, and destroys its pool and fences. */
 void gpuscope_forget_queue(const gpuscope_call *call, gpuscope_queue *queue, bool unsafe);
 
@@ -495,9 +498,11 @@ void gpuscope_mark(const gpuscope_call *call, gpuscope_queue *queue, uint64_t ti
 gpuscope_progress gpuscope_poll(const gpuscope_call *call, gpuscope_queue *queue, uint64_t time);
 /* Polls for a moment, which is long enough for a fresh fence to pass on an idle queue. */
 gpuscope_progress gpuscope_probe(const gpuscope_call *call, gpuscope_queue *queue, uint64_t time);
-/* Each is false if the wait failed twice. */
+/* False if the wait failed twice. */
 bool gpuscope_wait(const gpuscope_call *call, gpuscope_queue *queue, uint64_t time);
-bool gpuscope_wait_domain(const gpuscope_call *call, gpuscope_domain *domain);
+/* FENCE_AHEAD means that a known queue's capture is in the way, and FENCE_BROKEN that the wait failed twice.
+ */
+gpuscope_progress gpuscope_wait_domain(const gpuscope_call *call, gpuscope_domain *domain);
 
 /* Orders queues behind one leader, with a single fence. */
 typedef struct {

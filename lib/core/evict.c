@@ -29,8 +29,8 @@ gpuscope_queue *gpuscope_next_pool(gpuscope_device *device, size_t *count)
 
 static bool can_free(const gpuscope_call *call, gpuscope_queue *queue)
 {
-    return !gpuscope_is_gated(queue->domain) &&
-           !gpuscope_any_capturing(call, gpuscope_capturable_queues(), queue->domain);
+    return !gpuscope_is_gated(queue->domain) && !gpuscope_has_active_capture(call, queue->domain) &&
+           !gpuscope_is_capturing(call, queue);
 }
 
 /* Frees the longest idle block, if it has been so since `until`. `may_wait` is false if a wait is known to

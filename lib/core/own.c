@@ -31,7 +31,7 @@ static bool settle_everything(const gpuscope_call *call, gpuscope_record *record
     if (!waits && !(needs & NEED_FLUSH))
         return true;
     gpuscope_domain *domain = domain_of(record);
-    if (gpuscope_any_capturing(call, gpuscope_capturable_queues(), domain))
+    if (gpuscope_has_active_capture(call, domain))
         return false;
     const uint64_t now = clock_now();
     bool idle = true;
@@ -49,7 +49,7 @@ static bool settle_everything(const gpuscope_call *call, gpuscope_record *record
         }
     }
     return idle && (!waits || !domain || !domain->record.kind->backend->wait_domain ||
-                    gpuscope_wait_domain(call, domain));
+                    gpuscope_wait_domain(call, domain) == FENCE_PASSED);
 }
 
 static void discard(const gpuscope_call *call, const gpuscope_resource *resource)

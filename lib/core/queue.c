@@ -32,11 +32,6 @@ gpuscope_cursor gpuscope_queues_in(gpuscope_domain *domain)
     return (gpuscope_cursor){domain ? QUEUES_DOMAIN : QUEUES_ALL, &world.lock, head, head, NULL};
 }
 
-gpuscope_cursor gpuscope_capturable_queues(void)
-{
-    return (gpuscope_cursor){QUEUES_CAPTURABLE, &world.lock, &world.capturable, &world.capturable, NULL};
-}
-
 static gpuscope_queue *queue_at(const gpuscope_cursor *cursor)
 {
     switch (cursor->set) {
@@ -83,19 +78,44 @@ bool gpuscope_reaches(const gpuscope_queue *queue, const gpuscope_domain *domain
     return backend_of(queue)->has_peers && backend_of(queue) == domain->record.kind->backend;
 }
 
-bool gpuscope_is_capturing(const gpuscope_call *call, gpuscope_queue *queue)
+void gpuscope_each_queue(const gpuscope_call *call, gpuscope_domain *domain,
+                         void (*visit)(const gpuscope_call *, gpuscope_queue *, void *data), void *data)
 {
-    return backend_of(queue)->capturing && backend_of(queue)->capturing(call, queue);
+    gpuscope_cursor queues = gpuscope_queues_in(domain);
+    for (gpuscope_queue *queue; (queue = gpuscope_next_queue(&queues));)
+        visit(call, queue, data);
 }
 
-bool gpuscope_any_capturing(const gpuscope_call *call, gpuscope_cursor cursor, const gpuscope_domain *domain)
+gpuscope_capture gpuscope_capture_of(const gpuscope_call *call, gpuscope_queue *queue)
 {
-    if (domain && !domain->record.kind->backend->capturing)
-        return false;
-    bool capturing = false;
-    for (gpuscope_queue *queue; (queue = gpuscope_next_queue(&cursor));)
-        capturing = capturing || (gpuscope_reaches(queue, domain) && gpuscope_is_capturing(call, queue));
-    return capturing;
+    return backend_of(queue)->capture_of ? backend_of(queue)->capture_of(call, queue) : CAPTURE_NONE;
+}
+
+bool gpuscope_is_capturing(const gpuscope_call *call, gpuscope_queue *queue)
+{
+    return gpuscope_capture_of(call, queue) != CAPTURE_NONE;
+}
+
+gpuscope_capture gpuscope_capture_among(const gpuscope_call *call, gpuscope_cursor cursor,
+                                        const gpuscope_domain *domain)
+{
+    gpuscope_capture most = CAPTURE_NONE;
+    if (domain && !domain->record.kind->backend->capture_of)
+        return most;
+    for (gpuscope_queue *queue; (queue = gpuscope_next_queue(&cursor));) {
+        const gpuscope_capture capture = most < CAPTURE_ACTIVE && gpuscope_reaches(queue, domain)
+                                             ? gpuscope_capture_of(call, queue)
+                                             : most;
+        most = capture > most ? capture : most;
+    }
+    return most;
+}
+
+bool gpuscope_has_active_capture(const gpuscope_call *call, const gpuscope_domain *domain)
+{
+    const gpuscope_cursor capturable = {QUEUES_CAPTURABLE, &world.lock, &world.capturable, &world.capturable,
+                                        NULL};
+    return gpuscope_capture_among(call, capturable, domain) == CAPTURE_ACTIVE;
 }
 
 void gpuscope_forget_queue(const gpuscope_call *call, gpuscope_queue *queue, bool unsafe)

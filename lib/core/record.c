@@ -177,7 +177,7 @@ static gpuscope_record *enrol_foreign(gpuscope_record *record)
         if (queue) {
             list_add_newest(&queue->domain->queues, &queue->in_domain);
             list_add_newest(&world.queues, &queue->in_world);
-            if (backend_of(queue)->capturing && !queue->spokesman)
+            if (backend_of(queue)->capture_of && !queue->spokesman)
                 list_add_newest(&world.capturable, &queue->in_capturable);
         }
     }

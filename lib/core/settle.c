@@ -85,6 +85,31 @@ static void flush_around(gpuscope_ending *ending, const gpuscope_queue *queue)
     flush_ancestors(ending, queue->domain, queue);
 }
 
+gpuscope_verdict gpuscope_outside_captures(gpuscope_ending *ending, const gpuscope_domain *domain)
+{
+    if (ending->free_of_captures != domain && gpuscope_has_active_capture(&ending->call, domain))
+        return captured(ending);
+    ending->free_of_captures = domain;
+    return SETTLED;
+}
+
+static gpuscope_verdict wait_domain(gpuscope_ending *ending, gpuscope_domain *domain)
+{
+    const gpuscope_progress progress = gpuscope_wait_domain(&ending->call, domain);
+    if (progress == FENCE_AHEAD)
+        return captured(ending);
+    return progress == FENCE_PASSED ? SETTLED : FAILED;
+}
+
+/* AMD leaves a stream invalidated after its capture has ended. Then only the device can be waited for. */
+static gpuscope_verdict await_invalidated(gpuscope_ending *ending, gpuscope_domain *domain)
+{
+    const gpuscope_verdict verdict = gpuscope_outside_captures(ending, domain);
+    if (verdict != SETTLED)
+        return verdict;
+    return ending->patience == END_ASYNC || ending->deferring ? LATER : wait_domain(ending, domain);
+}
+
 gpuscope_verdict gpuscope_await(gpuscope_ending *ending, gpuscope_queue *queue, uint64_t time)
 {
     const gpuscope_call *call = &ending->call;
@@ -92,8 +117,9 @@ gpuscope_verdict gpuscope_await(gpuscope_ending *ending, gpuscope_queue *queue, 
         return SETTLED;
     if (queue->failed > ending->began)
         return FAILED;
-    if (gpuscope_is_capturing(call, queue))
-        return captured(ending);
+    const gpuscope_capture capture = gpuscope_capture_of(call, queue);
+    if (capture != CAPTURE_NONE)
+        return capture == CAPTURE_ACTIVE ? captured(ending) : await_invalidated(ending, queue->domain);
     /* Under a closed gate even a flush can hang. */
     const bool gated = is_gated(ending, queue->domain);
     if (gated || (!may_block(ending) && (ending->deferring || !call->arena->closed))) {
@@ -122,15 +148,6 @@ static gpuscope_verdict await_all(gpuscope_ending *ending, gpuscope_cursor queue
             verdict = worse(verdict, gpuscope_await(ending, queue, ending->since));
     }
     return verdict;
-}
-
-gpuscope_verdict gpuscope_outside_captures(gpuscope_ending *ending, const gpuscope_domain *domain)
-{
-    if (ending->free_of_captures != domain &&
-        gpuscope_any_capturing(&ending->call, gpuscope_capturable_queues(), domain))
-        return captured(ending);
-    ending->free_of_captures = domain;
-    return SETTLED;
 }
 
 static gpuscope_verdict settle_quiet(gpuscope_ending *ending, void *domain)
@@ -172,7 +189,7 @@ static gpuscope_verdict settle_domain(gpuscope_ending *ending, void *target)
         if (verdict >= LATER || ending->patience == END_ASYNC || ending->deferring)
             return worse(verdict, LATER);
     }
-    return gpuscope_wait_domain(&ending->call, domain) ? SETTLED : FAILED;
+    return wait_domain(ending, domain);
 }
 
 static gpuscope_verdict settle_peers(gpuscope_ending *ending, void *domain)

@@ -219,16 +219,20 @@ bool gpuscope_wait(const gpuscope_call *call, gpuscope_queue *queue, uint64_t ti
     return waited;
 }
 
-bool gpuscope_wait_domain(const gpuscope_call *call, gpuscope_domain *domain)
+gpuscope_progress gpuscope_wait_domain(const gpuscope_call *call, gpuscope_domain *domain)
 {
     const gpuscope_backend *backend = domain->record.kind->backend;
     const uint64_t start = gpuscope_nanoseconds(), time = clock_tick();
-    bool waited = backend->wait_domain(call, domain);
-    if (!waited)
-        waited = backend->wait_domain(call, domain);
+    const int error = backend->wait_domain(call, domain);
+    /* Only this wait can tell whether a capture that was invalidated has been ended. */
+    if (error && gpuscope_capture_among(call, gpuscope_queues_in(NULL), domain) != CAPTURE_NONE)
+        return FENCE_AHEAD;
+    const bool waited =
+        succeeded(call, backend, error, backend->wait_domain_call) ||
+        succeeded(call, backend, backend->wait_domain(call, domain), backend->wait_domain_call);
     advance_to(waited ? &domain->done : &domain->failed, time);
     gpuscope_count_wait(call, domain->device, start);
-    return waited;
+    return waited ? FENCE_PASSED : FENCE_BROKEN;
 }
 
 bool gpuscope_follow(const gpuscope_call *call, gpuscope_queue *follower, gpuscope_lead *lead)

@@ -314,7 +314,7 @@ bool gpuscope_sync_with(const gpuscope_call *call, gpuscope_use *use)
     gpuscope_queue *home = use->queue;
     gpuscope_cursor own = gpuscope_queues_of(use->arena, QUEUES_OWN);
     /* A fence would join the capture, and behind a closed gate it would stall queues that are free to run. */
-    if (gpuscope_any_capturing(call, own, home->domain) || gpuscope_is_gated(home->domain))
+    if (gpuscope_capture_among(call, own, home->domain) != CAPTURE_NONE || gpuscope_is_gated(home->domain))
         return false;
     const uint64_t time = clock_tick();
     /* A queue that joins later must get as far, since `synced` will vouch for it too. */

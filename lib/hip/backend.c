@@ -1,4 +1,4 @@
-/* Errors, waits, fences and captures on HIP streams. */
+/* Errors, waits and fences on HIP streams. */
 #include "hip.h"
 
 static gpuscope_status status_of(int error)
@@ -35,18 +35,24 @@ bool gpuscope_hip_tried_(const char *site, gpuscope_arena *arena, int error, con
             gpuscope_check(GPUSCOPE_CALL("arena_hip_try"), BACKEND, error, "%s", text));
 }
 
-bool gpuscope_hip_wait_device(const gpuscope_call *call, gpuscope_domain *domain)
+static int wait_device(const gpuscope_call *call, gpuscope_domain *domain)
 {
     gpuscope_hip_visit visit;
-    return TRY(call, domain, hipDeviceSynchronize, ());
+    return UNDER(call, domain, hipDeviceSynchronize, ());
 }
 
-static bool wait_for(const gpuscope_call *call, gpuscope_queue *queue)
+bool gpuscope_hip_wait_device(const gpuscope_call *call, gpuscope_domain *domain)
+{
+    return succeeded(call, BACKEND, wait_device(call, domain), "hipDeviceSynchronize");
+}
+
+static void trim(const gpuscope_call *call, gpuscope_domain *domain)
 {
     gpuscope_hip_visit visit;
-    if (gpuscope_hip_is_elsewhere(queue))
-        return gpuscope_hip_wait_device(call, queue->domain);
-    return TRY(call, queue->domain, hipStreamSynchronize, (stream_of(queue)));
+    const gpuscope_hip_domain *own = (const gpuscope_hip_domain *)domain;
+    hipMemPool_t pool = NULL;
+    if (own->has_async_memory && TRY(call, domain, hipDeviceGetMemPool, (&pool, own->device)))
+        TRY(call, domain, hipMemPoolTrimTo, (pool, 0));
 }
 
 static void drop_fence(const gpuscope_call *call, gpuscope_queue *queue, void *fence)
@@ -72,19 +78,43 @@ static void *set_fence(const gpuscope_call *call, gpuscope_queue *queue)
     return NULL;
 }
 
+/* Beside a global capture, ROCm before 6.1 refuses waits even in relaxed mode, but not queries. */
+static bool is_refused(int error)
+{
+    return error == hipErrorStreamCaptureUnsupported;
+}
+
 static gpuscope_progress poll_fence(const gpuscope_call *call, gpuscope_queue *queue, void *fence, bool block)
 {
     gpuscope_hip_visit visit;
     /* On AMD an event reads its stream, which may have died with its thread. */
     if (gpuscope_hip_is_elsewhere(queue))
         return FENCE_BROKEN;
-    const int error = block ? UNDER(call, queue->domain, hipEventSynchronize, (fence))
-                            : UNDER(call, queue->domain, hipEventQuery, (fence));
-    if (error == hipErrorNotReady && !block)
-        return FENCE_AHEAD;
-    return gpuscope_check(call, BACKEND, error, block ? "hipEventSynchronize" : "hipEventQuery")
-               ? FENCE_PASSED
-               : FENCE_BROKEN;
+    int error = block ? UNDER(call, queue->domain, hipEventSynchronize, (fence)) : hipSuccess;
+    if (block && !is_refused(error))
+        return succeeded(call, BACKEND, error, "hipEventSynchronize") ? FENCE_PASSED : FENCE_BROKEN;
+    for (unsigned rounds = 0;
+         (error = UNDER(call, queue->domain, hipEventQuery, (fence))) == hipErrorNotReady;
+         gpuscope_pause(&rounds)) {
+        if (!block)
+            return FENCE_AHEAD;
+    }
+    return succeeded(call, BACKEND, error, "hipEventQuery") ? FENCE_PASSED : FENCE_BROKEN;
+}
+
+bool gpuscope_hip_wait_stream(const gpuscope_call *call, gpuscope_queue *queue)
+{
+    gpuscope_hip_visit visit;
+    if (gpuscope_hip_is_elsewhere(queue))
+        return gpuscope_hip_wait_device(call, queue->domain);
+    const int error = UNDER(call, queue->domain, hipStreamSynchronize, (stream_of(queue)));
+    if (!is_refused(error) || gpuscope_hip_capture_of(call, queue) != CAPTURE_NONE)
+        return succeeded(call, BACKEND, error, "hipStreamSynchronize");
+    void *fence = set_fence(call, queue);
+    const bool passed = fence && poll_fence(call, queue, fence, true) == FENCE_PASSED;
+    if (fence)
+        drop_fence(call, queue, fence);
+    return passed;
 }
 
 static bool order(const gpuscope_call *call, gpuscope_queue *queue, void *fence)
@@ -94,48 +124,9 @@ static bool order(const gpuscope_call *call, gpuscope_queue *queue, void *fence)
            TRY_LIGHTLY(call, queue->domain, hipStreamWaitEvent, (stream_of(queue), fence, 0));
 }
 
-/* The one driver call of a warm scope, so it goes without a visit. */
-static bool is_surely_answered(hipStream_t stream, bool *capturing)
+static void abandon_capture(const gpuscope_call *call, gpuscope_queue *queue)
 {
-#ifdef __HIP_PLATFORM_NVIDIA__
-    /* Unlike the runtime's call, this never creates a context or sets the last error. */
-    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    const bool answered = cuStreamIsCapturing(stream, &status) == CUDA_SUCCESS;
-    *capturing = status != CU_STREAM_CAPTURE_STATUS_NONE;
-#else
-    hipStreamCaptureStatus status = hipStreamCaptureStatusNone;
-    const bool answered = DRIVER(hipStreamIsCapturing)(stream, &status) == hipSuccess;
-    if (!answered)
-        (void)DRIVER(hipGetLastError)();
-    *capturing = status != hipStreamCaptureStatusNone;
-#endif
-    return answered;
-}
-
-bool gpuscope_hip_is_capturing(const gpuscope_call *call, gpuscope_queue *queue)
-{
-    bool capturing = false;
-    hipStream_t stream = stream_of(queue);
-    if (gpuscope_hip_is_elsewhere(queue) ||
-        ((void *)stream == queue->record.handle && is_surely_answered(stream, &capturing)))
-        return capturing;
-    gpuscope_hip_visit visit;
-    hipStreamCaptureStatus status = hipStreamCaptureStatusNone;
-    const int error = UNDER(call, queue->domain, hipStreamIsCapturing, (stream, &status));
-    /* While a blocking stream captures, any use of the null stream would join it. */
-    if (error == hipErrorStreamCaptureImplicit)
-        return true;
-    return gpuscope_check(call, BACKEND, error, "hipStreamIsCapturing") &&
-           status != hipStreamCaptureStatusNone;
-}
-
-void gpuscope_hip_abandon_capture(const gpuscope_call *call, gpuscope_queue *queue)
-{
-    gpuscope_hip_visit visit;
-    hipGraph_t graph = NULL;
-    /* A capture that was invalidated ends with an error, and with no graph. */
-    if (UNDER(call, queue->domain, hipStreamEndCapture, (stream_of(queue), &graph)) == hipSuccess && graph)
-        TRY(call, queue->domain, hipGraphDestroy, (graph));
+    gpuscope_hip_drop_capture(call, queue, NULL);
 }
 
 const gpuscope_backend gpuscope_hip_backend = {
@@ -143,12 +134,14 @@ const gpuscope_backend gpuscope_hip_backend = {
     .status_of = status_of,
     .error_name = error_name,
     .meet_queue = gpuscope_hip_meet_stream,
-    .wait = wait_for,
+    .wait = gpuscope_hip_wait_stream,
     .fence = set_fence,
     .poll = poll_fence,
     .drop_fence = drop_fence,
     .order = order,
-    .wait_domain = gpuscope_hip_wait_device,
-    .capturing = gpuscope_hip_is_capturing,
-    .abandon_capture = gpuscope_hip_abandon_capture,
+    .wait_domain = wait_device,
+    .wait_domain_call = "hipDeviceSynchronize",
+    .trim = trim,
+    .capture_of = gpuscope_hip_capture_of,
+    .abandon_capture = abandon_capture,
 };

@@ -69,15 +69,36 @@ static bool check_device(const gpuscope_call *call, int error, const char *what,
     return false;
 }
 
+static bool find_release(const gpuscope_call *call, int *rocm)
+{
+#ifdef __HIP_PLATFORM_NVIDIA__
+    (void)call;
+    *rocm = INT_MAX;
+    return true;
+#else
+    bool was_clean;
+    int version = 0;
+    const int error = ASK(hipRuntimeGetVersion, (&version));
+    *rocm = version / 100000;
+    return gpuscope_check(call, BACKEND, error, "hipRuntimeGetVersion");
+#endif
+}
+
 static gpuscope_record *new_domain(const gpuscope_call *call, const gpuscope_kind *kind, hipCtx_t context,
                                    int device)
 {
     bool was_clean;
     char name[256] = "", title[280];
     size_t memory = 0;
+    int rocm = 0, has_pools = 0;
     if (!gpuscope_check(call, BACKEND, ASK(hipDeviceGetName, (name, sizeof name - 1, device)),
                         "hipDeviceGetName") ||
-        !gpuscope_check(call, BACKEND, ASK(hipDeviceTotalMem, (&memory, device)), "hipDeviceTotalMem"))
+        !gpuscope_check(call, BACKEND, ASK(hipDeviceTotalMem, (&memory, device)), "hipDeviceTotalMem") ||
+        !gpuscope_check(
+            call, BACKEND,
+            ASK(hipDeviceGetAttribute, (&has_pools, hipDeviceAttributeMemoryPoolsSupported, device)),
+            "hipDeviceGetAttribute") ||
+        !find_release(call, &rocm))
         return NULL;
     snprintf(title, sizeof title, "HIP %d: %s", device, name);
     gpuscope_device *physical = gpuscope_device_for(call, BACKEND, &primaries[device], title, 0);
@@ -88,6 +109,8 @@ static gpuscope_record *new_domain(const gpuscope_call *call, const gpuscope_kin
         return NULL;
     domain->device = device;
     domain->memory = memory;
+    domain->rocm = rocm;
+    domain->has_async_memory = has_pools;
     return &domain->base.record;
 }
 
@@ -236,16 +259,10 @@ static gpuscope_record *hold_thread_context(const gpuscope_call *call)
 
 gpuscope_record *gpuscope_hip_hold_device_of_stream(const gpuscope_call *call, hipStream_t stream)
 {
-#ifdef HAS_STREAM_DEVICE
-    bool was_clean;
-    hipDevice_t device = 0;
-    return check_device(call, ASK(hipStreamGetDevice, (stream, &device)), "hipStreamGetDevice", 0)
+    const int device = DRIVER(hipGetStreamDeviceId)(stream);
+    return check_device(call, device < 0 ? hipErrorInvalidHandle : hipSuccess, "hipGetStreamDeviceId", 0)
                ? hold_device(call, device)
                : NULL;
-#else
-    (void)stream;
-    return gpuscope_hip_hold_current(call);
-#endif
 }
 
 gpuscope_record *gpuscope_hip_hold_device_of_memory(const gpuscope_call *call, void *memory)

@@ -32,25 +32,13 @@ hipError_t hipDestroySurfaceObject(hipSurfaceObject_t) __asm__(DESTROY_SURFACE_S
 #define DESTROY_SURFACE_SYMBOL "hipDestroySurfaceObject"
 #endif
 
-#if defined(__HIP_PLATFORM_AMD__) && HIP_VERSION >= 50600000
-#define HAS_STREAM_DEVICE
-#endif
-
-/* Whether asking the null stream fails while a blocking stream is capturing. ROCm 5.2's does not. */
-#ifndef NULL_STREAM_SHOWS_CAPTURES
-#if defined(__HIP_PLATFORM_NVIDIA__) || HIP_VERSION_MAJOR >= 6
-#define NULL_STREAM_SHOWS_CAPTURES true
+#ifdef __HIP_PLATFORM_NVIDIA__
+#define IS_AMD false
 #else
-#define NULL_STREAM_SHOWS_CAPTURES false
-#endif
+#define IS_AMD true
 #endif
 
 #ifdef GPUSCOPE_LOAD_RUNTIME
-#ifdef HAS_STREAM_DEVICE
-#define NEWER_HIP_CALLS(X) X(hipStreamGetDevice)
-#else
-#define NEWER_HIP_CALLS(X)
-#endif
 /* clang-format off */
 #define HIP_CALLS(X) \
     X(hipCtxDestroy) X(hipCreateTextureObject) X(hipDestroyTextureObject) X(hipDeviceGetName) \
@@ -65,7 +53,10 @@ hipError_t hipDestroySurfaceObject(hipSurfaceObject_t) __asm__(DESTROY_SURFACE_S
     X(hipGetDeviceProperties) X(hipRuntimeGetVersion) \
     X(hipStreamBeginCapture) X(hipStreamCreateWithFlags) X(hipStreamDestroy) X(hipStreamEndCapture) \
     X(hipStreamIsCapturing) X(hipStreamSynchronize) X(hipStreamWaitEvent) \
-    X(hipThreadExchangeStreamCaptureMode) NEWER_HIP_CALLS(X)
+    X(hipThreadExchangeStreamCaptureMode) X(hipDeviceGetAttribute) X(hipDeviceGetMemPool) \
+    X(hipGetStreamDeviceId) X(hipGraphGetNodes) \
+    X(hipMemGetInfo) X(hipMemPoolTrimTo) X(hipStreamGetCaptureInfo_v2) \
+    X(hipStreamUpdateCaptureDependencies)
 /* clang-format on */
 
 typedef struct {

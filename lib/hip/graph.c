@@ -6,18 +6,13 @@
 RELEASE_CALL(destroy_graph, hipGraphDestroy, hipGraph_t)
 RELEASE_CALL(destroy_exec, hipGraphExecDestroy, hipGraphExec_t)
 
-typedef struct {
-    gpuscope_record record;
-    uint64_t number;
-} capture;
-
 static bool abandon(const gpuscope_call *call, gpuscope_record *record)
 {
-    if (((capture *)record)->number != ((gpuscope_hip_queue *)record->queue)->capture)
+    const gpuscope_hip_capture *begun = (const gpuscope_hip_capture *)record;
+    if (begun->number != ((gpuscope_hip_queue *)record->queue)->capture)
         return true;
-    if (gpuscope_hip_is_capturing(call, record->queue))
-        gpuscope_hip_abandon_capture(call, record->queue);
-    return !gpuscope_hip_is_capturing(call, record->queue);
+    gpuscope_hip_drop_capture(call, record->queue, begun);
+    return gpuscope_hip_capture_of(call, record->queue) == CAPTURE_NONE;
 }
 
 static const gpuscope_kind capture_kind = {
@@ -34,11 +29,13 @@ gpuscope_status gpuscope_hip_begin_capture(const char *site, gpuscope_arena *are
     const gpuscope_call *call = GPUSCOPE_CALL("arena_hip_begin_capture");
     gpuscope_hip_visit visit;
     gpuscope_queue *queue = gpuscope_ready(call) ? gpuscope_hip_use(call, stream) : NULL;
-    capture *begun = queue ? gpuscope_calloc(call, sizeof *begun) : NULL;
+    gpuscope_hip_capture *begun = queue ? gpuscope_calloc(call, sizeof *begun) : NULL;
     if (begun)
         gpuscope_prepare_capture(call, queue);
     if (begun && TRY(call, queue->domain, hipStreamBeginCapture, (stream, mode))) {
         begun->number = ++((gpuscope_hip_queue *)queue)->capture;
+        begun->mode = mode;
+        begun->thread = this_thread();
         hold_again(&queue->record);
         gpuscope_own(call, &(gpuscope_resource){&capture_kind, queue, .queue = queue,
                                                 .needs = hold_again(&queue->domain->record),
@@ -58,9 +55,13 @@ hipGraph_t gpuscope_hip_end_capture(const char *site, gpuscope_arena *arena, hip
     gpuscope_queue *queue = ready || (arena && stream) ? gpuscope_hip_use(call, stream) : NULL;
     if (!queue)
         return NULL;
-    const bool made = ready && TRY(call, queue->domain, hipStreamEndCapture, (stream, &graph));
-    if (!made && gpuscope_hip_is_capturing(call, queue))
-        gpuscope_hip_abandon_capture(call, queue);
+    const int error = gpuscope_hip_finish_capture(call, queue, &graph);
+    const bool made = ready && gpuscope_check(call, BACKEND, error, "hipStreamEndCapture");
+    /* A refusal leaves the capture to the arena that began it. */
+    if (error != hipSuccess && gpuscope_hip_capture_of(call, queue) != CAPTURE_NONE)
+        return NULL;
+    if (graph && !made)
+        TRY(call, queue->domain, hipGraphDestroy, (graph));
     ((gpuscope_hip_queue *)queue)->capture++;
     gpuscope_release_match(call, (gpuscope_query){.handle = queue, .kind = &capture_kind, .optional = true},
                            false);

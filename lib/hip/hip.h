@@ -8,14 +8,38 @@ typedef struct {
     gpuscope_domain base;
     int device;
     size_t memory;
+    int rocm; /* the release that runs, as 100 * major + minor. NVIDIA counts as newer than any. */
+    bool has_async_memory;
 } gpuscope_hip_domain;
+
+/* The releases from which on ROCm acts otherwise than before. */
+enum {
+    ROCM_FIRST_ENDING_FORKS = 505,
+    ROCM_FIRST_SHOWING_CAPTURES = 505,   /* asking the null stream fails while a blocking stream captures */
+    ROCM_FIRST_INVALIDATING_WAITS = 602, /* a wait on a capturing stream invalidates the capture */
+    ROCM_FIRST_MAPPING_POOLS = 700,      /* a hipMallocAsync that finds the device full corrupts its pool */
+};
+
+static inline bool is_older_than(const gpuscope_domain *domain, int rocm)
+{
+    return ((const gpuscope_hip_domain *)domain)->rocm < rocm;
+}
 
 typedef struct {
     gpuscope_queue base;
     hipStream_t stream;
     _Atomic(hipEvent_t) spare_event;
-    _Atomic uint64_t capture; /* changes whenever an arena begins or ends one */
+    _Atomic uint64_t capture;            /* changes whenever an arena begins or ends one */
+    _Atomic unsigned long long stuck_in; /* 1 + the id of an ended capture that it cannot leave, or 0 */
 } gpuscope_hip_queue;
+
+/* A capture that an arena began. */
+typedef struct {
+    gpuscope_record record;
+    uint64_t number;
+    hipStreamCaptureMode mode;
+    uintptr_t thread;
+} gpuscope_hip_capture;
 
 extern const gpuscope_backend gpuscope_hip_backend;
 #define BACKEND (&gpuscope_hip_backend)
@@ -50,13 +74,14 @@ int gpuscope_hip_leave(const gpuscope_call *call, const gpuscope_hip_visit *visi
 #define TRY_LIGHTLY(call, domain, name, arguments)                                                           \
     succeeded(call, BACKEND, VISIT(call, domain, false, name, arguments), #name)
 
-/* Defines the release of a kind, by one call that takes the handle. After a wait for the whole device, there
- * is no capture left to harm. */
+/* Defines the release of a kind, by one call that takes the handle. On NVIDIA a wait for the whole device
+ * fails in any capture, so after one there is none left to harm. */
 #define RELEASE_CALL(function, name, type)                                                                   \
     static void function(const gpuscope_call *call, gpuscope_record *record)                                 \
     {                                                                                                        \
         gpuscope_hip_visit visit;                                                                            \
-        const bool careful = !(record->kind->needs & NEED_DOMAIN) || record->flags & RECORD_POOLED;          \
+        const bool careful =                                                                                 \
+            !(record->kind->needs & NEED_DOMAIN) || record->flags & RECORD_POOLED || IS_AMD;                 \
         if (gpuscope_hip_may_release(call, record))                                                          \
             succeeded(call, BACKEND,                                                                         \
                       VISIT(call, domain_of(record), careful, name, ((type)(uintptr_t)record->handle)),      \
@@ -107,7 +132,16 @@ static inline hipStream_t stream_of(const gpuscope_queue *queue)
 /* backend.c */
 
 bool gpuscope_hip_wait_device(const gpuscope_call *call, gpuscope_domain *domain);
-bool gpuscope_hip_is_capturing(const gpuscope_call *call, gpuscope_queue *queue);
-void gpuscope_hip_abandon_capture(const gpuscope_call *call, gpuscope_queue *queue);
+bool gpuscope_hip_wait_stream(const gpuscope_call *call, gpuscope_queue *queue);
+
+/* capture.c */
+
+gpuscope_capture gpuscope_hip_capture_of(const gpuscope_call *call, gpuscope_queue *queue);
+bool gpuscope_hip_blocking_stream_captures(const gpuscope_call *call, const gpuscope_domain *domain);
+/* hipStreamEndCapture, whose error it returns unreported. A capture that cannot give a graph is over too. */
+int gpuscope_hip_finish_capture(const gpuscope_call *call, gpuscope_queue *queue, hipGraph_t *graph);
+/* Ends any capture of the stream, and keeps no graph. `begun` is NULL if the program began it. */
+void gpuscope_hip_drop_capture(const gpuscope_call *call, gpuscope_queue *queue,
+                               const gpuscope_hip_capture *begun);
 
 #endif

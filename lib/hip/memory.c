@@ -1,6 +1,10 @@
 /* Device memory, host memory that devices can reach, and arrays. */
 #include "hip.h"
 
+enum {
+    POOL_SLACK = 64 << 20 /* AMD's pool maps chunks of 32 MiB, and a block can straddle them at both ends */
+};
+
 RELEASE_CALL(free_memory, hipFree, void *)
 RELEASE_CALL(free_pinned, hipHostFree, void *)
 RELEASE_CALL(unregister, hipHostUnregister, void *)
@@ -10,9 +14,16 @@ static void free_async(const gpuscope_call *call, gpuscope_record *record)
 {
     gpuscope_hip_visit visit;
     gpuscope_queue *home = home_of(record);
-    if (!gpuscope_hip_is_elsewhere(home))
-        TRY(call, home->domain, hipFreeAsync, (record->handle, stream_of(home)));
-    else if (gpuscope_hip_wait_device(call, home->domain))
+    if (!gpuscope_hip_is_elsewhere(home)) {
+        const int error = UNDER(call, home->domain, hipFreeAsync, (record->handle, stream_of(home)));
+        home->domain->has_queued_frees = true;
+        /* From ROCm 6.4 on it is refused while a blocking stream captures. */
+        if (error != hipErrorStreamCaptureUnsupported) {
+            succeeded(call, BACKEND, error, "hipFreeAsync");
+            return;
+        }
+    }
+    if (gpuscope_hip_wait_stream(call, home))
         free_memory(call, record);
 }
 
@@ -22,13 +33,12 @@ static void free_async(const gpuscope_call *call, gpuscope_record *record)
         name, BACKEND, NEED_DOMAIN | (needs), KIND_MEMORY | KIND_BLOCKS | (traits), .release = (free)        \
     }
 
-static const gpuscope_kind device_kind = MEMORY_KIND("device memory", NEED_OWN, KIND_RANGE, free_memory);
-static const gpuscope_kind adopted_kind = MEMORY_KIND("device memory", NEED_PEERS, KIND_RANGE, free_memory);
+static const gpuscope_kind device_kind = MEMORY_KIND("device memory", NEED_PEERS, KIND_RANGE, free_memory);
 static const gpuscope_kind managed_kind = MEMORY_KIND("managed memory", NEED_PEERS, KIND_RANGE, free_memory);
 static const gpuscope_kind pinned_kind = MEMORY_KIND("pinned memory", NEED_PEERS, KIND_RANGE, free_pinned);
 static const gpuscope_kind registered_kind =
     MEMORY_KIND("registered memory", NEED_PEERS, KIND_RANGE, unregister);
-static const gpuscope_kind array_kind = MEMORY_KIND("array", NEED_OWN, 0, free_array);
+static const gpuscope_kind array_kind = MEMORY_KIND("array", NEED_PEERS, 0, free_array);
 static const gpuscope_kind scratch_kind = MEMORY_KIND("scratch memory", NEED_OWN, KIND_RANGE, free_memory);
 static const gpuscope_kind pinned_scratch_kind =
     MEMORY_KIND("scratch pinned memory", NEED_OWN, KIND_RANGE | KIND_HOST_TOUCHES, free_pinned);
@@ -80,9 +90,33 @@ ALLOCATOR(pinned_scratch, pinned_scratch_kind, host_limit, hipHostMalloc,
           (handle, size, hipHostMallocPortable));
 ALLOCATOR(registered_memory, registered_kind, host_limit, hipHostRegister,
           (*handle = given->host, size, given->flags));
-ALLOCATOR(async_memory, async_kind, device_limit, hipMallocAsync, (handle, size, given->stream));
 ALLOCATOR(arrays, array_kind, device_limit, hipMallocArray,
           ((hipArray_t *)handle, given->format, given->width, given->height, given->flags));
+
+static bool may_corrupt_pool(const gpuscope_call *call, const gpuscope_domain *domain, size_t size)
+{
+    gpuscope_hip_visit visit;
+    size_t available = 0, total = 0;
+    return IS_AMD && !is_older_than(domain, ROCM_FIRST_MAPPING_POOLS) &&
+           (UNDER(call, domain, hipMemGetInfo, (&available, &total)) != hipSuccess ||
+            available < size + POOL_SLACK);
+}
+
+/* hipFreeAsync takes plain memory too. */
+static int create_async(const gpuscope_call *call, gpuscope_domain *domain, const gpuscope_request *request,
+                        size_t size, void **handle)
+{
+    gpuscope_hip_visit visit;
+    const memory_arguments *given = request->arguments;
+    const int error = may_corrupt_pool(call, domain, size)
+                          ? hipErrorOutOfMemory
+                          : UNDER(call, domain, hipMallocAsync, (handle, size, given->stream));
+    const bool is_refusal = error == hipErrorOutOfMemory || error == hipErrorNotSupported ||
+                            error == hipErrorStreamCaptureUnsupported;
+    return is_refusal ? create_device_memory(call, domain, request, size, handle) : error;
+}
+
+static const gpuscope_allocator async_memory = {&async_kind, "hipMallocAsync", device_limit, create_async};
 
 static void *allocate(const gpuscope_call *call, const gpuscope_allocator *allocator, size_t size,
                       const memory_arguments *arguments)
@@ -143,13 +177,11 @@ hipArray_t gpuscope_hip_array(const char *site, gpuscope_arena *arena, const hip
 
 static bool can_order_memory(const gpuscope_call *call, gpuscope_queue *queue)
 {
-#if defined(__HIP_PLATFORM_AMD__) && HIP_VERSION_MAJOR < 6
-    /* These releases can dereference the null stream. */
-    if (!stream_of(queue))
-        return false;
-#endif
-    /* In a capture the memory would belong to the graph. */
-    return !gpuscope_hip_is_capturing(call, queue);
+    /* ROCm before 6.2 takes the calls and says that it has no such memory: there they can crash or hang. In a
+     * capture the memory would belong to the graph, and beside one it can be refused. */
+    return ((const gpuscope_hip_domain *)queue->domain)->has_async_memory &&
+           gpuscope_hip_capture_of(call, queue) == CAPTURE_NONE &&
+           !gpuscope_hip_blocking_stream_captures(call, queue->domain);
 }
 
 void *gpuscope_hip_malloc_async(const char *site, gpuscope_arena *arena, hipStream_t stream, size_t size)
@@ -201,7 +233,7 @@ static void *adopt(const gpuscope_call *call, const gpuscope_kind *kind, void *m
 
 void *gpuscope_hip_adopt_memory(const char *site, gpuscope_arena *arena, void *memory)
 {
-    return adopt(GPUSCOPE_CALL("arena_hip_adopt_memory"), &adopted_kind, memory);
+    return adopt(GPUSCOPE_CALL("arena_hip_adopt_memory"), &device_kind, memory);
 }
 
 void *gpuscope_hip_adopt_pinned(const char *site, gpuscope_arena *arena, void *memory)
@@ -217,12 +249,12 @@ void *gpuscope_hip_adopt_registered(const char *site, gpuscope_arena *arena, voi
 void *gpuscope_hip_adopt_async(const char *site, gpuscope_arena *arena, hipStream_t stream, void *memory)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_hip_adopt_async");
-    if (!gpuscope_hip_can_adopt(call, &(gpuscope_resource){.kind = &adopted_kind, .handle = memory}))
+    if (!gpuscope_hip_can_adopt(call, &(gpuscope_resource){.kind = &device_kind, .handle = memory}))
         return NULL;
     /* After a wait for the device, hipFree takes this memory too. */
     gpuscope_queue *queue = gpuscope_hip_use(call, stream);
     if (!queue || !can_order_memory(call, queue))
-        return own_adopted(call, &adopted_kind, memory, NULL);
+        return own_adopted(call, &device_kind, memory, NULL);
     return own_adopted(call, &async_kind, memory, hold_again(&queue->record));
 }
 

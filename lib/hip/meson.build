@@ -79,6 +79,7 @@ endif
 
 hip_sources = files(
   'backend.c',
+  'capture.c',
   'context.c',
   'graph.c',
   'memory.c',

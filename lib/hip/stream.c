@@ -69,7 +69,7 @@ static gpuscope_record *open_stream(const gpuscope_call *call, gpuscope_queue_ke
         return NULL;
     queue->stream = stream;
     /* Then an end need not ask each of thousands of streams. */
-    if (is_blocking && NULL_STREAM_SHOWS_CAPTURES)
+    if (is_blocking && !is_older_than(queue->base.domain, ROCM_FIRST_SHOWING_CAPTURES))
         queue->base.spokesman =
             gpuscope_hold(BACKEND, KIND_QUEUE, special_key(domain->handle, NULL).handle, 0);
     return gpuscope_publish(call, &queue->base.record, NULL);

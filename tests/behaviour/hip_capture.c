@@ -1,16 +1,16 @@
 /* Scopes that end while a stream is being captured. */
-#include "device.h"
-
-#include <pthread.h>
-
-#define DEVICE_MEMORY (&memory_types[0])
+#include "hip_device.h"
 
 static bool is_capturing(hipStream_t stream)
 {
-    hipStreamCaptureStatus status = hipStreamCaptureStatusNone;
-    hipStreamIsCapturing(stream, &status);
-    return status == hipStreamCaptureStatusActive;
+    return capture_status(stream) == hipStreamCaptureStatusActive;
 }
+
+/* ROCm 7 refuses managed memory during a capture, in relaxed mode too. */
+#define FOR_EACH_CAPTURABLE_TYPE()                                                                           \
+    FOR_EACH_TYPE (0)                                                                                        \
+        if (type == MANAGED_MEMORY && runtime.refuses_managed_memory) {                                      \
+        } else
 
 static void do_nothing(void *data)
 {
@@ -39,7 +39,7 @@ static void *capture_scope(gpuscope_arena *parent, const memory_type *type)
 
 TEST(a_scope_that_ends_in_a_capture_keeps_its_contents_until_the_parent_ends)
 {
-    FOR_EACH_TYPE (0) {
+    FOR_EACH_CAPTURABLE_TYPE () {
         gpuscope_arena *parent = arena_begin(app);
         void *memory = capture_scope(parent, type);
         {
@@ -87,7 +87,7 @@ TEST(a_kept_block_is_recycled_only_after_a_foreign_graph_has_run_anywhere)
 
 TEST(tied_contents_live_exactly_as_long_as_the_graph)
 {
-    FOR_EACH_TYPE (0) {
+    FOR_EACH_CAPTURABLE_TYPE () {
         gpuscope_arena *parent = arena_begin(app), *keeper = arena_begin(app);
         arena_set_budget(parent, MiB);
         void *memory = capture_scope(parent, type);
@@ -186,9 +186,7 @@ TEST(another_threads_allocations_leave_a_global_capture_valid)
 {
     void *blocking = arena_hip_stream(app, 0);
     arena_hip_begin_capture(app, blocking, hipStreamCaptureModeGlobal);
-    pthread_t thread;
-    pthread_create(&thread, NULL, allocate_and_end, app);
-    pthread_join(thread, NULL);
+    on_new_thread(allocate_and_end, app);
     {
         ARENA_SCOPE(on_null_stream, app);
         arena_hip_scratch(on_null_stream, NULL, KiB);

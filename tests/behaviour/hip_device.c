@@ -1,4 +1,6 @@
-#include "device.h"
+#include "hip_device.h"
+
+#include <pthread.h>
 
 #ifdef SIMULATED
 const bool has_spy = true;
@@ -8,6 +10,10 @@ const bool has_spy = false;
 const char *const wait_call = "hipStreamSynchronize", *const fence_call = "hipEventRecord",
                   *const order_call = "hipStreamWaitEvent", *const poll_call = "hipEventQuery",
                   *const destroy_queue_call = "hipStreamDestroy";
+
+hip_quirks runtime;
+int device_count;
+bool has_peer = true;
 
 static uint64_t waits_at_mark;
 
@@ -50,9 +56,15 @@ memory_type memory_types[] = {
 
 const char *open_device(void)
 {
-    int count = 0;
-    if (hipGetDeviceCount(&count) != hipSuccess || count == 0)
+    if (hipGetDeviceCount(&device_count) != hipSuccess || device_count == 0)
         return "there is no HIP device";
+#ifdef __HIP_PLATFORM_NVIDIA__
+    runtime = quirks_of(CUDA);
+#else
+    int version = 0;
+    CHECK_EQUAL(hipRuntimeGetVersion(&version), hipSuccess);
+    runtime = quirks_of(version / 100000);
+#endif
 #ifndef SIMULATED
     prepare_work();
 #endif
@@ -127,4 +139,32 @@ size_t waits_since_mark(void)
 size_t calls_since_mark(void)
 {
     return spy_count(NULL) - spy_count("hipStreamIsCapturing");
+}
+
+hipStreamCaptureStatus capture_status(hipStream_t stream)
+{
+    hipStreamCaptureStatus status = hipStreamCaptureStatusNone;
+    CHECK_EQUAL(hipStreamIsCapturing(stream, &status), hipSuccess);
+    return status;
+}
+
+void fork_capture(hipStream_t origin, hipStream_t fork, void *memory)
+{
+    /* AMD's runtime writes to a captured event when the capture ends, so each test's must outlive that. */
+    hipEvent_t event = arena_hip_event(app, hipEventDisableTiming);
+    CHECK(!hipEventRecord(event, origin) && !hipStreamWaitEvent(fork, event, 0));
+    CHECK(!hipMemsetAsync(memory, 1, HALF, origin) && !hipMemsetAsync((char *)memory + HALF, 2, HALF, fork));
+}
+
+void on_new_thread(void *(*run)(void *), void *data)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, run, data);
+    pthread_join(thread, NULL);
+}
+
+bool came_before(const char *first, const char *second)
+{
+    return !has_spy ||
+           (spy_find(first, NULL, 0) >= 0 && spy_find(first, NULL, 0) < spy_find(second, NULL, 0));
 }

@@ -1,28 +1,12 @@
 /* Each kind of HIP resource, the special streams, and the thread's state. */
-#include "device.h"
+#include "hip_device.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
-#define DEVICE_MEMORY (&memory_types[0])
-#define SCRATCH_MEMORY (&memory_types[3])
 #define CHECK_REFUSED(call, status, part) (CHECK(!(call)), CHECK_FAILURE(app, status, part))
 #define CHECK_NULL_REFUSED(call) CHECK_REFUSED(call, GPUSCOPE_INVALID, " is NULL")
 
 static const hipChannelFormatDesc floats = {32, 0, 0, 0, hipChannelFormatKindFloat};
-
-static bool came_before(const char *first, const char *second)
-{
-    return !has_spy ||
-           (spy_find(first, NULL, 0) >= 0 && spy_find(first, NULL, 0) < spy_find(second, NULL, 0));
-}
-
-static void on_new_thread(void *(*run)(void *), void *data)
-{
-    pthread_t thread;
-    pthread_create(&thread, NULL, run, data);
-    pthread_join(thread, NULL);
-}
 
 TEST(null_handles_get_clear_errors)
 {
@@ -118,36 +102,15 @@ TEST(every_kind_of_memory_is_freed_by_its_own_call_after_its_work)
     }
 }
 
-TEST(async_memory_is_freed_behind_all_own_streams_with_no_wait)
-{
-    void *second = new_queue(app);
-    for (int adopted = 0; adopted < 2; adopted++) {
-        gpuscope_arena *scope = arena_begin(app);
-        void *memory = NULL;
-        if (adopted)
-            CHECK_EQUAL(hipMallocAsync(&memory, MiB, queue), hipSuccess);
-        memory =
-            adopted ? arena_hip_adopt_async(scope, queue, memory) : arena_hip_malloc_async(scope, queue, MiB);
-        finish(queue);
-        borrow(scope, second);
-        const work running = slow_write(second, DEVICE_MEMORY, memory, 1);
-        mark();
-        CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
-        CHECK(waits_since_mark() == 0 && came_before("hipStreamWaitEvent", "hipFreeAsync"));
-        finish(queue);
-        CHECK(is_finished(running));
-    }
-    ARENA_SCOPE(scope, app);
-    slow_write(NULL, DEVICE_MEMORY, arena_hip_malloc_async(scope, NULL, KiB), 1);
-}
-
 TEST(textures_and_surfaces_go_before_their_memory_in_any_arena)
 {
     gpuscope_arena *under = arena_begin(app), *over = arena_begin(app);
     size_t pitch = 0;
     hipResourceDesc array = {.resType = hipResourceTypeArray}, linear = {.resType = hipResourceTypeLinear},
                     rows = {.resType = hipResourceTypePitch2D};
-    array.res.array.array = arena_hip_array(under, &floats, 16, 16, hipArraySurfaceLoadStore);
+    /* ROCm 5.2 refuses the flag, and makes surfaces without it. */
+    array.res.array.array =
+        arena_hip_array(under, &floats, 16, 16, runtime.release < 600 ? 0 : hipArraySurfaceLoadStore);
     linear.res.linear.devPtr = (char *)arena_hip_malloc(under, 8 * KiB) + 4 * KiB;
     linear.res.linear.desc = rows.res.pitch2D.desc = floats;
     linear.res.linear.sizeInBytes = KiB;
@@ -294,99 +257,11 @@ TEST(the_librarys_calls_leave_no_stale_error)
     CHECK_EQUAL(arena_native_error(app), hipErrorInvalidDevice);
     CHECK_FAILURE(app, GPUSCOPE_RUNTIME_ERROR, "arena_hip_try: hipSetDevice(99) failed with ");
     CHECK_REFUSED(arena_hip_malloc(app, total), GPUSCOPE_OUT_OF_MEMORY, "hipMalloc of ");
-    CHECK(hipGetLastError() != hipSuccess);
+    CHECK_EQUAL(hipGetLastError() == hipSuccess, runtime.success_erases_error);
     const hipError_t errors[] = {hipErrorNoDevice, hipErrorNotSupported, hipErrorNoBinaryForGpu};
     const gpuscope_status statuses[] = {GPUSCOPE_NO_DEVICE, GPUSCOPE_UNSUPPORTED, GPUSCOPE_BUILD_FAILED};
     for (int i = 0; i < 3; i++)
         CHECK_REFUSED(arena_hip_try(app, errors[i]), statuses[i], "failed with");
-}
-
-static int current_device(void)
-{
-    int device = -1;
-    CHECK_EQUAL(hipGetDevice(&device), hipSuccess);
-    return device;
-}
-
-static void *end_on_this_thread(void *arena)
-{
-    end_arena(arena);
-#ifdef __HIP_PLATFORM_NVIDIA__
-    hipCtx_t context = NULL;
-    CHECK(hipCtxGetCurrent(&context) == hipSuccess && !context);
-#endif
-    CHECK_EQUAL(current_device(), 0);
-    return NULL;
-}
-
-TEST(an_end_on_a_new_thread_leaves_that_thread_as_it_was)
-{
-    int count = 0;
-    hipGetDeviceCount(&count);
-    end_app(GPUSCOPE_OK);
-#ifdef SIMULATED
-    sim_reset();
-#endif
-    hipSetDevice(count - 1);
-    gpuscope_arena *root = quiet_root();
-    arena_hip_context(root, count - 1);
-    hipStream_t stream = arena_hip_stream(root, 0);
-    CHECK(arena_hip_malloc(root, KiB) && arena_hip_scratch(root, stream, KiB) &&
-          arena_hip_module(root, CODE_OBJECT));
-    on_new_thread(end_on_this_thread, root);
-#ifdef SIMULATED
-    CHECK(!sim_device_initialised(0));
-#endif
-    hipSetDevice(0);
-}
-
-#ifdef SIMULATED
-static void *allocate_in_child(void *arena)
-{
-    CHECK(arena_hip_malloc(arena, MiB) && arena_hip_scratch(arena, NULL, MiB));
-    CHECK_EQUAL(current_device(), 0);
-    return NULL;
-}
-
-TEST(a_chosen_device_is_current_until_the_end_and_holds_on_any_thread)
-{
-    gpuscope_arena *scope = arena_begin(app), *older_child = arena_begin(arena_begin(scope));
-    hipCtx_t context = arena_hip_context(scope, 1);
-    CHECK_EQUAL(current_device(), 1);
-    on_new_thread(allocate_in_child, older_child);
-    CHECK(sim_live_bytes(1) == 2 * MiB && sim_live_bytes(0) == 0);
-    {
-        ARENA_SCOPE(inner, scope);
-        CHECK_EQUAL(arena_hip_device(inner, 0), GPUSCOPE_OK);
-        arena_hip_malloc(inner, KiB);
-        CHECK(current_device() == 0 && sim_live_bytes(0) == KiB);
-    }
-    CHECK_EQUAL(current_device(), 1);
-    arena_release(scope, context);
-    arena_hip_malloc(older_child, KiB);
-    CHECK(current_device() == 0 && sim_live_bytes(0) == KiB);
-
-    arena_hip_device(scope, 1);
-    arena_reset(scope);
-    CHECK_EQUAL(current_device(), 0);
-    arena_hip_malloc(scope, KiB);
-    CHECK_EQUAL(sim_live_bytes(0), KiB);
-    arena_hip_device(scope, 1);
-    arena_end_async(scope);
-    CHECK_EQUAL(current_device(), 0);
-}
-
-TEST(siblings_that_chose_devices_end_in_any_order)
-{
-    for (int second = 0; second < 2; second++) {
-        gpuscope_arena *older = arena_begin(app), *newer = arena_begin(app);
-        arena_hip_device(older, 1);
-        arena_hip_device(newer, second);
-        arena_end(older);
-        CHECK_EQUAL(current_device(), second);
-        arena_end(newer);
-        CHECK_EQUAL(current_device(), 0);
-    }
 }
 
 TEST(moving_plain_memory_does_not_prolong_a_borrow)
@@ -402,6 +277,7 @@ TEST(moving_plain_memory_does_not_prolong_a_borrow)
 
 TEST(the_captures_of_n_streams_are_asked_about_in_linear_time)
 {
+    NEEDS_SPY();
     gpuscope_arena *scope = arena_begin(app);
     for (int i = 0; i < 100; i++)
         arena_hip_scratch(scope, new_queue(scope), KiB);
@@ -412,6 +288,8 @@ TEST(the_captures_of_n_streams_are_asked_about_in_linear_time)
 
 TEST(the_null_stream_answers_for_all_blocking_streams)
 {
+    NEEDS_SPY();
+    SKIP_UNLESS(runtime.null_stream_shows_active, "before ROCm 5.5 the null stream shows no capture");
     for (int i = 0; i < 100; i++)
         arena_hip_stream(app, hipStreamDefault);
     void *memory = arena_hip_malloc(app, KiB);
@@ -419,43 +297,3 @@ TEST(the_null_stream_answers_for_all_blocking_streams)
     arena_release(app, memory);
     CHECK_EQUAL(spy_count("hipStreamIsCapturing"), 2);
 }
-
-TEST(a_choice_of_device_moves_with_everything_else)
-{
-    gpuscope_arena *keeper = arena_begin(app), *scope = arena_begin(app);
-    arena_hip_device(scope, 1);
-    arena_move_all(scope, keeper);
-    on_new_thread(allocate_in_child, keeper);
-    CHECK_EQUAL(sim_live_bytes(0), 0);
-    arena_end(keeper);
-    CHECK_EQUAL(current_device(), 0);
-}
-
-TEST(adopted_memory_is_freed_under_its_own_device)
-{
-    hipSetDevice(1);
-    void *memory = raw_memory(KiB);
-    hipSetDevice(0);
-    arena_hip_adopt_memory(app, memory);
-    CHECK_EQUAL(arena_release(app, memory), GPUSCOPE_OK);
-    CHECK_EQUAL(current_device(), 0);
-}
-
-TEST(memory_outlives_work_on_another_devices_stream)
-{
-    gpuscope_arena *other = arena_begin(app);
-    arena_hip_device(other, 1);
-    void *peer = new_queue(other);
-    hipSetDevice(0);
-    FOR_EACH_TYPE (0) {
-        gpuscope_arena *scope = arena_begin(app);
-        void *memory = type->make(scope, queue, KiB);
-        if (type == DEVICE_MEMORY || type->traits & SCRATCH)
-            borrow(scope, peer);
-        const work running = slow_write(peer, type, memory, 1);
-        arena_end(scope);
-        arena_trim(app);
-        CHECK(is_finished(running));
-    }
-}
-#endif

@@ -1,6 +1,6 @@
 /* In a per-thread-stream build, 0 is the per-thread stream however a function is named. */
 #define HIP_API_PER_THREAD_DEFAULT_STREAM
-#include "device.h"
+#include "hip_device.h"
 
 TEST(a_capture_on_stream_0_is_the_per_thread_streams)
 {
@@ -69,8 +69,9 @@ TEST(an_arena_that_is_told_of_stream_0_waits_for_the_per_thread_stream)
     CHECK(is_waited_for_after(borrow_0));
     CHECK(is_waited_for_after(take_scratch_on_0));
     CHECK(is_waited_for_after(call_through_a_pointer));
-    CHECK(is_waited_for_after(allocate_on_0));
-    CHECK(is_waited_for_after(adopt_on_0));
+    /* Plain memory in its place makes the end wait for the whole device. */
+    CHECK(!runtime.has_async_memory || is_waited_for_after(allocate_on_0));
+    CHECK(!runtime.has_async_memory || is_waited_for_after(adopt_on_0));
     CHECK(!is_waited_for_after(borrow_0_after_a_failure));
 }
 

@@ -1,6 +1,6 @@
 /* Work on a real HIP device. A flag in pinned memory tells when it is done, since an event must not outlive
  * its stream. */
-#include "device.h"
+#include "hip_device.h"
 
 enum {
     SLOW_SPINS = 1 << 20,
@@ -8,8 +8,7 @@ enum {
     MOST_WORK = 4096
 };
 
-static hipModule_t module;
-static hipFunction_t write_kernel, hold_kernel;
+static hipFunction_t write_kernels[2], hold_kernel; /* the former for each device */
 static struct {
     volatile int resumed, dump, finished[MOST_WORK];
 } * flags;
@@ -17,11 +16,32 @@ static work work_count;
 
 bool can_hold = true;
 
+static int device_of(void *stream)
+{
+#ifdef __HIP_PLATFORM_AMD__
+    return (uintptr_t)stream > (uintptr_t)hipStreamPerThread ? hipGetStreamDeviceId(stream) : 0;
+#else
+    hipCtx_t context = NULL;
+    hipDevice_t device = 0;
+    if (device_count > 1 && !cuStreamGetCtx(stream, &context) && !hipCtxPushCurrent(context))
+        CHECK(!hipCtxGetDevice(&device) && !hipCtxPopCurrent(&context));
+    return device;
+#endif
+}
+
 static void launch_write(void *on, volatile void *memory, int value, int spins)
 {
-    CHECK_EQUAL(hipModuleLaunchKernel(write_kernel, 1, 1, 1, 1, 1, 1, 0, on,
+    if (runtime.mishandles_module_launches &&
+        (on == hipStreamPerThread || (on && capture_status(on) != hipStreamCaptureStatusNone))) {
+        CHECK_EQUAL(hipMemsetD32Async((hipDeviceptr_t)memory, value, 1, on), hipSuccess);
+        return;
+    }
+    const int device = device_of(on);
+    CHECK(device == 0 || hipSetDevice(device) == hipSuccess);
+    CHECK_EQUAL(hipModuleLaunchKernel(write_kernels[device], 1, 1, 1, 1, 1, 1, 0, on,
                                       (void *[]){&memory, &value, &spins}, NULL),
                 hipSuccess);
+    CHECK(device == 0 || hipSetDevice(0) == hipSuccess);
 }
 
 static work write_late(void *on, volatile void *memory, int value, int spins)
@@ -86,12 +106,18 @@ void forget_work(void)
 
 void prepare_work(void)
 {
-    if (module)
+    if (flags)
         return;
-    CHECK_EQUAL(hipHostMalloc((void **)&flags, sizeof *flags, 0), hipSuccess);
-    CHECK_EQUAL(hipModuleLoad(&module, CODE_OBJECT), hipSuccess);
-    CHECK_EQUAL(hipModuleGetFunction(&write_kernel, module, "write_late"), hipSuccess);
-    CHECK_EQUAL(hipModuleGetFunction(&hold_kernel, module, "await_flag"), hipSuccess);
+    CHECK_EQUAL(hipHostMalloc((void **)&flags, sizeof *flags, hipHostMallocPortable), hipSuccess);
+    for (int device = device_count > 1; device >= 0; device--) {
+        hipModule_t module = NULL;
+        CHECK(!hipSetDevice(device) && !hipModuleLoad(&module, CODE_OBJECT));
+        CHECK_EQUAL(hipModuleGetFunction(&write_kernels[device], module, "write_late"), hipSuccess);
+        CHECK_EQUAL(hipModuleGetFunction(&hold_kernel, module, "await_flag"), hipSuccess);
+        if (device == 1)
+            has_peer = hipDeviceEnablePeerAccess(0, 0) == hipSuccess;
+    }
+    (void)hipGetLastError();
     /* A first launch may wait for the whole device. */
     hold(NULL);
     resume();

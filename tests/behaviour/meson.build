@@ -1,8 +1,17 @@
 shared_tests = files('device.c', 'ownership.c', 'pending.c', 'plain.c', 'reports.c', 'scratch.c')
 simulated_tests = files('failures.c', 'simulated_work.c')
 opencl_tests = files('opencl_calls.c', 'opencl_device.c', 'opencl_events.c', 'opencl_kinds.c', 'opencl_platforms.c')
-hip_tests = files('hip_capture.c', 'hip_device.c', 'hip_kinds.c')
-hip_tests += files('hip_modules.c', 'hip_per_thread.c')
+hip_tests = files(
+  'hip_async.c',
+  'hip_capture.c',
+  'hip_capture_ends.c',
+  'hip_contract.c',
+  'hip_device.c',
+  'hip_devices.c',
+  'hip_kinds.c',
+  'hip_modules.c',
+  'hip_per_thread.c',
+)
 behaviour = {'protocol': 'tap', 'suite': 'behaviour', 'timeout': 600}
 
 if gpuscope_opencl_dep.found() and opencl.found()
@@ -40,17 +49,17 @@ if gpuscope_hip_dep.found() and hip.found()
   )
   if hip_code_command.length() > 0
     test_kernels = custom_target(input: 'kernels.hip', output: 'kernels.co', command: hip_code_command, build_by_default: true)
-    test(
-      'hip',
-      executable(
-        'test-hip',
-        [shared_tests, hip_tests, 'hip_work.c'],
-        c_args: ['-DCODE_OBJECT="@0@"'.format(test_kernels.full_path()), '-Wno-deprecated-declarations'],
-        link_depends: test_kernels,
-        dependencies: [harness_dep, spy_dep, gpuscope_hip_dep, hip],
-      ),
-      kwargs: behaviour,
+    test_hip = executable(
+      'test-hip',
+      [shared_tests, hip_tests, 'hip_work.c'],
+      c_args: ['-DCODE_OBJECT="@0@"'.format(test_kernels.full_path()), '-Wno-deprecated-declarations'],
+      link_depends: test_kernels,
+      dependencies: [harness_dep, spy_dep, gpuscope_hip_dep, hip],
     )
+    test('hip', test_hip, kwargs: behaviour)
+    if without_simulated_gpu == ''
+      test('hip-on-simulated-gpu', simulate, args: test_hip, depends: simulated_gpu, kwargs: behaviour)
+    endif
   endif
 endif
 
@@ -60,15 +69,14 @@ if sim_hip and sim_kernel_compiler.found()
     output: 'kernels.sim.co',
     command: sim_kernel_command + ['-DSIM_KERNELS=write_late'],
   )
-  test(
-    'hip-sim',
-    executable(
-      'test-hip-sim',
-      [shared_tests, simulated_tests, hip_tests],
-      c_args: ['-DSIMULATED', '-DCODE_OBJECT="@0@"'.format(sim_test_kernels.full_path()), '-Wno-deprecated-declarations'],
-      link_depends: sim_test_kernels,
-      dependencies: [harness_dep, on_sim_hip_dep],
-    ),
-    kwargs: behaviour,
+  test_hip_sim = executable(
+    'test-hip-sim',
+    [shared_tests, simulated_tests, hip_tests],
+    c_args: ['-DSIMULATED', '-DCODE_OBJECT="@0@"'.format(sim_test_kernels.full_path()), '-Wno-deprecated-declarations'],
+    link_depends: sim_test_kernels,
+    dependencies: [harness_dep, on_sim_hip_dep],
   )
+  foreach release : ['502', '507', '603', '604', '702', 'CUDA']
+    test('hip-sim-' + release, test_hip_sim, env: {'SIM_HIP_RELEASE': release}, kwargs: behaviour)
+  endforeach
 endif

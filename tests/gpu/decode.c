@@ -4,12 +4,15 @@
 #include COMGR_HEADER
 
 #include <ctype.h>
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     LONGEST_INSTRUCTION = 8,
+    OLDEST_COMGR = 2,
+    NEWEST_COMGR = 9,
     TEXT_SIZE = 160
 };
 
@@ -33,15 +36,34 @@ static void ignore_annotation(uint64_t address, void *text)
 {
 }
 
+/* The copy that the runtime has loaded, since a second one would bring a second LLVM. */
+static void *find_in_comgr(const char *function)
+{
+    for (int major = OLDEST_COMGR; major <= NEWEST_COMGR; major++) {
+        char name[32];
+        snprintf(name, sizeof name, "libamd_comgr.so.%d", major);
+        void *library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
+        if (library)
+            return dlsym(library, function);
+    }
+    stop("the runtime has not loaded libamd_comgr, which decodes instructions");
+}
+
+#define COMGR(function) ((__typeof__(function) *)find_in_comgr(#function))
+
 /* Returns the instruction's length, or 0. */
 static unsigned disassemble(uint64_t address, char text[TEXT_SIZE])
 {
     static amd_comgr_disassembly_info_t disassembler;
-    if (!disassembler.handle &&
-        amd_comgr_create_disassembly_info(ISA_NAME, read_code, keep_text, ignore_annotation, &disassembler))
-        stop("AMD's disassembler does not know " ISA_NAME);
+    static __typeof__(amd_comgr_disassemble_instruction) *run;
+    if (!run) {
+        if (COMGR(amd_comgr_create_disassembly_info)(ISA_NAME, read_code, keep_text, ignore_annotation,
+                                                     &disassembler))
+            stop("AMD's disassembler does not know " ISA_NAME);
+        run = COMGR(amd_comgr_disassemble_instruction);
+    }
     uint64_t length = 0;
-    return amd_comgr_disassemble_instruction(disassembler, address, text, &length) ? 0 : (unsigned)length;
+    return run(disassembler, address, text, &length) ? 0 : (unsigned)length;
 }
 
 /* What follows the prefix, or NULL. */

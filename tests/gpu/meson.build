@@ -10,10 +10,9 @@ elif hip_code_command.length() == 0
 elif 'gfx906' not in hip_architectures
   without_simulated_gpu = 'hip_arch lacks gfx906'
 else
-  comgr = cc.find_library('amd_comgr', dirs: hip_library_dirs, required: false)
   comgr_header = cc.has_header('amd_comgr/amd_comgr.h', args: hip_args) ? 'amd_comgr/amd_comgr.h' : 'amd_comgr.h'
-  if not (comgr.found() and cc.has_header(comgr_header, args: hip_args) and cc.has_header('hsa/hsa.h', args: hip_args))
-    without_simulated_gpu = 'the development files of HSA or comgr are missing'
+  if not (cc.has_header(comgr_header, args: hip_args) and cc.has_header('hsa/hsa.h', args: hip_args))
+    without_simulated_gpu = 'the headers of HSA or comgr are missing'
   endif
 endif
 if without_simulated_gpu != ''
@@ -44,7 +43,7 @@ simulated_gpu = shared_library(
   c_args: ['-D_GNU_SOURCE', '-DCOMGR_HEADER=<@0@>'.format(comgr_header), '-Wno-unused-parameter'],
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
   link_depends: 'exports.map',
-  dependencies: [hip_headers, comgr, threads, cc.find_library('m')],
+  dependencies: [hip_headers, dependency('dl'), threads, cc.find_library('m')],
   # It stands for the hardware, whatever the program above it is built with.
   override_options: ['optimization=2', 'b_sanitize=none', 'b_coverage=false'],
 )

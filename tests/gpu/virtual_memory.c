@@ -49,6 +49,8 @@ ENTRY_POINT(hsa_amd_vmem_handle_create, hsa_amd_memory_pool_t pool, size_t size,
 
 ENTRY_POINT(hsa_amd_vmem_handle_release, backing *handle)
 {
+    if (!handle)
+        return HSA_STATUS_ERROR_INVALID_ALLOCATION;
     if (--handle->users == 0) {
         close(handle->file);
         refund_pool(handle->pool, handle->size);

@@ -73,6 +73,9 @@ void sim_fail_next_command(void);
 
 /* A new queue or stream gets the address of the one that was destroyed last. */
 void sim_reuse_handles(bool reuse);
+/* HIP: plays this runtime of hip/quirks.h until the next reset. Otherwise SIM_HIP_RELEASE chooses, as "507"
+ * or "CUDA", and without that it is ROCm 6.4. Call it while no arena uses HIP. */
+void sim_play_hip_release(int release);
 /* HIP: whether any call has made the runtime set this device up. */
 bool sim_device_initialised(int device);
 /* OpenCL: as if another thread flushed the queue just before each clFinish. */

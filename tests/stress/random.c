@@ -1,6 +1,7 @@
 /* Seeded random programs. The doubles judge lifetimes and order, and the model judges the rest.
  *
  * RANDOM_SECONDS=N goes on for that long, and RANDOM_SEED=N begins with that program. */
+#include "../sim/hip/quirks.h"
 #include "model.h"
 
 #include <signal.h>
@@ -434,6 +435,7 @@ static void begin_program(gpuscope_arena *outer)
     has_tight_limit = below(2);
     sim_seed(below(3) ? 1 + (unsigned)below(1 << 30) : 0);
     sim_reuse_handles(true);
+    sim_play_hip_release((const int[]){502, 507, 603, 604, 702, CUDA}[below(6)]);
     /* At the pending limit, a bound on memory comes before this rule. */
     sim_tolerate_release_under_user_event(has_tight_limit);
     device = arena_cl_device(outer);

@@ -179,6 +179,12 @@ void sim_fail_next_command(void)
     engine.fail_next_command = true;
 }
 
+void sim_play_hip_release(int release)
+{
+    ENGINE_LOCKED;
+    engine.hip_release = release;
+}
+
 void sim_reuse_handles(bool reuse)
 {
     ENGINE_LOCKED;

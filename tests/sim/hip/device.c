@@ -3,6 +3,12 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    USUAL_RELEASE = 604 /* it has the most quirks */
+};
 
 typedef struct {
     object base;
@@ -36,9 +42,23 @@ thread_state *this_thread(void)
     return &own_state;
 }
 
+const hip_quirks *quirks(void)
+{
+    static hip_quirks played;
+    static int usual;
+    if (!usual) {
+        const char *name = getenv("SIM_HIP_RELEASE");
+        usual = !name ? USUAL_RELEASE : strcmp(name, "CUDA") == 0 ? CUDA : (int)strtol(name, NULL, 10);
+    }
+    const int release = engine.hip_release ? engine.hip_release : usual;
+    if (played.release != release)
+        played = quirks_of(release);
+    return &played;
+}
+
 hipError_t remember(hipError_t error)
 {
-    if (error != hipSuccess)
+    if (error != hipSuccess && (error != hipErrorNotReady || quirks()->success_erases_error))
         this_thread()->last_error = error;
     return error;
 }
@@ -50,9 +70,16 @@ hipError_t device_health(int device)
     return engine.devices[device].hip_faulted ? hipErrorIllegalAddress : hipSuccess;
 }
 
+hipError_t enter_call(const char *call, const void *subject, hipError_t usual_error)
+{
+    if (quirks()->success_erases_error)
+        this_thread()->last_error = hipSuccess;
+    return (hipError_t)engine_enter(call, subject, usual_error);
+}
+
 hipError_t enter_runtime(const char *call, const void *subject, hipError_t usual_error)
 {
-    hipError_t injected = (hipError_t)engine_enter(call, subject, usual_error);
+    hipError_t injected = enter_call(call, subject, usual_error);
     if (injected == hipSuccess)
         engine.devices[this_thread()->device].hip_initialised = true;
     return injected;
@@ -83,9 +110,9 @@ hipError_t hipInit(unsigned flags)
 
 hipError_t hipRuntimeGetVersion(int *version)
 {
-    ENTER(version, hipErrorInvalidValue);
+    ENTER_LIGHTLY(version, hipErrorInvalidValue);
     REQUIRE(version, hipErrorInvalidValue);
-    *version = HIP_VERSION;
+    *version = quirks()->release / 100 * 10000000 + quirks()->release % 100 * 100000;
     return hipSuccess;
 }
 
@@ -137,6 +164,15 @@ hipError_t hipDeviceTotalMem(size_t *bytes, hipDevice_t device)
     REQUIRE(bytes, hipErrorInvalidValue);
     REQUIRE(exists(device), hipErrorInvalidDevice);
     *bytes = engine.devices[device].capacity;
+    return hipSuccess;
+}
+
+hipError_t hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute, int device)
+{
+    ENTER_LIGHTLY(value, hipErrorInvalidDevice);
+    REQUIRE(value && attribute == hipDeviceAttributeMemoryPoolsSupported, hipErrorInvalidValue);
+    REQUIRE(exists(device), hipErrorInvalidDevice);
+    *value = quirks()->has_async_memory;
     return hipSuccess;
 }
 
@@ -211,13 +247,15 @@ hipError_t hipCtxDestroy(hipCtx_t handle)
 
 hipError_t hipPeekAtLastError(void)
 {
-    ENTER_LIGHTLY(NULL, hipSuccess);
+    ENGINE_LOCKED;
+    engine_enter(__func__, NULL, 0);
     return this_thread()->last_error;
 }
 
 hipError_t hipGetLastError(void)
 {
-    ENTER_LIGHTLY(NULL, hipSuccess);
+    ENGINE_LOCKED;
+    engine_enter(__func__, NULL, 0);
     hipError_t error = this_thread()->last_error;
     this_thread()->last_error = hipSuccess;
     return error;

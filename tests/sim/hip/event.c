@@ -84,10 +84,19 @@ static hipError_t check_recorder(const event *own)
     return hipErrorInvalidHandle;
 }
 
+/* It also takes every event of a capturing stream for a captured one. */
+static bool seems_captured(const event *own)
+{
+    return quirks()->captures_earlier_events && own->recorder &&
+           capture_status_of(own->recorder) == hipStreamCaptureStatusActive;
+}
+
 static hipError_t check_host_may_ask(const event *own)
 {
     TRY(check_recorder(own));
-    return own->capture ? invalidate(own->capture, hipErrorCapturedEvent) : check_unsafe_call();
+    if (own->capture || seems_captured(own))
+        return invalidate(own->capture ? own->capture : own->recorder->capture, hipErrorCapturedEvent);
+    return check_unsafe_call();
 }
 
 hipError_t hipEventQuery(hipEvent_t handle)
@@ -95,6 +104,9 @@ hipError_t hipEventQuery(hipEvent_t handle)
     ENTER(handle, hipErrorUnknown);
     LOOK_UP(event, own, handle, &event_kind);
     TRY(check_host_may_ask(own));
+    /* Where waits are refused, polls must get there in their place. */
+    if (own->marker && waits_are_refused())
+        engine_run_through(own->marker);
     return poll_for(own->marker);
 }
 
@@ -103,6 +115,7 @@ hipError_t hipEventSynchronize(hipEvent_t handle)
     ENTER(handle, hipErrorUnknown);
     LOOK_UP(event, own, handle, &event_kind);
     TRY(check_host_may_ask(own));
+    TRY(check_host_wait());
     return wait_for(own->marker, own->base.device);
 }
 
@@ -131,6 +144,7 @@ hipError_t hipStreamWaitEvent(hipStream_t stream_handle, hipEvent_t handle, unsi
         return join_capture(target, own->capture, own->recorder, own->captured_steps);
     if (!own->marker)
         return hipSuccess;
+    REQUIRE(!seems_captured(own), hipErrorStreamCaptureIsolation);
     if (target->capture)
         return invalidate(target->capture, hipErrorStreamCaptureIsolation);
 

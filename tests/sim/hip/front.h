@@ -3,6 +3,7 @@
 #define SIM_HIP_FRONT_H
 
 #include "../engine/engine.h"
+#include "quirks.h"
 
 #include <hip/hip_runtime_api.h>
 
@@ -20,10 +21,13 @@ typedef struct {
 } thread_state;
 
 thread_state *this_thread(void);
+/* Of the runtime that the double plays. */
+const hip_quirks *quirks(void);
 /* Records a failure as the thread's last error. */
 hipError_t remember(hipError_t);
 /* Success, or the error that every call on a lost or faulted device gets. */
 hipError_t device_health(int device);
+hipError_t enter_call(const char *call, const void *subject, hipError_t usual_error);
 hipError_t enter_runtime(const char *call, const void *subject, hipError_t usual_error);
 
 #define TRY(call)                                                                                            \
@@ -37,7 +41,7 @@ hipError_t enter_runtime(const char *call, const void *subject, hipError_t usual
 /* Begins a call that does not set the current device up. */
 #define ENTER_LIGHTLY(subject, usual_error)                                                                  \
     ENGINE_LOCKED;                                                                                           \
-    TRY((hipError_t)engine_enter(__func__, subject, usual_error))
+    TRY(enter_call(__func__, subject, usual_error))
 #define ENTER(subject, usual_error)                                                                          \
     ENGINE_LOCKED;                                                                                           \
     TRY(enter_runtime(__func__, subject, usual_error))
@@ -83,9 +87,14 @@ void release_thread_streams(thread_state *);
 /* Each of these fails, and invalidates the captures in its way, if the call is illegal now. */
 hipError_t check_unsafe_call(void);
 hipError_t check_device_wait(int device);
+hipError_t check_host_wait(void);
 hipError_t check_stream_wait(stream *);
+hipError_t check_async_memory_call(int device);
 hipError_t check_null_stream_use(int device);
 
+bool is_any_capture_on(void);
+bool waits_are_refused(void);
+hipStreamCaptureStatus capture_status_of(const stream *);
 hipError_t capture_command(stream *, command *);
 hipError_t invalidate(capture *, hipError_t why);
 /* Orders `waiter` behind an event that `recorder` recorded in the capture after so many steps. */
@@ -94,14 +103,17 @@ void abandon_capture(stream *);
 
 /* graph.c */
 
+hipGraph_t new_graph(int device);
+void discard_graph(hipGraph_t);
 /* Takes the nodes over, and leaves the vector empty. */
-hipGraph_t graph_from(vector *nodes, int device);
+void give_nodes(hipGraph_t, vector *nodes);
 void drop_nodes(vector *nodes);
 
 /* memory.c */
 
 extern const object_kind array_kind;
 bool is_host_visible(const object *memory);
+bool async_pool_holds_memory(int device);
 
 #pragma GCC visibility pop
 

@@ -27,12 +27,25 @@ static void finalise_graph(object *base)
 static const object_kind graph_kind = {.name = "graph", .die = graph_dies, .finalise = finalise_graph};
 static const object_kind exec_kind = {.name = "graph exec", .die = graph_dies, .finalise = finalise_graph};
 
-hipGraph_t graph_from(vector *nodes, int device)
+hipGraph_t new_graph(int device)
 {
-    graph *made = engine_create(&graph_kind, sizeof *made, device);
-    made->nodes = *nodes;
+    return handle_of(engine_create(&graph_kind, sizeof(graph), device));
+}
+
+void discard_graph(hipGraph_t handle)
+{
+    object *gone = engine_expect(handle, &graph_kind);
+    if (gone)
+        engine_release(gone);
+}
+
+void give_nodes(hipGraph_t handle, vector *nodes)
+{
+    graph *taker = engine_expect(handle, &graph_kind);
+    if (!taker)
+        return;
+    taker->nodes = *nodes;
     *nodes = (vector){0};
-    return handle_of(&made->base);
 }
 
 hipError_t hipGraphCreate(hipGraph_t *handle, unsigned flags)
@@ -40,7 +53,7 @@ hipError_t hipGraphCreate(hipGraph_t *handle, unsigned flags)
     ENTER(handle, hipErrorOutOfMemory);
     REQUIRE(handle && flags == 0, hipErrorInvalidValue);
     TRY(device_health(this_thread()->device));
-    *handle = graph_from(&(vector){0}, this_thread()->device);
+    *handle = new_graph(this_thread()->device);
     return hipSuccess;
 }
 

@@ -16,6 +16,8 @@ static const object_kind pinned_kind = {.name = "hipHostMalloc memory", .is_memo
 static const object_kind registered_kind = {.name = "registered host memory", .is_memory = true};
 const object_kind array_kind = {.name = "array", .is_memory = true};
 
+static unsigned pool_generation[DEVICE_COUNT]; /* of the last hipFreeAsync */
+
 static hipError_t allocate(void **pointer, const object_kind *kind, int device, size_t size, unsigned flags)
 {
     REQUIRE(pointer, hipErrorInvalidValue);
@@ -28,6 +30,8 @@ static hipError_t allocate(void **pointer, const object_kind *kind, int device, 
 
     allocation *made = engine_create(kind, sizeof *made, device);
     if (!engine_back(&made->base, size, kind != &pinned_kind)) {
+        if (kind == &async_kind && quirks()->full_device_corrupts_pool)
+            engine_violation("AMD's runtime corrupts its pool when the device is full");
         engine_release(&made->base);
         return remember(hipErrorOutOfMemory);
     }
@@ -45,7 +49,9 @@ static hipError_t free_now(void *pointer, const object_kind *kind)
     object *gone = engine_expect(pointer, kind);
     REQUIRE(gone, hipErrorInvalidValue);
     TRY(device_health(gone->device));
-    TRY(kind == &array_kind ? check_unsafe_call() : check_device_wait(gone->device));
+    if (kind != &array_kind && quirks()->release == CUDA)
+        TRY(check_device_wait(gone->device));
+    TRY(check_unsafe_call());
     check_can_free(gone);
     engine_release(gone);
     return hipSuccess;
@@ -66,6 +72,7 @@ hipError_t hipMallocManaged(void **pointer, size_t size, unsigned flags)
 {
     ENTER(pointer, hipErrorOutOfMemory);
     REQUIRE(size && (flags == hipMemAttachGlobal || flags == hipMemAttachHost), hipErrorInvalidValue);
+    REQUIRE(!quirks()->refuses_managed_memory || !is_any_capture_on(), hipErrorStreamCaptureUnsupported);
     return allocate(pointer, &device_kind, this_thread()->device, size, flags);
 }
 
@@ -127,6 +134,7 @@ hipError_t hipMallocAsync(void **pointer, size_t size, hipStream_t handle)
     ENTER(pointer, hipErrorOutOfMemory);
     LOOK_UP_STREAM(target, handle);
     REQUIRE(!target->capture, hipErrorNotSupported);
+    TRY(check_async_memory_call(target->queue.base.device));
     return allocate(pointer, &async_kind, target->queue.base.device, size, 0);
 }
 
@@ -134,9 +142,10 @@ hipError_t hipFreeAsync(void *pointer, hipStream_t handle)
 {
     ENTER(pointer, hipErrorInvalidValue);
     LOOK_UP_STREAM(target, handle);
-    object *gone = engine_expect(pointer, &async_kind);
+    object *gone = engine_expect(pointer, engine_peek(pointer, &device_kind) ? &device_kind : &async_kind);
     REQUIRE(gone, hipErrorInvalidValue);
     REQUIRE(!target->capture, hipErrorNotSupported);
+    TRY(check_async_memory_call(target->queue.base.device));
 
     command *point = engine_command(COMMAND_MARKER, NULL, 0);
     hipError_t error = enqueue(target, point);
@@ -145,10 +154,33 @@ hipError_t hipFreeAsync(void *pointer, hipStream_t handle)
             engine_violation("the free of %p is not ordered after every use of it", pointer);
         else if (gone->dependents)
             engine_violation("%p still has a texture over it", pointer);
+        pool_generation[gone->device] = engine_generation;
         engine_release(gone);
     }
     engine_drop(point);
     return error;
+}
+
+bool async_pool_holds_memory(int device)
+{
+    return pool_generation[device] == engine_generation;
+}
+
+hipError_t hipDeviceGetMemPool(hipMemPool_t *pool, int device)
+{
+    ENTER(pool, hipErrorInvalidDevice);
+    REQUIRE(device >= 0 && device < DEVICE_COUNT, hipErrorInvalidDevice);
+    *pool = (hipMemPool_t)&pool_generation[device];
+    return hipSuccess;
+}
+
+/* Freed memory is the device's again as soon as its work is done. */
+hipError_t hipMemPoolTrimTo(hipMemPool_t pool, size_t bytes_to_keep)
+{
+    (void)bytes_to_keep;
+    ENTER(pool, hipErrorInvalidValue);
+    REQUIRE(pool, hipErrorInvalidValue);
+    return check_unsafe_call();
 }
 
 hipChannelFormatDesc hipCreateChannelDesc(int x, int y, int z, int w, enum hipChannelFormatKind format)
@@ -204,12 +236,16 @@ hipError_t hipPointerGetAttributes(hipPointerAttribute_t *attributes, const void
     const object *memory = find_pointer(pointer);
     REQUIRE(attributes && memory, hipErrorInvalidValue);
     TRY(device_health(memory->device));
-    *attributes = (hipPointerAttribute_t){
-        .memoryType = is_on_host(memory) ? hipMemoryTypeHost : hipMemoryTypeDevice,
-        .device = memory->device,
-        .devicePointer = (void *)pointer,
-        .hostPointer = is_host_visible(memory) ? (void *)pointer : NULL,
-        .isManaged = is_managed(memory),
+    *attributes = (hipPointerAttribute_t)
+    {
+#if HIP_VERSION_MAJOR < 6
+        .memoryType =
+#else
+        .type =
+#endif
+            is_on_host(memory) ? hipMemoryTypeHost : hipMemoryTypeDevice,
+        .device = memory->device, .devicePointer = (void *)pointer,
+        .hostPointer = is_host_visible(memory) ? (void *)pointer : NULL, .isManaged = is_managed(memory),
         .allocationFlags = is_host_visible(memory) ? ((const allocation *)memory)->flags : 0,
     };
     return hipSuccess;

@@ -102,7 +102,7 @@ static hipError_t unbundle(const char **image, size_t *limit)
         at += sizeof entry;
         if (entry.id_size > *limit - at)
             return crash_on("a bundle that is cut short");
-        if (!suits(*image + at, entry.id_size) || (!entry.size && HIP_VERSION >= 60400000))
+        if (!suits(*image + at, entry.id_size) || (!entry.size && quirks()->release >= 604))
             continue;
         if (entry.offset > *limit || entry.size > *limit - entry.offset)
             return crash_on("an entry outside its bundle");
@@ -110,10 +110,10 @@ static hipError_t unbundle(const char **image, size_t *limit)
         *limit = entry.size;
         return hipSuccess;
     }
-    if (HIP_VERSION >= 60400000)
+    if (quirks()->release >= 604)
         return hipErrorInvalidValue;
-    return HIP_VERSION >= 50400000 && HIP_VERSION_MAJOR == 5 ? hipErrorNoBinaryForGpu
-                                                             : crash_on("a bundle for another device");
+    return quirks()->release >= 504 && quirks()->release < 600 ? hipErrorNoBinaryForGpu
+                                                               : crash_on("a bundle for another device");
 }
 
 /* `limit` is SIZE_MAX for an image in memory. */
@@ -123,7 +123,7 @@ static hipError_t load(hipModule_t *handle, const char *image, size_t limit)
     TRY(device_health(device));
     const bool is_file = limit != SIZE_MAX;
     if (has_magic(image, limit, "CCOB"))
-        TRY(HIP_VERSION < 60200000 || is_file ? crash_on("a compressed bundle") : hipErrorInvalidImage);
+        TRY(quirks()->release < 602 || is_file ? crash_on("a compressed bundle") : hipErrorInvalidImage);
     if (has_magic(image, limit, BUNDLE_MAGIC))
         TRY(unbundle(&image, &limit));
     if (!has_magic(image, limit, "\177ELF"))

@@ -160,8 +160,17 @@ hipError_t hipStreamDestroy(hipStream_t handle)
 {
     ENTER(handle, hipErrorInvalidHandle);
     LOOK_UP(stream, gone, handle, &stream_kind);
+    if (quirks()->async_free_hangs_destroy && async_pool_holds_memory(gone->queue.base.device))
+        engine_violation("AMD's runtime never returns from this after a hipFreeAsync");
     destroy(gone);
     return hipSuccess;
+}
+
+int hipGetStreamDeviceId(hipStream_t handle)
+{
+    ENGINE_LOCKED;
+    const stream *target = engine_enter(__func__, handle, hipErrorInvalidHandle) ? NULL : find_stream(handle);
+    return target ? target->queue.base.device : -1;
 }
 
 hipError_t hipStreamGetFlags(hipStream_t handle, unsigned *flags)

@@ -1,0 +1,98 @@
+/* Memory that is allocated and freed in the order of a stream. */
+#include "hip_device.h"
+
+TEST(async_memory_is_freed_behind_all_own_streams_with_no_wait)
+{
+    NEEDS_ASYNC_MEMORY();
+    void *second = new_queue(app);
+    for (int adopted = 0; adopted < 2; adopted++) {
+        gpuscope_arena *scope = arena_begin(app);
+        void *memory = NULL;
+        if (adopted)
+            CHECK_EQUAL(hipMallocAsync(&memory, MiB, queue), hipSuccess);
+        memory =
+            adopted ? arena_hip_adopt_async(scope, queue, memory) : arena_hip_malloc_async(scope, queue, MiB);
+        finish(queue);
+        borrow(scope, second);
+        const work running = slow_write(second, DEVICE_MEMORY, memory, 1);
+        mark();
+        CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
+        CHECK(waits_since_mark() == 0 && came_before("hipStreamWaitEvent", "hipFreeAsync"));
+        finish(queue);
+        CHECK(is_finished(running));
+    }
+}
+
+TEST(async_memory_works_on_any_stream_of_any_runtime)
+{
+    gpuscope_arena *owner = arena_begin(app);
+    void *streams[] = {new_queue(owner), NULL};
+    for (int i = 0; i < 2; i++) {
+        gpuscope_arena *scope = arena_begin(owner);
+        void *memory = arena_hip_malloc_async(scope, streams[i], KiB);
+        CHECK_EQUAL(live_objects(runtime.has_async_memory ? "async memory" : "device memory"), 1);
+        slow_write(streams[i], DEVICE_MEMORY, memory, 1);
+        check_value(streams[i], DEVICE_MEMORY, memory, 1);
+        CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
+    }
+    void *adopted = NULL;
+    CHECK_EQUAL(hipMallocAsync(&adopted, KiB, streams[0]), hipSuccess);
+    slow_write(streams[0], DEVICE_MEMORY, arena_hip_adopt_async(owner, streams[0], adopted), 1);
+    CHECK_EQUAL(arena_end(owner), GPUSCOPE_OK);
+    CHECK_EQUAL(counters().total.bytes, 0);
+}
+
+TEST(async_memory_is_made_and_freed_beside_another_streams_capture)
+{
+    for (unsigned flags = hipStreamDefault; flags <= hipStreamNonBlocking; flags++) {
+        gpuscope_arena *capturer = arena_begin(app), *before = arena_begin(app), *during = arena_begin(app);
+        hipStream_t other = arena_hip_stream(capturer, flags);
+        const work running = slow_write(queue, DEVICE_MEMORY, arena_hip_malloc_async(before, queue, MiB), 1);
+        arena_hip_begin_capture(capturer, other, hipStreamCaptureModeGlobal);
+        CHECK_EQUAL(arena_end(before), GPUSCOPE_OK);
+        if (runtime.has_async_memory)
+            CHECK_EQUAL(counters().total.bytes, 0);
+        CHECK(arena_hip_malloc_async(during, queue, KiB) && arena_hip_malloc_async(during, NULL, KiB));
+        CHECK(arena_hip_end_capture(capturer, other));
+        CHECK_EQUAL(arena_end(during), GPUSCOPE_OK);
+        finish(queue);
+        CHECK(is_finished(running));
+        arena_end(capturer);
+    }
+}
+
+TEST(async_memory_that_the_runtime_refuses_is_plain_memory)
+{
+    NEEDS_SPY();
+    NEEDS_ASYNC_MEMORY();
+    const hipError_t refusals[] = {hipErrorNotSupported, hipErrorOutOfMemory,
+                                   hipErrorStreamCaptureUnsupported};
+    for (int i = 0; i < 3; i++) {
+        ARENA_SCOPE(scope, app);
+        spy_fail("hipMallocAsync", 1, true, refusals[i]);
+        slow_write(queue, DEVICE_MEMORY, arena_hip_malloc_async(scope, queue, KiB), 1);
+        CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
+    }
+    CHECK_EQUAL(spy_count("hipMalloc"), 3);
+}
+
+TEST(an_allocation_waits_for_queued_frees_before_it_fails)
+{
+    NEEDS_ASYNC_MEMORY();
+    size_t available = 0, total = 0;
+    CHECK_EQUAL(hipMemGetInfo(&available, &total), hipSuccess);
+    const size_t most = available / 8 * 5;
+    void *second = new_queue(app), *captured = new_queue(app);
+    for (int way = 0; way < 4; way++) {
+        gpuscope_arena *first = arena_begin(app), *next = arena_begin(app);
+        slow_write(queue, DEVICE_MEMORY, arena_hip_malloc_async(first, queue, most), 1);
+        arena_end(first);
+        if (way == 3)
+            arena_hip_begin_capture(next, captured, hipStreamCaptureModeGlobal);
+        CHECK(way == 0   ? arena_hip_malloc_async(next, second, most)
+              : way == 1 ? arena_hip_scratch(next, second, most)
+                         : arena_hip_malloc(next, most));
+        CHECK(way < 3 || arena_hip_end_capture(next, captured));
+        CHECK_EQUAL(arena_end(next), GPUSCOPE_OK);
+    }
+}
