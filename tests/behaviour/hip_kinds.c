@@ -118,7 +118,7 @@ TEST(textures_and_surfaces_go_before_their_memory_in_any_arena)
     rows.res.pitch2D.width = rows.res.pitch2D.height = 16;
     rows.res.pitch2D.pitchInBytes = pitch;
     const hipTextureDesc sampling = {.readMode = hipReadModeElementType};
-    hipTextureObject_t textures[] = {arena_hip_texture(over, &array, &sampling),
+    hipTextureObject_t textures[] = {arena_hip_texture(over, &rows, &sampling),
                                      arena_hip_texture(over, &linear, &sampling), 0};
     CHECK_EQUAL(hipCreateTextureObject(&textures[2], &rows, &sampling, NULL), hipSuccess);
     CHECK(arena_hip_adopt_texture(over, textures[2]) == textures[2]);
@@ -141,6 +141,20 @@ TEST(textures_and_surfaces_go_before_their_memory_in_any_arena)
     CHECK_FAILURE(over, GPUSCOPE_INVALID, "the surface is NULL");
     arena_end(over);
     CHECK_EQUAL(live_objects("device memory"), 0);
+}
+
+TEST(a_texture_keeps_its_array)
+{
+    SKIP_UNLESS(runtime.release >= 504,
+                "before ROCm 5.4 hipDestroyTextureObject frees the array's image too");
+    gpuscope_arena *under = arena_begin(app);
+    hipResourceDesc array = {.resType = hipResourceTypeArray};
+    array.res.array.array = arena_hip_array(under, &floats, 16, 16, 0);
+    hipTextureObject_t texture = arena_hip_texture(app, &array, &(hipTextureDesc){0});
+    arena_end(under);
+    CHECK_EQUAL(live_objects("array"), 1);
+    CHECK_EQUAL(arena_hip_release_texture(app, texture), GPUSCOPE_OK);
+    CHECK_EQUAL(live_objects("array"), 0);
 }
 
 TEST(an_adopted_context_is_destroyed_after_what_was_made_in_it)

@@ -435,7 +435,8 @@ static void begin_program(gpuscope_arena *outer)
     has_tight_limit = below(2);
     sim_seed(below(3) ? 1 + (unsigned)below(1 << 30) : 0);
     sim_reuse_handles(true);
-    sim_play_hip_release((const int[]){502, 507, 603, 604, 702, CUDA}[below(6)]);
+    /* The last refuses managed memory during a capture. */
+    sim_play_hip_release((const int[]){502, 507, 603, 604, CUDA, 702}[below(6 - uses_captures)]);
     /* At the pending limit, a bound on memory comes before this rule. */
     sim_tolerate_release_under_user_event(has_tight_limit);
     device = arena_cl_device(outer);
