@@ -15,6 +15,8 @@ else
     without_simulated_gpu = 'the headers of HSA or comgr are missing'
   endif
 endif
+# For examples/run.
+configure_file(input: 'why-missing.in', output: 'why-missing', configuration: {'reason': without_simulated_gpu})
 if without_simulated_gpu != ''
   subdir_done()
 endif
@@ -48,3 +50,30 @@ simulated_gpu = shared_library(
   override_options: ['optimization=2', 'b_sanitize=none', 'b_coverage=false'],
 )
 simulate = find_program(configure_file(input: 'simulate', output: 'simulate', copy: true))
+executable('probe', 'probe.c', dependencies: hip)
+
+bash = find_program('bash', required: false)
+if with_tests and bash.found()
+  selftest_kernels = custom_target(
+    input: 'selftest.hip',
+    output: 'selftest.co',
+    command: hip_code_command,
+    depend_files: 'selftest.h',
+  )
+  gpu_selftest = executable(
+    'selftest',
+    'selftest.c',
+    c_args: '-DCODE_OBJECT="@0@"'.format(selftest_kernels.full_path()),
+    link_depends: selftest_kernels,
+    dependencies: hip,
+  )
+  test(
+    'simulated-gpu',
+    bash,
+    args: [files('selftest.sh'), simulate.full_path(), gpu_selftest, meson.global_build_root()],
+    depends: simulated_gpu,
+    protocol: 'tap',
+    suite: 'sim',
+    timeout: 300,
+  )
+endif
