@@ -19,6 +19,13 @@ static inline int exit_status(gpuscope_status status)
     return status == GPUSCOPE_OK ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
+/* For a lack that the library cannot see. */
+static inline int unsupported(const char *reason)
+{
+    (void)fprintf(stderr, "unsupported: %s\n", reason);
+    return exit_status(GPUSCOPE_UNSUPPORTED);
+}
+
 /* Prints PASSED!, or fails the arena at the first difference. The examples compute only what a float holds
  * exactly, so no tolerance is needed. */
 static inline void check_result(gpuscope_arena *arena, const float *actual, const float *expected,

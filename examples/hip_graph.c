@@ -36,6 +36,8 @@ int main(int argc, char **argv)
     float *host = arena_hip_pinned(app, size, hipHostMallocDefault);
     if (arena_status(app) != GPUSCOPE_OK)
         return exit_status(arena_end(app));
+    if (!can_capture_saxpy())
+        return unsupported("ROCm before 5.3 does not capture hipModuleLaunchKernel");
 
     float expected[LENGTH] = {0};
     for (int i = 0; i < LENGTH; i++) {

@@ -14,4 +14,15 @@ static inline hipError_t launch_saxpy(hipFunction_t saxpy, hipStream_t stream, f
     return hipModuleLaunchKernel(saxpy, blocks, 1, 1, block, 1, 1, 0, stream, arguments, NULL);
 }
 
+/* ROCm before 5.3 runs such a launch at once, even during a capture. */
+static inline bool can_capture_saxpy(void)
+{
+#ifdef __HIP_PLATFORM_AMD__
+    int version = 0;
+    return hipRuntimeGetVersion(&version) != hipSuccess || version >= 50300000;
+#else
+    return true;
+#endif
+}
+
 #endif

@@ -56,6 +56,13 @@ if bash.found() and not meson.is_cross_build()
   test('runners', bash, args: [files('harness/runners.sh'), two_tests], protocol: 'tap', suite: 'harness', timeout: 120)
 endif
 
+has_lsan = 'address' in get_option('b_sanitize') or 'leak' in get_option('b_sanitize')
+can_add_lsan = get_option('b_sanitize') == 'none' and cc.links(
+  'int main(void) { return 0; }',
+  args: '-fsanitize=leak',
+  name: 'LeakSanitizer',
+)
+
 subdir('behaviour')
 subdir('stress')
 subdir('process')

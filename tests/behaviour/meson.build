@@ -58,7 +58,9 @@ if gpuscope_hip_dep.found() and hip.found()
     )
     test('hip', test_hip, kwargs: behaviour)
     if without_simulated_gpu == ''
-      test('hip-on-simulated-gpu', simulate, args: test_hip, depends: simulated_gpu, kwargs: behaviour)
+      # ROCm 5 loses memory under too many calls to suppress. The double counts this suite's leaks.
+      no_leak_check = {'LSAN_OPTIONS': 'detect_leaks=0'}
+      test('hip-on-simulated-gpu', simulate, args: test_hip, depends: simulated_gpu, env: no_leak_check, kwargs: behaviour)
     endif
   endif
 endif

@@ -41,7 +41,7 @@ read_summary() {
 # Whether the last run printed PASSED! $passes times and succeeded. If it lacked something, sets $skip_reason.
 passed() {
     if [ "$status" = 77 ]; then
-        skip_reason=$(sed -n '/^gpuscope: /{s/^gpuscope: [^ ]* //p;q}' "$scratch/output")
+        skip_reason=$(sed -nE '/^(gpuscope: [^ ]*|unsupported:) /{s///p;q}' "$scratch/output")
     fi
     count_lines '^PASSED!$'
     [ "$status" = 0 ] && [ "$count" = "${passes:?}" ]
@@ -56,8 +56,4 @@ show_run() {
 promise() {
     : >"$scratch/output"
     check "$*" by_status show_run "$@"
-}
-
-plan() {
-    end_checks
 }

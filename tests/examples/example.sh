@@ -75,4 +75,4 @@ fi
 if [[ $program == *opencl_convolution ]]; then
     promise falls_back_on_a_device_with_one_compute_unit
 fi
-plan
+end_checks

@@ -111,6 +111,28 @@ foreach name, example : hip_examples
     env: {'MISSING_COMPILER': hip_compiler.found() ? '' : hip_compiler_name},
     kwargs: example_test,
   )
+  if without_simulated_gpu == ''
+    leak_checked = has_lsan ? [example['program']] : []
+    if can_add_lsan
+      leak_checked += executable(
+        name + '-lsan',
+        example['source'],
+        c_args: '-DCODE_OBJECT="given as an argument"',
+        link_args: '-fsanitize=leak',
+        dependencies: [gpuscope_hip_dep, hip],
+      )
+    endif
+    test(
+      name + '_on_simulated_gpu',
+      bash,
+      args: [
+        [files('simulated_gpu.sh'), simulate.full_path(), passes],
+        [hip_code_objects[example['kernels']], example['program'], leak_checked],
+      ],
+      depends: simulated_gpu,
+      kwargs: example_test,
+    )
+  endif
   if sweeps_hip
     relinked = executable(
       name + '-sim',

@@ -4,7 +4,6 @@ endif
 
 sanitizer = get_option('b_sanitize')
 library_form = get_option('default_library')
-can_add_lsan = sanitizer == 'none' and cc.links('int main(void) { return 0; }', args: '-fsanitize=leak', name: 'LeakSanitizer')
 # With load_runtime the library goes around a spy or a double that is linked before the driver.
 can_interpose = not get_option('load_runtime')
 
@@ -86,7 +85,7 @@ foreach api, facts : apis
     tap = {'protocol': 'tap', 'timeout': 300, 'suite': name == 'opencl' ? ['process', 'process-opencl'] : 'process'}
 
     subject = executable('subject-' + name, 'subject.c', dependencies: [driver, library, threads], kwargs: program)
-    lsan_subjects = 'address' in sanitizer or 'leak' in sanitizer ? [subject] : []
+    lsan_subjects = has_lsan ? [subject] : []
     if can_add_lsan and not on_double
       lsan_subjects += executable(
         'lsan-subject-' + name,

@@ -54,13 +54,14 @@ install_offered_packages() {
     install_packages "${offered[@]}"
 }
 
-# Installs what the library and the examples need.
+# Installs what the library, the examples and the simulated GPU need.
 prepare_machine() {
     install_packages gcc g++ libc6-dev meson ninja-build pkg-config opencl-headers ocl-icd-opencl-dev clinfo
     [[ $(clinfo --list 2>/dev/null) == *'Device #'* ]] || install_packages pocl-opencl-icd
     local optional=(libclblast-dev)
     # The distribution's HIP would clash with AMD's own.
-    [[ -d /opt/rocm || ${ROCM_PATH-}${HIP_PATH-} ]] || optional+=(libamdhip64-dev hipcc)
+    [[ -d /opt/rocm || ${ROCM_PATH-}${HIP_PATH-} ]] ||
+        optional+=(libamdhip64-dev hipcc libhsa-runtime-dev libamd-comgr-dev)
     install_offered_packages "${optional[@]}"
 }
 

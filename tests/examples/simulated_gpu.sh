@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Runs one HIP example on AMD's runtime, over the simulated GPU.
+#
+# Usage: simulated_gpu.sh SIMULATE PASSES CODE_OBJECT PROGRAM [PROGRAM_WITH_LEAKSANITIZER]
+# shellcheck source=tests/examples/common.sh
+. "$(dirname "$0")/common.sh"
+simulate=$1
+passes=$2
+code_object=$3
+program=$4
+leak_checked=${5-}
+suppressions=$(dirname "$0")/../../lib/suppressions/lsan.supp
+
+# There is a device, so only the example's own word on this ROCm excuses it.
+passed_or_needs_a_later_rocm() {
+    passed && return
+    [[ ${skip_reason-} == 'ROCm before '* ]] || skip_reason=
+    return 1
+}
+
+passes_on_the_simulated_gpu() {
+    run env ASAN_OPTIONS="$ASAN_OPTIONS:detect_leaks=0" "$simulate" "$program"
+    passed_or_needs_a_later_rocm
+}
+
+is_clean_under_leaksanitizer() {
+    [[ $leak_checked ]] || skip 'this build cannot use LeakSanitizer'
+    local options="detect_leaks=1:intercept_tls_get_addr=0:fast_unwind_on_malloc=0:malloc_context_size=64"
+    run env LSAN_OPTIONS="$options:suppressions='$suppressions'" "$simulate" "$leak_checked" "$code_object"
+    count_lines 'LeakSanitizer has encountered a fatal error'
+    ((count == 0)) || skip 'LeakSanitizer needs ptrace'
+    passed_or_needs_a_later_rocm
+}
+
+promise passes_on_the_simulated_gpu
+promise is_clean_under_leaksanitizer
+end_checks
