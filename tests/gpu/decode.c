@@ -78,21 +78,48 @@ static bool parse_comparison(instruction *made, const char *name)
     static const struct {
         const char *name;
         unsigned outcomes;
-    } relations[] = {{"lt_", LESS},           {"le_", LESS | EQUAL},   {"eq_", EQUAL},
-                     {"ne_", LESS | GREATER}, {"lg_", LESS | GREATER}, {"ge_", GREATER | EQUAL},
-                     {"gt_", GREATER}};
+    } relations[] = {{"lt_", LESS},
+                     {"nlt_", ~(unsigned)LESS},
+                     {"eq_", EQUAL},
+                     {"neq_", ~(unsigned)EQUAL},
+                     {"gt_", GREATER},
+                     {"ngt_", ~(unsigned)GREATER},
+                     {"le_", LESS | EQUAL},
+                     {"nle_", GREATER | UNORDERED},
+                     {"ge_", GREATER | EQUAL},
+                     {"nge_", LESS | UNORDERED},
+                     {"lg_", LESS | GREATER},
+                     {"nlg_", EQUAL | UNORDERED},
+                     {"ne_", LESS | GREATER}};
     const char *relation = after("s_cmpk_", name) ? after("s_cmpk_", name) : after("_cmp_", name + 1);
     for (size_t i = 0; relation && i < COUNT(relations); i++) {
         const char *type = after(relations[i].name, relation);
-        if (!type || type[0] == 'f' || strcmp(type + 1, "16") == 0)
+        if (!type)
             continue;
         made->operation.form = name[0] == 's' ? SCALAR_COMPARE : VECTOR_COMPARE;
         made->true_for = relations[i].outcomes;
         made->is_signed = type[0] == 'i';
-        made->is_wide = strcmp(type + 1, "64") == 0;
-        return true;
+        made->is_real = type[0] == 'f';
+        made->bits = (unsigned)strtoul(type + 1, NULL, 10);
+        return !made->is_real || made->bits == 32;
     }
     return false;
+}
+
+/* Such as ds_read2_b32. */
+static bool parse_group_access(instruction *made, const char *name)
+{
+    const char *read = after("ds_read", name), *type = read ? read : after("ds_write", name);
+    if (!type)
+        return false;
+    const unsigned stride = after("2st64", type) ? 64 : after("2", type) ? 1 : 0;
+    const char *bits = after("_b", stride ? strchr(type, '_') : type);
+    if (!bits)
+        return false;
+    made->operation.form = read ? GROUP_LOAD : GROUP_STORE;
+    made->size = (unsigned)strtoul(bits, NULL, 10) / 8;
+    made->pair_unit = stride * made->size;
+    return made->size >= sizeof(uint32_t);
 }
 
 /* Such as global_load_dwordx2. The compilers use buffer instructions only for a lane's private memory. */
@@ -127,13 +154,17 @@ static bool parse_access(instruction *made, const char *name)
 
 static bool parse_name(instruction *made, char *name)
 {
-    char *encoding = strstr(name, "_e32") ? strstr(name, "_e32") : strstr(name, "_e64");
-    if (encoding)
-        *encoding = 0;
+    static const char *const encodings[] = {"_e32", "_e64", "_sdwa"};
+    for (size_t i = 0; i < COUNT(encodings); i++) {
+        char *suffix = strstr(name, encodings[i]);
+        if (suffix)
+            *suffix = 0;
+    }
     const operation *known = find_operation(name);
     if (known)
         made->operation = *known;
-    return known || parse_comparison(made, name) || parse_access(made, name);
+    return known || parse_comparison(made, name) || parse_access(made, name) ||
+           parse_group_access(made, name);
 }
 
 /* v7 or s[4:5] */
@@ -167,24 +198,48 @@ static bool parse_constant(operand *made, const char *text)
     return *end == 0;
 }
 
+/* A float's sign, as in -v2 and |v2|. */
+static bool parse_signed_register(operand *made, const char *text)
+{
+    const bool is_negated = text[0] == '-', is_absolute = text[is_negated] == '|';
+    if (!parse_registers(made, text + is_negated + is_absolute))
+        return false;
+    made->cleared = (uint32_t)is_absolute << 31;
+    made->flipped = (uint32_t)is_negated << 31;
+    return true;
+}
+
+/* The part of a source that counts, such as WORD_1. */
+static bool parse_selection(operand *source, const char *part)
+{
+    if (strcmp(part, "DWORD") == 0)
+        return true;
+    if (source->count == 0 || source->cleared || source->flipped)
+        return false;
+    const unsigned bits = after("BYTE_", part) ? 8 : 16;
+    source->shift = bits * (unsigned)(part[strlen(part) - 1] - '0');
+    source->cleared = UINT32_MAX << bits;
+    return true;
+}
+
 static bool parse_operand(operand *made, const char *text)
 {
     static const struct {
         const char *name;
         operand meaning;
     } named[] = {
-        {"off", {OPERAND_OFF, 0, 0, 0}},
-        {"vcc", {OPERAND_SCALAR, VCC, 2, 0}},
-        {"vcc_lo", {OPERAND_SCALAR, VCC, 1, 0}},
-        {"vcc_hi", {OPERAND_SCALAR, VCC + 1, 1, 0}},
-        {"exec", {OPERAND_SCALAR, EXEC, 2, 0}},
-        {"exec_lo", {OPERAND_SCALAR, EXEC, 1, 0}},
-        {"exec_hi", {OPERAND_SCALAR, EXEC + 1, 1, 0}},
-        {"m0", {OPERAND_SCALAR, M0, 1, 0}},
-        {"flat_scratch_lo", {OPERAND_SCALAR, FLAT_SCRATCH, 1, 0}},
-        {"flat_scratch_hi", {OPERAND_SCALAR, FLAT_SCRATCH + 1, 1, 0}},
-        {"src_private_base", {OPERAND_CONSTANT, 0, 0, PRIVATE_APERTURE}},
-        {"src_shared_base", {OPERAND_CONSTANT, 0, 0, GROUP_APERTURE}},
+        {"off", {.kind = OPERAND_OFF}},
+        {"vcc", {OPERAND_SCALAR, VCC, .count = 2}},
+        {"vcc_lo", {OPERAND_SCALAR, VCC, .count = 1}},
+        {"vcc_hi", {OPERAND_SCALAR, VCC + 1, .count = 1}},
+        {"exec", {OPERAND_SCALAR, EXEC, .count = 2}},
+        {"exec_lo", {OPERAND_SCALAR, EXEC, .count = 1}},
+        {"exec_hi", {OPERAND_SCALAR, EXEC + 1, .count = 1}},
+        {"m0", {OPERAND_SCALAR, M0, .count = 1}},
+        {"flat_scratch_lo", {OPERAND_SCALAR, FLAT_SCRATCH, .count = 1}},
+        {"flat_scratch_hi", {OPERAND_SCALAR, FLAT_SCRATCH + 1, .count = 1}},
+        {"src_private_base", {OPERAND_CONSTANT, .constant = PRIVATE_APERTURE}},
+        {"src_shared_base", {OPERAND_CONSTANT, .constant = GROUP_APERTURE}},
     };
     for (size_t i = 0; i < COUNT(named); i++) {
         if (strcmp(text, named[i].name) == 0) {
@@ -192,18 +247,33 @@ static bool parse_operand(operand *made, const char *text)
             return true;
         }
     }
-    return parse_registers(made, text) || parse_constant(made, text);
+    return parse_signed_register(made, text) || parse_constant(made, text);
+}
+
+/* Such as offset:16. */
+static bool parse_setting(instruction *made, const char *word)
+{
+    const char *value = strchr(word, ':') + 1;
+    if (after("offset:", word) || after("offset0:", word))
+        made->offset = strtoull(value, NULL, 0);
+    else if (after("offset1:", word))
+        made->second_offset = strtoull(value, NULL, 0);
+    else if (made->operation.form == VECTOR_COMPARE && (after("src0_sel:", word) || after("src1_sel:", word)))
+        return parse_selection(&made->operands[after("src0", word) ? 1 : 2], value);
+    else
+        return false;
+    return true;
 }
 
 static bool parse_operands(instruction *made, char **rest)
 {
     size_t count = 0;
     for (const char *word; (word = strtok_r(NULL, separators, rest));) {
-        const bool changes_nothing = !strcmp(word, "glc") || !strcmp(word, "slc") || !strcmp(word, "offen");
-        if (after("offset:", word))
-            made->offset = strtoull(after("offset:", word), NULL, 0);
-        else if (!changes_nothing &&
-                 (count == MOST_OPERANDS || !parse_operand(&made->operands[count++], word)))
+        if (!strcmp(word, "glc") || !strcmp(word, "slc") || !strcmp(word, "offen"))
+            continue;
+        const bool is_setting = word[strcspn(word, ":[")] == ':';
+        if (is_setting ? !parse_setting(made, word)
+                       : count == MOST_OPERANDS || !parse_operand(&made->operands[count++], word))
             return false;
     }
     return true;

@@ -7,7 +7,8 @@
 #include <string.h>
 
 enum {
-    AXES = 3
+    AXES = 3,
+    MOST_WAVES = 16 /* in a work-group */
 };
 
 typedef struct {
@@ -35,6 +36,9 @@ typedef struct {
     const hsa_kernel_dispatch_packet_t *packet;
     const kernel_descriptor *descriptor;
     const void *queue;
+    running_kernel kernel;
+    char *memory;
+    wave *waves[MOST_WAVES]; /* made as they are needed: one serves for all unless there is a barrier */
     uint32_t id[AXES], size[AXES];
 } work_group;
 
@@ -62,21 +66,57 @@ static void set_scalars(wave *own, const work_group *group)
     }
 }
 
-static void run_group(wave *own, const work_group *group)
+static wave *new_wave(const work_group *group)
 {
-    const uint32_t *size = group->size, items = size[0] * size[1] * size[2];
-    for (uint32_t first = 0; first < items; first += LANES) {
-        set_scalars(own, group);
-        set_scalar_pair(own, EXEC,
-                        items - first >= LANES ? UINT64_MAX : (UINT64_C(1) << (items - first)) - 1);
-        for (uint32_t lane = 0, item = first; lane < LANES; lane++, item++) {
-            own->vectors[0][lane] = item % size[0];
-            own->vectors[1][lane] = item / size[0] % size[1];
-            own->vectors[2][lane] = item / size[0] / size[1];
-        }
-        own->address = (uintptr_t)group->descriptor + (uint64_t)group->descriptor->entry_offset;
-        run_wave(own);
+    wave *made = allocate(sizeof *made + (size_t)LANES * group->packet->private_segment_size);
+    made->kernel = group->kernel;
+    made->private_size = group->packet->private_segment_size;
+    made->group_memory = group->memory;
+    made->group_size = group->packet->group_segment_size;
+    return made;
+}
+
+static void start_wave(wave *own, const work_group *group, uint32_t first, uint32_t items_left)
+{
+    const uint32_t *size = group->size;
+    set_scalars(own, group);
+    set_scalar_pair(own, EXEC, items_left >= LANES ? UINT64_MAX : (UINT64_C(1) << items_left) - 1);
+    for (uint32_t lane = 0, item = first; lane < LANES; lane++, item++) {
+        own->vectors[0][lane] = item % size[0];
+        own->vectors[1][lane] = item / size[0] % size[1];
+        own->vectors[2][lane] = item / size[0] / size[1];
     }
+    own->address = (uintptr_t)group->descriptor + (uint64_t)group->descriptor->entry_offset;
+}
+
+/* Takes the first `count` waves past their barrier. Returns how many reach another, and puts those first. */
+static size_t pass_barrier(wave **waves, size_t count)
+{
+    size_t waiting = 0;
+    for (size_t i = 0; i < count; i++) {
+        wave *own = waves[i];
+        if (run_wave(own)) {
+            waves[i] = waves[waiting];
+            waves[waiting++] = own;
+        }
+    }
+    return waiting;
+}
+
+static void run_group(work_group *group)
+{
+    const uint32_t items = group->size[0] * group->size[1] * group->size[2];
+    if (items > MOST_WAVES * LANES)
+        stop("%s has a work-group of %u items", group->kernel.name, items);
+    size_t waiting = 0;
+    for (uint32_t first = 0; first < items; first += LANES) {
+        if (!group->waves[waiting])
+            group->waves[waiting] = new_wave(group);
+        start_wave(group->waves[waiting], group, first, items - first);
+        waiting += run_wave(group->waves[waiting]);
+    }
+    while (waiting > 0)
+        waiting = pass_barrier(group->waves, waiting);
 }
 
 void run_dispatch(const hsa_kernel_dispatch_packet_t *packet, const void *queue)
@@ -88,10 +128,8 @@ void run_dispatch(const hsa_kernel_dispatch_packet_t *packet, const void *queue)
     for (unsigned axis = 0; axis < AXES; axis++)
         counts[axis] = ((uint64_t)grid[axis] + full[axis] - 1) / full[axis];
 
-    wave *own = allocate(sizeof *own + (size_t)LANES * packet->private_segment_size);
-    own->kernel = begin_kernel(packet->kernel_object);
-    own->private_size = packet->private_segment_size;
-    work_group group = {packet, (const kernel_descriptor *)packet->kernel_object, .queue = queue};
+    work_group group = {packet, (const kernel_descriptor *)packet->kernel_object, queue,
+                        begin_kernel(packet->kernel_object), .memory = allocate(packet->group_segment_size)};
     for (uint64_t index = 0; index < counts[0] * counts[1] * counts[2]; index++) {
         uint64_t rest = index;
         for (unsigned axis = 0; axis < AXES; rest /= counts[axis++]) {
@@ -99,8 +137,10 @@ void run_dispatch(const hsa_kernel_dispatch_packet_t *packet, const void *queue)
             const uint32_t left = grid[axis] - group.id[axis] * full[axis];
             group.size[axis] = left < full[axis] ? left : full[axis];
         }
-        run_group(own, &group);
+        run_group(&group);
     }
-    end_kernel(own->kernel);
-    free(own);
+    end_kernel(group.kernel);
+    for (size_t i = 0; i < MOST_WAVES; i++)
+        free(group.waves[i]);
+    free(group.memory);
 }

@@ -1,6 +1,6 @@
 /* Images and samplers, which can be made and destroyed. No kernel can use one: those instructions are
  * lacking. */
-#include "gpu.h"
+#include "address_space.h"
 
 #include <hsa/hsa_ext_image.h>
 
@@ -14,13 +14,16 @@ enum {
 
 static hsa_status_t new_descriptor(uint64_t *handle)
 {
-    *handle = (uintptr_t)allocate(DESCRIPTOR_SIZE);
+    char *descriptor = allocate(DESCRIPTOR_SIZE);
+    /* A kernel reads it first, and should stop at the lacking instruction and not at a false fault. */
+    add_region((region){REGION_INTERNAL, descriptor, .size = DESCRIPTOR_SIZE});
+    *handle = (uintptr_t)descriptor;
     return HSA_STATUS_SUCCESS;
 }
 
 static hsa_status_t free_descriptor(uint64_t handle)
 {
-    free((void *)handle);
+    free(remove_region(REGION_INTERNAL, (void *)handle).base);
     return HSA_STATUS_SUCCESS;
 }
 

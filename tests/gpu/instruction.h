@@ -31,6 +31,9 @@ typedef struct {
     } kind;
     unsigned first, count; /* registers */
     uint64_t constant;
+    /* What a source's modifiers do to it, in this order. */
+    unsigned shift;
+    uint32_t cleared, flipped;
 } operand;
 
 /* What an operation sees, in one lane. */
@@ -45,6 +48,7 @@ typedef struct {
 typedef enum {
     END_PROGRAM,
     NOTHING,
+    BARRIER,
     BRANCH,    /* if `value` is not 0 */
     JUMP,      /* to `value` */
     CALL,      /* to `value`; the destination gets the way back */
@@ -53,11 +57,15 @@ typedef enum {
     VECTOR,
     VECTOR_CARRY, /* `flag` goes to a second destination */
     FIRST_LANE,
+    NAMED_LANE,  /* by the last operand, whatever EXEC says */
+    SCALAR_TEST, /* `value` goes to SCC */
     SCALAR_COMPARE,
     VECTOR_COMPARE,
     SCALAR_LOAD,
     LOAD,
-    STORE
+    STORE,
+    GROUP_LOAD,
+    GROUP_STORE
 } instruction_form;
 
 typedef struct {
@@ -73,7 +81,8 @@ const operation *find_operation(const char *name);
 enum {
     LESS = 1,
     EQUAL = 2,
-    GREATER = 4
+    GREATER = 4,
+    UNORDERED = 8
 };
 
 typedef struct {
@@ -83,12 +92,15 @@ typedef struct {
     bool is_signed;
 
     unsigned true_for; /* a comparison's outcomes */
-    bool is_wide;
+    unsigned bits;
+    bool is_real;
 
     unsigned size;    /* of an access, in bytes */
     unsigned skipped; /* the low bytes of the register that a store leaves out */
     bool is_private;
     uint64_t offset;
+    unsigned pair_unit; /* not 0 for two accesses to the group's memory: what their offsets count in */
+    uint64_t second_offset;
 } instruction;
 
 /* For the caller to free. It stops the device, and names the kernel, if the instruction is lacking. */

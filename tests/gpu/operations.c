@@ -29,6 +29,23 @@ static uint32_t truncated(float value)
     return value >= 0x1p32F ? UINT32_MAX : value > 0 ? (uint32_t)value : 0;
 }
 
+static float flushed(float value)
+{
+    return fpclassify(value) == FP_SUBNORMAL ? copysignf(0, value) : value;
+}
+
+/* Unlike an FMA, it rounds the product, and knows no subnormal numbers. */
+static uint32_t multiply_add(uint32_t a, uint32_t b, uint32_t c)
+{
+    return bits(flushed(flushed(flushed(real(a)) * flushed(real(b))) + flushed(real(c))));
+}
+
+static int64_t signed_field(uint64_t value, uint32_t first, uint32_t width)
+{
+    const uint32_t unused = width < 64 ? 64 - width : 0;
+    return width == 0 ? 0 : (int64_t)((uint64_t)((int64_t)value >> first % 64) << unused) >> unused;
+}
+
 static uint32_t field(uint32_t value, uint32_t first, uint32_t width)
 {
     return (uint32_t)(value >> first % 32 & ((UINT64_C(1) << width % 64) - 1));
@@ -61,6 +78,7 @@ static uint32_t permuted(uint64_t from, uint32_t choices)
     X(s_waitcnt, NOTHING, 0) \
     X(s_sleep, NOTHING, 0) \
     X(buffer_wbinvl1_vol, NOTHING, 0) \
+    X(s_barrier, BARRIER, 0) \
     X(s_branch, BRANCH, true) \
     X(s_cbranch_scc0, BRANCH, !in->scc) \
     X(s_cbranch_scc1, BRANCH, in->scc) \
@@ -80,10 +98,15 @@ static uint32_t permuted(uint64_t from, uint32_t choices)
     X(s_ff1_i32_b32, SCALAR, __builtin_ffs((int)in->a) - 1) \
     X(s_cselect_b32, SCALAR, in->scc ? in->a : in->b) \
     X(s_cselect_b64, SCALAR, in->scc ? in->wide_a : in->wide_b) \
+    X(s_bitcmp0_b32, SCALAR_TEST, !field(in->a, in->b, 1)) \
+    X(s_bitcmp1_b32, SCALAR_TEST, field(in->a, in->b, 1)) \
     X(s_and_saveexec_b64, SAVE_EXEC, in->wide_a & in->exec) \
     X(s_or_saveexec_b64, SAVE_EXEC, in->wide_a | in->exec) \
+    X(s_xor_saveexec_b64, SAVE_EXEC, in->wide_a ^ in->exec) \
     X(s_andn2_saveexec_b64, SAVE_EXEC, in->wide_a & ~in->exec) \
     X(v_readfirstlane_b32, FIRST_LANE, in->a) \
+    X(v_readlane_b32, NAMED_LANE, in->a) \
+    X(v_writelane_b32, NAMED_LANE, in->a) \
     X(v_mov_b32, VECTOR, in->a) \
     X(v_cndmask_b32, VECTOR, in->lane_of_c ? in->b : in->a) \
     X(v_add_u32, VECTOR, in->a + in->b) \
@@ -120,9 +143,14 @@ static uint32_t permuted(uint64_t from, uint32_t choices)
     X(v_cvt_f32_i32, VECTOR, bits((float)integer(in->a))) \
     X(v_cvt_u32_f32, VECTOR, truncated(real(in->a))) \
     X(v_rcp_iflag_f32, VECTOR, bits(1 / real(in->a))) \
+    X(v_rcp_f32, VECTOR, bits(flushed(1 / flushed(real(in->a))))) \
+    X(v_trunc_f32, VECTOR, bits(truncf(real(in->a)))) \
     X(v_add_f32, VECTOR, bits(real(in->a) + real(in->b))) \
     X(v_sub_f32, VECTOR, bits(real(in->a) - real(in->b))) \
     X(v_mul_f32, VECTOR, bits(real(in->a) * real(in->b))) \
+    X(v_mad_f32, VECTOR, multiply_add(in->a, in->b, in->c)) \
+    X(v_madmk_f32, VECTOR, multiply_add(in->a, in->b, in->c)) \
+    X(v_mac_f32, VECTOR, multiply_add(in->a, in->b, in->old)) \
     X(v_fma_f32, VECTOR, bits(fmaf(real(in->a), real(in->b), real(in->c)))) \
     X(v_fmac_f32, VECTOR, bits(fmaf(real(in->a), real(in->b), real(in->old))))
 
@@ -132,6 +160,10 @@ static uint32_t permuted(uint64_t from, uint32_t choices)
     X(s_addc_u32, SCALAR, (uint64_t)in->a + in->b + in->scc, CARRIES) \
     X(s_sub_u32, SCALAR, (uint64_t)in->a - in->b, CARRIES) \
     X(s_subb_u32, SCALAR, (uint64_t)in->a - in->b - in->scc, CARRIES) \
+    X(s_lshl1_add_u32, SCALAR, ((uint64_t)in->a << 1) + in->b, CARRIES) \
+    X(s_lshl2_add_u32, SCALAR, ((uint64_t)in->a << 2) + in->b, CARRIES) \
+    X(s_lshl3_add_u32, SCALAR, ((uint64_t)in->a << 3) + in->b, CARRIES) \
+    X(s_lshl4_add_u32, SCALAR, ((uint64_t)in->a << 4) + in->b, CARRIES) \
     X(s_add_i32, SCALAR, integer(in->a) + integer(in->b), OVERFLOWS) \
     X(s_sub_i32, SCALAR, integer(in->a) - integer(in->b), OVERFLOWS) \
     X(s_addk_i32, SCALAR, integer(in->old) + (int16_t)in->a, OVERFLOWS) \
@@ -144,6 +176,8 @@ static uint32_t permuted(uint64_t from, uint32_t choices)
     X(s_and_b32, SCALAR, in->a & in->b, NOT_ZERO) \
     X(s_or_b32, SCALAR, in->a | in->b, NOT_ZERO) \
     X(s_xor_b32, SCALAR, in->a ^ in->b, NOT_ZERO) \
+    X(s_andn2_b32, SCALAR, in->a & ~in->b, NOT_ZERO) \
+    X(s_bfe_i64, SCALAR, signed_field(in->wide_a, in->b, field(in->b, 16, 7)), NOT_ZERO) \
     X(s_bfe_u32, SCALAR, field(in->a, in->b, field(in->b, 16, 7)), NOT_ZERO) \
     X(s_lshl_b32, SCALAR, in->a << in->b % 32, NOT_ZERO) \
     X(s_lshr_b32, SCALAR, in->a >> in->b % 32, NOT_ZERO) \
@@ -151,6 +185,7 @@ static uint32_t permuted(uint64_t from, uint32_t choices)
     X(s_and_b64, SCALAR, in->wide_a & in->wide_b, NOT_ZERO) \
     X(s_or_b64, SCALAR, in->wide_a | in->wide_b, NOT_ZERO) \
     X(s_xor_b64, SCALAR, in->wide_a ^ in->wide_b, NOT_ZERO) \
+    X(s_nor_b64, SCALAR, ~(in->wide_a | in->wide_b), NOT_ZERO) \
     X(s_andn2_b64, SCALAR, in->wide_a & ~in->wide_b, NOT_ZERO) \
     X(s_orn2_b64, SCALAR, in->wide_a | ~in->wide_b, NOT_ZERO) \
     X(s_lshl_b64, SCALAR, in->wide_a << in->b % 64, NOT_ZERO) \

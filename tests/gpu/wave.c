@@ -35,7 +35,8 @@ static uint64_t get(wave *own, const operand *source, size_t lane)
     if (source->count == 0)
         return source->constant;
     const uint64_t high = source->count > 1 ? *register_of(own, source, 1, lane) : 0;
-    return high << 32 | *register_of(own, source, 0, lane);
+    const uint32_t low = *register_of(own, source, 0, lane);
+    return high << 32 | ((low >> source->shift & ~source->cleared) ^ source->flipped);
 }
 
 static void set(wave *own, const operand *destination, size_t lane, uint64_t value)
@@ -79,14 +80,33 @@ static bool compute(wave *own, const instruction *next, size_t destinations, siz
     return next->operation.flag ? next->operation.flag(&in, value) : in.scc;
 }
 
+static unsigned order_of_reals(uint32_t first, uint32_t second)
+{
+    const union {
+        uint32_t bits;
+        float value;
+    } a = {first}, b = {second};
+    return a.value == b.value ? EQUAL : a.value < b.value ? LESS : a.value > b.value ? GREATER : UNORDERED;
+}
+
 static bool compare(wave *own, const instruction *next, const operand *sources, size_t lane)
 {
+    if (next->is_real)
+        return next->true_for &
+               order_of_reals((uint32_t)get(own, &sources[0], lane), (uint32_t)get(own, &sources[1], lane));
     /* This makes every comparison one of unsigned 64-bit numbers. */
-    const unsigned shift = next->is_wide ? 0 : 32;
+    const unsigned shift = 64 - next->bits;
     const uint64_t bias = (uint64_t)next->is_signed << 63;
     const uint64_t a = (get(own, &sources[0], lane) << shift) ^ bias;
     const uint64_t b = (get(own, &sources[1], lane) << shift) ^ bias;
     return next->true_for & (a == b ? EQUAL : a < b ? LESS : GREATER);
+}
+
+static void *in_group_memory(wave *own, uint32_t offset, size_t size)
+{
+    if (offset + size > own->group_size)
+        stop("%s overran its work-group's memory", own->kernel.name);
+    return own->group_memory + offset;
 }
 
 /* The operands are the data and the address, in either order, then a scalar base and an offset. */
@@ -97,6 +117,8 @@ static void *locate(wave *own, const instruction *next, const operand *per_lane,
     const uint64_t base = next->is_private ? PRIVATE_APERTURE + get(own, &operands[3], lane) / LANES
                                            : get(own, &operands[2], lane);
     const uint64_t address = base + get(own, per_lane, lane) + next->offset;
+    if (address >> 32 == GROUP_APERTURE >> 32)
+        return in_group_memory(own, (uint32_t)address, next->size);
     if (address >> 32 != PRIVATE_APERTURE >> 32)
         return reach(address, next->size, own->kernel.name);
     if ((uint32_t)address + (size_t)next->size > own->private_size)
@@ -137,6 +159,25 @@ static void access_memory(wave *own, const instruction *next)
     end_access();
 }
 
+/* A load has one destination and then the address. A store has the address and then each source. */
+static void access_group_memory(wave *own, const instruction *next, size_t lane)
+{
+    const bool is_load = next->operation.form == GROUP_LOAD;
+    const uint64_t address = get(own, &next->operands[is_load], lane);
+    const uint64_t unit = next->pair_unit ? next->pair_unit : 1,
+                   offsets[] = {next->offset, next->second_offset};
+    const unsigned count = next->size / WORD, parts = next->pair_unit ? 2 : 1;
+    for (unsigned part = 0; part < parts; part++) {
+        char *place = in_group_memory(own, (uint32_t)(address + offsets[part] * unit), next->size);
+        for (unsigned i = 0; i < count; i++, place += WORD) {
+            if (is_load)
+                memcpy(register_of(own, &next->operands[0], part * count + i, lane), place, WORD);
+            else
+                memcpy(place, register_of(own, &next->operands[1 + part], i, lane), WORD);
+        }
+    }
+}
+
 static void run_on_lanes(wave *own, const instruction *next)
 {
     const instruction_form form = next->operation.form;
@@ -158,7 +199,7 @@ static uint64_t exchange(wave *own, const instruction *next, uint64_t before)
     return value;
 }
 
-void run_wave(wave *own)
+bool run_wave(wave *own)
 {
     for (;;) {
         const instruction *next = instruction_at(own->kernel, own->address);
@@ -166,7 +207,9 @@ void run_wave(wave *own)
         own->address += next->length;
         switch (next->operation.form) {
         case END_PROGRAM:
-            return;
+            return false;
+        case BARRIER:
+            return true;
         case NOTHING:
             break;
         case BRANCH:
@@ -189,6 +232,12 @@ void run_wave(wave *own)
         case FIRST_LANE:
             compute(own, next, 1, exec ? (size_t)__builtin_ctzll(exec) : 0);
             break;
+        case NAMED_LANE:
+            compute(own, next, 1, get(own, &next->operands[2], 0) % LANES);
+            break;
+        case SCALAR_TEST:
+            own->scc = value_of(own, next, 0, 0);
+            break;
         case SCALAR_COMPARE:
             own->scc = compare(own, next, next->operands, 0);
             break;
@@ -201,6 +250,11 @@ void run_wave(wave *own)
         case LOAD:
         case STORE:
             access_memory(own, next);
+            break;
+        case GROUP_LOAD:
+        case GROUP_STORE:
+            FOR_EACH_ACTIVE_LANE (own)
+                access_group_memory(own, next, lane);
             break;
         }
     }

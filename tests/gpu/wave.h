@@ -14,12 +14,13 @@ typedef struct {
     bool scc;
     uint32_t scalars[SCALAR_REGISTERS];
     uint32_t vectors[VECTOR_REGISTERS][LANES];
-    size_t private_size;
+    char *group_memory;
+    size_t group_size, private_size;
     char private_memory[]; /* that much for each lane */
 } wave;
 
 void set_scalar_pair(wave *own, unsigned first, uint64_t value);
-/* Runs it to the end of its program. */
-void run_wave(wave *own);
+/* Runs it to the end of its program, or to a barrier. True if it has more to run. */
+bool run_wave(wave *own);
 
 #endif
