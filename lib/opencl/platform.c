@@ -17,6 +17,9 @@ cl_version gpuscope_cl_version(const gpuscope_call *call, cl_device_id device)
 
 cl_version gpuscope_cl_parse_version(const char *text)
 {
+    /* Mesa's Clover reports 1.1, but its table has every call of 1.2 that is made here. */
+    if (strstr(text, "OpenCL 1.1 Mesa") == text)
+        return OPENCL_1_2;
     /* "OpenCL major.minor anything" */
     char *end = NULL;
     const cl_version major = (cl_version)strtoul(text + strcspn(text, "0123456789"), &end, 10);

@@ -318,6 +318,18 @@ TEST(no_svm_call_reaches_a_platform_before_opencl_2_0)
     CHECK(arena_cl_svm(app, arena_cl_queue(app, context_of_version(2, 0), NULL, 0), 0, KiB));
 }
 
+TEST(clover_is_used_though_it_reports_opencl_1_1)
+{
+    end_app(GPUSCOPE_OK);
+    sim_set_platform_version(1, 2);
+    sim_set_platform_version_text("OpenCL 1.1 Mesa 22.3.6");
+    app = quiet_root();
+    cl_command_queue on = arena_cl_queue(app, arena_cl_context(app, NULL), NULL, 0);
+    CHECK(arena_cl_scratch(app, on, KiB) && arena_cl_host(app, on, KiB) &&
+          arena_cl_retain_device(app, device));
+    CHECK_REFUSED(arena_cl_svm(app, on, 0, KiB), GPUSCOPE_UNSUPPORTED, "older than OpenCL 2.0");
+}
+
 TEST(a_platform_before_opencl_1_2_is_refused_and_never_chosen)
 {
     static const char *const why = "has OpenCL 1.1, and 1.2 is needed";

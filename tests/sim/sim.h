@@ -92,6 +92,8 @@ void sim_double_svm_offsets(bool doubled);
 /* OpenCL: the platform claims this version in place of 3.0, and a newer call is a violation. Its devices
  * answer as before. */
 void sim_set_platform_version(int major, int minor);
+/* OpenCL: CL_PLATFORM_VERSION is this, whatever calls the platform has. The text is not copied. */
+void sim_set_platform_version_text(const char *text);
 /* OpenCL: the GPU offers cl_khr_il_program. */
 void sim_offer_il_extension(bool offered);
 

@@ -227,6 +227,12 @@ void sim_set_platform_version(int major, int minor)
     engine.platform_version = 10 * major + minor;
 }
 
+void sim_set_platform_version_text(const char *text)
+{
+    ENGINE_LOCKED;
+    engine.platform_version_text = text;
+}
+
 void sim_offer_il_extension(bool offered)
 {
     ENGINE_LOCKED;

@@ -34,6 +34,7 @@ typedef struct {
     bool double_svm_offsets, offer_il_extension;
     int hip_release;      /* or 0 for the usual one */
     int platform_version; /* 10 * major + minor, or 0 for the newest */
+    const char *platform_version_text;
 } engine_state;
 
 extern engine_state engine;

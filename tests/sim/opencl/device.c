@@ -103,6 +103,8 @@ cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, INFO_PA
     case CL_PLATFORM_VENDOR:
         return ANSWER_TEXT("gpuscope");
     case CL_PLATFORM_VERSION: {
+        if (engine.platform_version_text)
+            return ANSWER_TEXT(engine.platform_version_text);
         char text[48];
         snprintf(text, sizeof text, "OpenCL %d.%d sim", platform_version() / 10, platform_version() % 10);
         return ANSWER_TEXT(text);
