@@ -14,17 +14,29 @@ hip_tests = files(
 )
 behaviour = {'protocol': 'tap', 'suite': 'behaviour', 'timeout': 600}
 
+amd_opencl = '/etc/OpenCL/vendors/amdocl64.icd'
+has_amd_opencl = import('fs').is_file(amd_opencl)
+
 if gpuscope_opencl_dep.found() and opencl.found()
-  test(
-    'opencl',
-    executable(
-      'test-opencl',
-      [shared_tests, opencl_tests, 'opencl_work.c'],
-      # The spy cannot come between the library and a runtime that it opens itself.
-      dependencies: [harness_dep, opencl_spy_dep, get_option('load_runtime') ? bare_opencl_dep : gpuscope_opencl_dep, opencl],
-    ),
-    kwargs: behaviour,
+  test_opencl = executable(
+    'test-opencl',
+    [shared_tests, opencl_tests, 'opencl_work.c'],
+    # The spy cannot come between the library and a runtime that it opens itself.
+    dependencies: [harness_dep, opencl_spy_dep, get_option('load_runtime') ? bare_opencl_dep : gpuscope_opencl_dep, opencl],
   )
+  test('opencl', test_opencl, kwargs: behaviour)
+  if has_amd_opencl and without_simulated_gpu == ''
+    # The Khronos loader takes only a folder, and needs the slash.
+    configure_file(input: amd_opencl, output: 'amd.icd', copy: true)
+    test(
+      'opencl-on-simulated-gpu',
+      simulate,
+      args: test_opencl,
+      depends: simulated_gpu,
+      env: {'OCL_ICD_VENDORS': meson.current_build_dir() + '/'},
+      kwargs: behaviour,
+    )
+  endif
 endif
 
 if sim_opencl

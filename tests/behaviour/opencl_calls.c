@@ -53,12 +53,11 @@ TEST(svm_goes_after_the_finish_and_after_the_buffer_over_it)
                 "clReleaseMemObject", "clSVMFree");
 }
 
-TEST(svm_outlives_a_buffer_over_its_middle_in_another_arena)
+static void check_buffer_over_middle(cl_svm_mem_flags flags)
 {
-    NEEDS_SVM();
     for (int adopted = 0; adopted < 2; adopted++) {
         gpuscope_arena *under = arena_begin(app), *over = arena_begin(app);
-        char *middle = (char *)SVM->make(under, queue, 100 * KiB) + 96 * KiB;
+        char *middle = (char *)arena_cl_svm(under, queue, flags, 100 * KiB) + 96 * KiB;
         cl_mem view =
             adopted
                 ? arena_cl_adopt_mem(over, clCreateBuffer(context, CL_MEM_USE_HOST_PTR, KiB, middle, NULL))
@@ -73,6 +72,21 @@ TEST(svm_outlives_a_buffer_over_its_middle_in_another_arena)
         CHECK(is_finished(running));
         CHECK(came_before("clReleaseMemObject", view, "clSVMFree", NULL));
     }
+}
+
+TEST(svm_outlives_a_buffer_over_its_middle_in_another_arena)
+{
+    NEEDS_SVM();
+    /* Seen in ROCm 5.7, 6.4 and 7.2. Its OpenCL does not say which release it is from. */
+    SKIP_UNLESS(!is_amd,
+                "AMD's clReleaseMemObject copies a written buffer over coarse SVM to twice its offset");
+    check_buffer_over_middle(0);
+}
+
+TEST(fine_svm_outlives_a_buffer_over_its_middle_in_another_arena)
+{
+    NEEDS_TYPE(HOST_TOUCHES);
+    check_buffer_over_middle(CL_MEM_SVM_FINE_GRAIN_BUFFER);
 }
 
 TEST(confined_svm_waits_for_own_queues_only)

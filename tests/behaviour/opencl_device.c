@@ -1,10 +1,12 @@
 #include "opencl_device.h"
 
+#include <CL/cl_ext.h>
 #include <stdlib.h>
 
 cl_device_id device;
 cl_context context;
 bool has_images, has_out_of_order, has_slow_launches;
+bool is_amd, is_simulated_gpu;
 const bool has_spy = true;
 const char *const wait_call = "clFinish", *const fence_call = "clEnqueueMarkerWithWaitList",
                   *const order_call = "clEnqueueBarrierWithWaitList", *const poll_call = "clGetEventInfo",
@@ -75,6 +77,9 @@ const char *open_device(void)
     clGetDeviceInfo(device, CL_DEVICE_SVM_CAPABILITIES, sizeof svm, &svm, NULL);
     clGetDeviceInfo(device, CL_DEVICE_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
     clGetDeviceInfo(device, CL_DEVICE_IMAGE_SUPPORT, sizeof images, &images, NULL);
+    char board[256] = "";
+    is_amd = clGetDeviceInfo(device, CL_DEVICE_BOARD_NAME_AMD, sizeof board - 1, board, NULL) == CL_SUCCESS;
+    is_simulated_gpu = strstr(board, "Simulated");
     has_images = images;
     has_out_of_order = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     for (memory_type *type = memory_types; type->name; type++)

@@ -272,7 +272,8 @@ TEST(a_pipe_can_be_adopted)
 {
     cl_bool has_pipes = CL_FALSE;
     clGetDeviceInfo(device, CL_DEVICE_PIPE_SUPPORT, sizeof has_pipes, &has_pipes, NULL);
-    SKIP_UNLESS(has_pipes, "the device has no pipes");
+    /* That query is from OpenCL 3.0. AMD's devices have 2.0, where pipes are a must. */
+    SKIP_UNLESS(has_pipes || is_amd, "the device has no pipes");
     CHECK(arena_cl_adopt_mem(app, clCreatePipe(context, 0, 4, 16, NULL, NULL)));
     CHECK_EQUAL(live_objects("pipe"), 1);
 }
@@ -496,9 +497,10 @@ TEST(a_mapping_is_unmapped_by_its_buffer_and_pointer)
                   "clEnqueueMapBuffer of");
 }
 
-TEST(images_are_mapped_adopted_and_made_over_other_memory)
+TEST(a_mapped_image_is_unmapped_before_its_release)
 {
     SKIP_UNLESS(has_images, "the device has no images");
+    SKIP_UNLESS(!is_simulated_gpu, "AMD maps an image with image instructions, which are not simulated");
     const cl_image_desc shape = flat(64, 64);
     gpuscope_arena *scope = arena_begin(app);
     size_t pitch = 0;
@@ -506,6 +508,17 @@ TEST(images_are_mapped_adopted_and_made_over_other_memory)
     CHECK(arena_cl_map_image(scope, queue, image, CL_MAP_WRITE, (size_t[]){0, 0, 0}, (size_t[]){64, 64, 1},
                              &pitch, NULL));
     CHECK(pitch >= 256);
+    mark();
+    arena_end(scope);
+    CHECK(came_before("clEnqueueUnmapMemObject", NULL, "clReleaseMemObject", image));
+}
+
+TEST(images_are_adopted_and_made_over_other_memory)
+{
+    SKIP_UNLESS(has_images, "the device has no images");
+    const cl_image_desc shape = flat(64, 64);
+    gpuscope_arena *scope = arena_begin(app);
+    CHECK(arena_cl_image(scope, queue, CL_MEM_READ_WRITE, &rgba, &shape, NULL));
     void *host = arena_cl_host(scope, queue, 32 * KiB);
     CHECK(arena_cl_image(scope, queue, CL_MEM_USE_HOST_PTR, &rgba, &shape, host));
     CHECK(arena_cl_adopt_mem(
@@ -521,7 +534,6 @@ TEST(images_are_mapped_adopted_and_made_over_other_memory)
     CHECK_EQUAL(live_objects("image"), 5);
     mark();
     arena_end(scope);
-    CHECK(came_before("clEnqueueUnmapMemObject", NULL, "clReleaseMemObject", image));
     arena_release(app, row);
     CHECK(came_before("clReleaseMemObject", row, "clReleaseMemObject", buffer));
 }

@@ -9,6 +9,8 @@ no_hip += gpuscope_hip_dep.found() ? [] : ['no HIP headers or runtime']
 no_hip_compiler = no_hip + (hip_code_command.length() > 0 ? [] : ['no compiler for HIP kernels'])
 no_hip_double = no_hip + (hip_is_nvidia ? ['the HIP double needs AMD\'s platform'] : [])
 no_hip_double += sim_kernel_compiler.found() ? [] : ['no C++ compiler for the HIP double\'s kernels']
+no_simulated_gpu = without_simulated_gpu == '' ? [] : ['no simulated GPU: ' + without_simulated_gpu]
+no_amd_opencl = has_amd_opencl ? [] : ['AMD\'s OpenCL (rocm-opencl-icd) is not installed']
 no_scripts = bash.found() ? [] : ['no bash']
 not_native = meson.is_cross_build() ? ['this is a cross build'] : []
 not_linux = host_machine.system() == 'linux' ? [] : ['it needs Linux']
@@ -27,9 +29,11 @@ foreach row : [
   ['harness', 'runners', no_scripts + not_native],
   ['sim', 'sim-selftest', no_opencl + no_hip_double],
   ['behaviour', 'opencl', no_opencl],
+  ['behaviour', 'opencl-on-simulated-gpu', no_opencl + no_simulated_gpu + no_amd_opencl],
   ['behaviour', 'opencl-sim', no_opencl],
   ['behaviour', 'hip-no-device', no_hip],
   ['behaviour', 'hip', no_hip_compiler],
+  ['behaviour', 'hip-on-simulated-gpu', no_hip_compiler + no_simulated_gpu],
   ['behaviour', 'hip-sim', no_hip_double],
   ['stress', 'stress', no_opencl],
   ['stress', 'stress-slabs', no_opencl],
