@@ -3,7 +3,8 @@
  * Every call returns the runtime's own handle, which the arena now owns. On failure it returns NULL or 0, and
  * the failure sticks to the arena. A resource is made on the device that `arena_hip_context` chose for the
  * arena or an ancestor, else on the thread's current one, and is released under that device on any thread.
- * The library's own calls leave no error behind for `hipGetLastError`.
+ * The library's own calls leave no error behind for `hipGetLastError`. Before ROCm 7 they erase yours, as any
+ * successful call does, so check a launch before the next arena call.
  *
  * In a file compiled with `HIP_API_PER_THREAD_DEFAULT_STREAM` or `CUDA_API_PER_THREAD_DEFAULT_STREAM`, stream
  * 0 is the per-thread stream, under the short and the long names alike. */
@@ -72,7 +73,9 @@ GPUSCOPE_API_ hipEvent_t gpuscope_hip_event(const char *site, gpuscope_arena *ar
 
 /** Loads a code object from a file. It is unloaded after a wait for the device. A file that is missing, cut
  * short, not a code object or built for another architecture gives `GPUSCOPE_BUILD_FAILED`. On AMD the
- * message names the file's architectures and the device's. */
+ * message names the file's architectures and the device's. There only headers and tables are checked, so
+ * damage inside a section or a compressed bundle can still crash the runtime. A compressed bundle needs ROCm
+ * 6.2, and its architectures are not named. */
 GPUSCOPE_API_ hipModule_t gpuscope_hip_module(const char *site, gpuscope_arena *arena, const char *path);
 
 /** Loads a code object from memory, which must stay valid while the module is loaded. It fails like
@@ -86,10 +89,11 @@ GPUSCOPE_API_ hipFunction_t gpuscope_hip_function(const char *site, gpuscope_are
 
 /* # Plain memory */
 
-/** Device memory, as from `hipMalloc`. Like all plain memory, it is freed after a wait for the device. */
+/** Device memory, as from `hipMalloc`. Like all plain memory, it is freed after a wait for the device, and
+ * for the known streams of other devices. */
 GPUSCOPE_API_ void *gpuscope_hip_malloc(const char *site, gpuscope_arena *arena, size_t size);
 
-/** Managed memory, HIP's counterpart of SVM. */
+/** Managed memory, HIP's counterpart of SVM. ROCm 7 refuses it during any capture. */
 GPUSCOPE_API_ void *gpuscope_hip_managed(const char *site, gpuscope_arena *arena, size_t size);
 
 /** Device memory for `height` rows of `width` bytes, as from `hipMallocPitch`. */
@@ -104,8 +108,9 @@ GPUSCOPE_API_ void *gpuscope_hip_register(const char *site, gpuscope_arena *aren
                                           unsigned flags);
 
 /** Memory from `hipMallocAsync`, and like that, usable on another stream only behind this one. It is freed
- * behind the work of the arena's own streams, with no wait. During a capture, and where the runtime cannot do
- * that, it is plain memory. */
+ * behind the work of the arena's own streams, with no wait. It is plain memory before ROCm 6.2, while this or
+ * any blocking stream captures, when the runtime refuses, and on ROCm 7 when the device is nearly full. From
+ * ROCm 6.4, its free blocks while a blocking stream captures. */
 GPUSCOPE_API_ void *gpuscope_hip_malloc_async(const char *site, gpuscope_arena *arena, hipStream_t stream,
                                               size_t size);
 
@@ -114,7 +119,8 @@ GPUSCOPE_API_ hipArray_t gpuscope_hip_array(const char *site, gpuscope_arena *ar
                                             const hipChannelFormatDesc *format, size_t width, size_t height,
                                             unsigned flags);
 
-/** A texture object. It keeps the array or memory under it from being released. */
+/** A texture object. It keeps the array or memory under it from being released. Before ROCm 5.4, its release
+ * frees the image of an array under it, so do not use that array afterwards. */
 GPUSCOPE_API_ hipTextureObject_t gpuscope_hip_texture(const char *site, gpuscope_arena *arena,
                                                       const hipResourceDesc *resource,
                                                       const hipTextureDesc *sampling);
@@ -148,7 +154,9 @@ GPUSCOPE_API_ void *gpuscope_hip_pinned_scratch(const char *site, gpuscope_arena
 GPUSCOPE_API_ gpuscope_status gpuscope_hip_begin_capture(const char *site, gpuscope_arena *arena,
                                                          hipStream_t stream, hipStreamCaptureMode mode);
 
-/** Ends the stream's capture, and returns the graph. On a failed arena it drops the graph. */
+/** Ends the stream's capture, and returns the graph. On a failed arena it drops the graph. A capture that was
+ * invalidated, or has a fork that was not joined, fails the arena and is over too. Before ROCm 6.2 such a
+ * fork passes, and before 5.5 any forked stream is unusable afterwards. */
 GPUSCOPE_API_ hipGraph_t gpuscope_hip_end_capture(const char *site, gpuscope_arena *arena,
                                                   hipStream_t stream);
 
