@@ -28,6 +28,7 @@ only_static = get_option('default_library') == 'static' ? ['no shared libraries'
 foreach row : [
   ['harness', 'runners', no_scripts + not_native],
   ['sim', 'sim-selftest', no_opencl + no_hip_double],
+  ['sim', 'simulated-gpu', no_simulated_gpu + no_scripts],
   ['behaviour', 'opencl', no_opencl],
   ['behaviour', 'opencl-on-simulated-gpu', no_opencl + no_simulated_gpu + no_amd_opencl],
   ['behaviour', 'opencl-sim', no_opencl],
@@ -44,6 +45,7 @@ foreach row : [
   ['examples', 'opencl-examples', no_examples + no_opencl],
   ['examples', 'opencl_gemm', no_examples + no_opencl + no_clblast],
   ['examples', 'hip-examples', no_examples + no_hip],
+  ['examples', 'hip-examples-on-simulated-gpu', no_examples + no_simulated_gpu],
   ['examples', 'opencl-sweeps-sim', no_examples + no_opencl + with_lto + with_coverage],
   ['examples', 'opencl-sweeps-real', no_examples + no_opencl + with_lto + with_coverage + with_sanitizer],
   ['examples', 'hip-sweeps-sim', no_examples + no_hip_double + with_lto + with_coverage],
