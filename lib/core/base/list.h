@@ -10,6 +10,7 @@ typedef struct gpuscope_list {
 } gpuscope_list;
 
 #define CONTAINER_OF(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+#define EMPTY_LIST(head) {&(head), &(head)}
 #define LIST_FOR_EACH(at, head) for (gpuscope_list * (at) = (head)->next; (at) != (head); (at) = (at)->next)
 #define LIST_FOR_EACH_NEWEST(at, head)                                                                       \
     for (gpuscope_list * (at) = (head)->prev; (at) != (head); (at) = (at)->prev)
@@ -49,6 +50,15 @@ static inline void list_remove(gpuscope_list *link)
     link->prev->next = link->next;
     link->next->prev = link->prev;
     list_init(link);
+}
+
+/* Takes the oldest member out, or returns NULL. */
+static inline gpuscope_list *list_pop(gpuscope_list *head)
+{
+    gpuscope_list *oldest = list_empty(head) ? NULL : head->next;
+    if (oldest)
+        list_remove(oldest);
+    return oldest;
 }
 
 /* Makes the members of `from` the newest of `head`. */

@@ -1,5 +1,6 @@
 /* Cells come in slabs, since malloc's header and rounding would add a fifth to each record. */
-#include "core.h"
+#include "cell.h"
+#include "lock.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,36 +11,22 @@
 #endif
 
 typedef union {
-    struct {
-        uint8_t place;
-        gpuscope_list link;
-    } free;
-    gpuscope_record record;
-    gpuscope_use use;
+    gpuscope_free_cell free;
+    uint64_t words[CELL_SIZE / sizeof(uint64_t)];
 } cell;
-
-_Static_assert(sizeof(cell) <= 80, "a resource must fit in 96 bytes, with its share of the index");
 
 typedef struct {
     gpuscope_list link, *list; /* linked while it has room */
-    gpuscope_list free;
+    gpuscope_free_cell *free;
     unsigned used, touched;
     cell cells[CELLS_PER_SLAB];
 } slab;
 
-static gpuscope_mutex lock;
-/* Neighbouring cells share cache lines, so threads fill different slabs. A prime spreads evenly spaced ids.
- */
+static gpuscope_lock slabs_lock;
+/* Neighbouring cells share cache lines, so threads fill different slabs. A prime spreads evenly spaced ids. */
 static gpuscope_list slabs_with_room[61];
 #define LIST_COUNT (sizeof slabs_with_room / sizeof *slabs_with_room)
 static size_t slab_count;
-
-static cell *pop(gpuscope_list *cells)
-{
-    cell *newest = CONTAINER_OF(cells->prev, cell, free.link);
-    list_remove(&newest->free.link);
-    return newest;
-}
 
 static bool add_slab(gpuscope_list *list)
 {
@@ -47,7 +34,7 @@ static bool add_slab(gpuscope_list *list)
     if (!fresh)
         return false;
     fresh->used = fresh->touched = 0;
-    list_init(&fresh->free);
+    fresh->free = NULL;
     list_add_newest(fresh->list = list, &fresh->link);
     slab_count++;
     return true;
@@ -55,23 +42,23 @@ static bool add_slab(gpuscope_list *list)
 
 void *gpuscope_take_cell(void)
 {
-    cell *taken = NULL;
+    gpuscope_free_cell *taken = NULL;
     gpuscope_list *list = &slabs_with_room[this_thread() % LIST_COUNT];
-    mutex_lock(&lock);
+    lock(&slabs_lock, RANK_LEAF);
     if (!list->next)
         list_init(list);
     if (!list_empty(list) || add_slab(list)) {
         slab *from = CONTAINER_OF(list->prev, slab, link);
-        if (list_empty(&from->free)) {
-            taken = &from->cells[from->touched++];
-            taken->free.place = (uint8_t)from->touched;
+        if ((taken = from->free)) {
+            from->free = taken->next;
         } else {
-            taken = pop(&from->free);
+            taken = &from->cells[from->touched++].free;
+            taken->place = (uint8_t)from->touched;
         }
         if (++from->used == CELLS_PER_SLAB)
             list_remove(&from->link);
     }
-    mutex_unlock(&lock);
+    unlock(&slabs_lock);
     return taken;
 }
 
@@ -83,8 +70,9 @@ void gpuscope_give_cell(void *pointer)
         return;
     }
     slab *to = CONTAINER_OF(given - (given->free.place - 1), slab, cells);
-    mutex_lock(&lock);
-    list_add_newest(&to->free, &given->free.link);
+    lock(&slabs_lock, RANK_LEAF);
+    given->free.next = to->free;
+    to->free = &given->free;
     if (to->used-- == CELLS_PER_SLAB)
         list_add_newest(to->list, &to->link);
     /* The only slab with room stays, or one cell coming and going would cost a malloc each time. */
@@ -94,25 +82,19 @@ void gpuscope_give_cell(void *pointer)
         free(to);
         slab_count--;
     }
-    mutex_unlock(&lock);
+    unlock(&slabs_lock);
 }
 
-void gpuscope_pass_spare_cells(gpuscope_arena *from, gpuscope_arena *to)
+void gpuscope_give_spares(gpuscope_spares *spares)
 {
-    const size_t room = to ? MOST_SPARE_CELLS - to->spare_count : 0;
-    for (; from->spare_count > room; from->spare_count--)
-        gpuscope_give_cell(pop(&from->spare_cells));
-    if (to) {
-        list_splice(&to->spare_cells, &from->spare_cells);
-        to->spare_count += from->spare_count;
-        from->spare_count = 0;
-    }
+    while (spares->first)
+        gpuscope_give_cell(take_cell(spares));
 }
 
 void gpuscope_close_cells(bool forked)
 {
     if (forked)
-        mutex_init(&lock);
+        break_lock(&slabs_lock);
     if (slab_count == 0 && !forked)
         return;
     for (gpuscope_list *list = slabs_with_room; !forked && list < slabs_with_room + LIST_COUNT; list++) {

@@ -44,22 +44,41 @@ bool gpuscope_on_fork(void (*in_child)(void))
     return true;
 }
 
-void gpuscope_disown_file(FILE *file)
+struct gpuscope_alarm {
+    HANDLE timer;
+    const char *line;
+    bool rang;
+};
+
+static void CALLBACK ring(void *argument, BOOLEAN timed_out)
 {
-    (void)file;
+    gpuscope_alarm *alarm = argument;
+    alarm->rang = timed_out;
+    fputs(alarm->line, stderr);
 }
 
-long gpuscope_process_id(void)
+gpuscope_alarm *gpuscope_start_alarm(const char *line, unsigned seconds)
 {
-    return (long)GetCurrentProcessId();
+    gpuscope_alarm *alarm = calloc(1, sizeof *alarm);
+    if (alarm && (alarm->line = line, CreateTimerQueueTimer(&alarm->timer, NULL, ring, alarm, seconds * 1000, 0, 0)))
+        return alarm;
+    free(alarm);
+    return NULL;
+}
+
+bool gpuscope_stop_alarm(gpuscope_alarm *alarm)
+{
+    DeleteTimerQueueTimer(NULL, alarm->timer, INVALID_HANDLE_VALUE);
+    const bool rang = alarm->rang;
+    free(alarm);
+    return rang;
 }
 
 #else
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <sched.h>
+#include <signal.h>
 #include <time.h>
-#include <unistd.h>
 
 uint64_t gpuscope_nanoseconds(void)
 {
@@ -106,17 +125,52 @@ bool gpuscope_on_fork(void (*in_child)(void))
     return pthread_atfork(NULL, NULL, in_child) == 0;
 }
 
-void gpuscope_disown_file(FILE *file)
+struct gpuscope_alarm {
+    pthread_t thread;
+    pthread_mutex_t armed;
+    struct timespec deadline;
+    const char *line;
+};
+
+static void *ring(void *argument)
 {
-    const int nowhere = open("/dev/null", O_WRONLY);
-    if (nowhere >= 0) {
-        dup2(nowhere, fileno(file));
-        close(nowhere);
+    gpuscope_alarm *alarm = argument;
+    if (pthread_mutex_timedlock(&alarm->armed, &alarm->deadline) == 0) {
+        pthread_mutex_unlock(&alarm->armed);
+        return NULL;
     }
+    fputs(alarm->line, stderr);
+    return alarm;
 }
 
-long gpuscope_process_id(void)
+gpuscope_alarm *gpuscope_start_alarm(const char *line, unsigned seconds)
 {
-    return (long)getpid();
+    gpuscope_alarm *alarm = malloc(sizeof *alarm);
+    if (!alarm)
+        return NULL;
+    *alarm = (gpuscope_alarm){.armed = PTHREAD_MUTEX_INITIALIZER, .line = line};
+    clock_gettime(CLOCK_REALTIME, &alarm->deadline);
+    alarm->deadline.tv_sec += seconds;
+    pthread_mutex_lock(&alarm->armed);
+    /* The program's signals are not for this thread. */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const bool started = pthread_create(&alarm->thread, NULL, ring, alarm) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (started)
+        return alarm;
+    pthread_mutex_unlock(&alarm->armed);
+    free(alarm);
+    return NULL;
+}
+
+bool gpuscope_stop_alarm(gpuscope_alarm *alarm)
+{
+    void *rang = NULL;
+    pthread_mutex_unlock(&alarm->armed);
+    pthread_join(alarm->thread, &rang);
+    free(alarm);
+    return rang != NULL;
 }
 #endif

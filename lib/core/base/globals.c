@@ -1,0 +1,5 @@
+#include "clock.h"
+#include "observer.h"
+
+gpuscope_clock gpuscope_the_clock = {1};
+const gpuscope_observer *gpuscope_the_observer;
