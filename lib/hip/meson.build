@@ -97,15 +97,21 @@ if not cc.has_header_symbol('hip/hip_runtime_api.h', 'hipCreateSurfaceObject', a
 endif
 hip_runtime = hip_is_loaded ? hip_headers : hip
 
-hip_library = library(
+recipes += {
+  'hip': {
+    'sources': hip_sources + (hip_is_loaded ? files('driver.c') : []),
+    'c_args': library_args + hip_source_args + (hip_is_loaded ? runtime_args : []),
+    'dependencies': [hip_runtime, threads],
+  },
+}
+hip_library = build_target(
   'gpuscope-hip',
-  hip_sources + (hip_is_loaded ? files('driver.c') : []),
-  c_args: library_args + hip_source_args + (hip_is_loaded ? runtime_args : []),
+  target_type: library_type,
   # Keeps a static CUDA runtime out of the exports.
   link_args: cc.get_supported_link_arguments('-Wl,--exclude-libs,libcudart_static.a'),
   include_directories: private_includes,
-  dependencies: [gpuscope_core_dep, hip_runtime, threads],
-  kwargs: library_options,
+  link_with: core_library,
+  kwargs: library_options + recipes['hip'],
 )
 gpuscope_hip_dep = declare_dependency(
   link_with: hip_library,

@@ -49,13 +49,19 @@ opencl_sources = files(
 )
 opencl_runtime = opencl_is_linked ? opencl : opencl_headers
 
-opencl_library = library(
+recipes += {
+  'opencl': {
+    'sources': opencl_sources + (opencl_is_linked ? [] : files('driver.c')),
+    'c_args': library_args + runtime_args,
+    'dependencies': [opencl_runtime, threads],
+  },
+}
+opencl_library = build_target(
   'gpuscope-opencl',
-  opencl_sources + (opencl_is_linked ? [] : files('driver.c')),
-  c_args: library_args + runtime_args,
+  target_type: library_type,
   include_directories: private_includes,
-  dependencies: [gpuscope_core_dep, opencl_runtime, threads],
-  kwargs: library_options,
+  link_with: core_library,
+  kwargs: library_options + recipes['opencl'],
 )
 gpuscope_opencl_dep = declare_dependency(
   link_with: opencl_library,

@@ -11,12 +11,13 @@ libraries_are_versioned_and_export_only_their_own_names() {
     done
 }
 
-every_declared_function_is_exported() {
+shared_libraries_export_the_declared_functions_and_one_table() {
     use_installation
     local declared exported
     declared=$(cat "$prefix"/include/gpuscope/*.h | tr '\n' ' ' | grep -oP 'GPUSCOPE_API_ [\w *]+?\K\bgpuscope_\w+(?=\()')
-    exported=$(nm --dynamic --defined-only --format=just-symbols "$prefix"/lib/libgpuscope-*.so)
+    exported=$(nm --dynamic --defined-only --format=just-symbols "$prefix"/lib/libgpuscope-*.so | grep '^gpuscope_')
     lacks "$(grep -vxF "$exported" <<<"$declared")" .
+    lacks "$(grep -vxF -e "$declared" -e gpuscope_core_ <<<"$exported")" .
 }
 
 gpuscope_gives_all_that_was_built() {
@@ -60,16 +61,33 @@ hip_needs_nothing_of_opencl() {
     stands_alone hip '/CL/|gpuscope-opencl|libOpenCL'
 }
 
+# static_flags_of PACKAGE: fills $flags. The runtimes stay shared.
+static_flags_of() {
+    local i
+    flags_of --static --cflags --libs "$1"
+    for i in "${!flags[@]}"; do
+        [[ ${flags[i]} != -lgpuscope-* ]] || flags[i]=-l:lib${flags[i]#-l}.a
+    done
+}
+
+# two_plugins_keep_their_static_copies_apart [NAME OPTION...]
+two_plugins_keep_their_static_copies_apart() {
+    use_installation "$@"
+    local name
+    # The first takes less from the archives than the second, so names that leak would mix the two copies.
+    for name in core opencl; do
+        static_flags_of "gpuscope-$name"
+        cc -shared -fPIC "-Dmain=${name}_plugin" "$programs/short_names.c" "${flags[@]}" -o "$name.so"
+        lacks "$(nm --dynamic "$name.so")" gpuscope_
+    done
+    cc "$programs/two_plugins.c" ./core.so ./opencl.so -o program
+    program_says "core: ok" "opencl: ok"
+}
+
 static_libraries_link_with_pkg_config() {
     use_installation
-    flags_of --static --cflags --libs gpuscope
-    # The runtimes stay shared.
-    local flag static=()
-    for flag in "${flags[@]}"; do
-        [[ $flag != -lgpuscope-* ]] || flag=-l:lib${flag#-l}.a
-        static+=("$flag")
-    done
-    cc "$programs/short_names.c" "${static[@]}" -o program
+    static_flags_of gpuscope
+    cc "$programs/short_names.c" "${flags[@]}" -o program
     lacks "$(dynamic_section program)" libgpuscope
     program_says "opencl: ok"
 }
@@ -103,7 +121,10 @@ cmake_refuses_what_is_not_there() {
     "${configure[@]}" -DREQUEST='COMPONENTS;opencl;OPTIONAL_COMPONENTS;vulkan'
 }
 
-check_each libraries_are_versioned_and_export_only_their_own_names every_declared_function_is_exported \
-    gpuscope_gives_all_that_was_built core_needs_no_runtime opencl_needs_nothing_of_hip \
-    hip_needs_nothing_of_opencl static_libraries_link_with_pkg_config static_libraries_link_with_cmake \
-    cmake_package_can_be_moved cmake_refuses_what_is_not_there
+check_each libraries_are_versioned_and_export_only_their_own_names \
+    shared_libraries_export_the_declared_functions_and_one_table gpuscope_gives_all_that_was_built \
+    core_needs_no_runtime opencl_needs_nothing_of_hip hip_needs_nothing_of_opencl \
+    static_libraries_link_with_pkg_config static_libraries_link_with_cmake \
+    two_plugins_keep_their_static_copies_apart cmake_package_can_be_moved cmake_refuses_what_is_not_there
+check "two_plugins_keep_their_static_copies_apart: only static" \
+    two_plugins_keep_their_static_copies_apart static -Ddefault_library=static -Dhip=disabled
