@@ -43,12 +43,13 @@ extern "C" {
 GPUSCOPE_API_ bool gpuscope_hip_tried_(const char *site, gpuscope_arena *arena, int error, const char *text);
 
 /** Makes `call`, which returns a `hipError_t`, unless the arena has failed. True on success; an error fails
- * the arena. `arena` is evaluated twice. */
+ * the arena. After a call that failed or was skipped, the end waits for the arena's own streams and those
+ * around it, since that call may have been the wait. `arena` is evaluated twice. */
 #define gpuscope_hip_try(arena, call) GPUSCOPE_HIP_TRY_(arena, call, #call)
 #define GPUSCOPE_HIP_TRY_(arena, call, text)                                                                 \
     gpuscope_hip_tried_(                                                                                     \
         GPUSCOPE_HERE, arena,                                                                                \
-        gpuscope_status_of(arena) == GPUSCOPE_OK ? GPUSCOPE_AS_INT_(call) : GPUSCOPE_SKIPPED_, text)
+        gpuscope_may_try_(GPUSCOPE_HERE, arena) ? GPUSCOPE_AS_INT_(call) : GPUSCOPE_SKIPPED_, text)
 
 /* # Devices and streams */
 
@@ -71,7 +72,7 @@ GPUSCOPE_API_ hipEvent_t gpuscope_hip_event(const char *site, gpuscope_arena *ar
 
 /* # Modules */
 
-/** Loads a code object from a file. It is unloaded after a wait for the device. A file that is missing, cut
+/** Loads a code object from a file. It is unloaded as plain memory is freed. A file that is missing, cut
  * short, not a code object or built for another architecture gives `GPUSCOPE_BUILD_FAILED`. On AMD the
  * message names the file's architectures and the device's. There only headers and tables are checked, so
  * damage inside a section or a compressed bundle can still crash the runtime. A compressed bundle needs ROCm
@@ -89,8 +90,9 @@ GPUSCOPE_API_ hipFunction_t gpuscope_hip_function(const char *site, gpuscope_are
 
 /* # Plain memory */
 
-/** Device memory, as from `hipMalloc`. Like all plain memory, it is freed after a wait for the device, and
- * for the known streams of other devices. */
+/** Device memory, as from `hipMalloc`. As for all plain memory, the end waits for the device; beside another
+ * thread's capture, only for the arena's own streams and those around it. The memory is freed once no known
+ * stream of any device can be using it, which may be later. */
 GPUSCOPE_API_ void *gpuscope_hip_malloc(const char *site, gpuscope_arena *arena, size_t size);
 
 /** Managed memory, HIP's counterpart of SVM. ROCm 7 refuses it during any capture. */
@@ -103,7 +105,8 @@ GPUSCOPE_API_ void *gpuscope_hip_pitched(const char *site, gpuscope_arena *arena
 /** Pinned host memory, as from `hipHostMalloc`. */
 GPUSCOPE_API_ void *gpuscope_hip_pinned(const char *site, gpuscope_arena *arena, size_t size, unsigned flags);
 
-/** Registers the caller's host memory until the end, and returns it. The memory must outlive that. */
+/** Registers the caller's host memory until the end, and returns it. The end waits for the work so far on
+ * every known stream that is not capturing, and the memory is then the caller's again. */
 GPUSCOPE_API_ void *gpuscope_hip_register(const char *site, gpuscope_arena *arena, void *memory, size_t size,
                                           unsigned flags);
 
@@ -138,7 +141,8 @@ GPUSCOPE_API_ gpuscope_status gpuscope_hip_release_surface(const char *site, gpu
 /* # Scratch */
 
 /** At least `size` bytes of device memory from the stream's pool, with undefined contents. Use it on the
- * arena's own streams. It goes back to the pool with no wait. The null and per-thread streams are fine. */
+ * arena's own streams and those around it. The end does not wait: the pool hands it out again only behind the
+ * work on those streams. The null and per-thread streams are fine. */
 GPUSCOPE_API_ void *gpuscope_hip_scratch(const char *site, gpuscope_arena *arena, hipStream_t stream,
                                          size_t size);
 
@@ -167,9 +171,10 @@ GPUSCOPE_API_ hipGraph_t gpuscope_hip_graph(const char *site, gpuscope_arena *ar
 GPUSCOPE_API_ hipGraphExec_t gpuscope_hip_graph_exec(const char *site, gpuscope_arena *arena,
                                                      hipGraph_t graph);
 
-/** The arena's children that ended during a capture keep their contents until the arena ends. After this
- * call, they keep them exactly as long as `graph` lives: a graph or an executable graph that any arena owns.
- */
+/** Makes `graph` one more user of the memory, modules, textures and surfaces of the arena, and of its
+ * children that ended inside a capture. Each is released once its arena and all graphs tied to it are done
+ * with it, so an arena can be tied to several. Without a tie, those children keep their contents until the
+ * arena ends. `graph` is a graph or an executable graph that any arena owns. */
 GPUSCOPE_API_ gpuscope_status gpuscope_hip_tie(const char *site, gpuscope_arena *arena, const void *graph);
 
 /* # Adopting */

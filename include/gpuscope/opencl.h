@@ -24,11 +24,12 @@ GPUSCOPE_API_ bool gpuscope_cl_tried_(const char *site, gpuscope_arena *arena, c
                                       const char *text);
 
 /** Makes `call`, which returns a `cl_int`, unless the arena has failed. True on success; an error fails the
- * arena. `arena` is evaluated twice. */
+ * arena. After a call that failed or was skipped, the end waits for the arena's own queues and those around
+ * it, since that call may have been the wait. `arena` is evaluated twice. */
 #define gpuscope_cl_try(arena, call) GPUSCOPE_CL_TRY_(arena, call, #call)
 #define GPUSCOPE_CL_TRY_(arena, call, text)                                                                  \
     gpuscope_cl_tried_(GPUSCOPE_HERE, arena,                                                                 \
-                       gpuscope_status_of(arena) == GPUSCOPE_OK ? (call) : GPUSCOPE_SKIPPED_, text)
+                       gpuscope_may_try_(GPUSCOPE_HERE, arena) ? (call) : GPUSCOPE_SKIPPED_, text)
 
 /** The name of an error code, such as "CL_INVALID_VALUE". */
 GPUSCOPE_API_ const char *gpuscope_cl_error_name(cl_int error);
@@ -98,7 +99,9 @@ GPUSCOPE_API_ cl_sampler gpuscope_cl_sampler(const char *site, gpuscope_arena *a
 /* # Plain memory */
 
 /** A buffer, as from `clCreateBuffer`. Its release follows a flush, and does not wait. With
- * `CL_MEM_USE_HOST_PTR` it does wait, and `host` memory that an arena owns outlives the buffer. */
+ * `CL_MEM_USE_HOST_PTR` over the program's memory, the end waits for the work so far on every known queue,
+ * and the memory is then the program's again. Over SVM or `arena_cl_host` memory that an arena owns, it is
+ * released like SVM, and that memory outlives it. */
 GPUSCOPE_API_ cl_mem gpuscope_cl_buffer(const char *site, gpuscope_arena *arena, cl_command_queue queue,
                                         cl_mem_flags flags, size_t size, const void *host);
 
@@ -111,8 +114,9 @@ GPUSCOPE_API_ cl_mem gpuscope_cl_image(const char *site, gpuscope_arena *arena, 
                                        cl_mem_flags flags, const cl_image_format *format,
                                        const cl_image_desc *shape, const void *host);
 
-/** Shared virtual memory, as from `clSVMAlloc`; `flags` 0 is coarse and read-write. It is freed after a wait
- * on every known queue of the context, and after any buffer over it. */
+/** Shared virtual memory, as from `clSVMAlloc`; `flags` 0 is coarse and read-write. The end waits for the
+ * arena's own queues. The memory is freed once every known queue of the context has passed a fence, which may
+ * be later, and after any buffer over it. */
 GPUSCOPE_API_ void *gpuscope_cl_svm(const char *site, gpuscope_arena *arena, cl_command_queue queue,
                                     cl_bitfield flags, size_t size);
 
@@ -124,7 +128,8 @@ GPUSCOPE_API_ void *gpuscope_cl_host(const char *site, gpuscope_arena *arena, cl
 /* # Scratch */
 
 /** A read-write buffer of at least `size` bytes from the queue's pool, with undefined contents. Use it on the
- * arena's own queues. It goes back to the pool with no wait. */
+ * arena's own queues and those around it. The end does not wait: the pool hands it out again only behind the
+ * work on those queues. */
 GPUSCOPE_API_ cl_mem gpuscope_cl_scratch(const char *site, gpuscope_arena *arena, cl_command_queue queue,
                                          size_t size);
 
@@ -177,7 +182,8 @@ GPUSCOPE_API_ cl_event gpuscope_cl_user_event(const char *site, gpuscope_arena *
 
 /** Each takes over the caller's reference and returns the handle, also on a failed arena. If it cannot be
  * recorded, it is released at once and the result is NULL. NULL fails the arena, and so does a handle that
- * the arena has adopted or made already. `arena_cl_adopt_mem` takes buffers, images and pipes. */
+ * the arena has adopted or made already, or whose references arenas all hold: retain that one first.
+ * `arena_cl_adopt_mem` takes buffers, images and pipes. */
 GPUSCOPE_API_ cl_device_id gpuscope_cl_adopt_device(const char *site, gpuscope_arena *arena,
                                                     cl_device_id device);
 GPUSCOPE_API_ cl_context gpuscope_cl_adopt_context(const char *site, gpuscope_arena *arena,

@@ -1,6 +1,10 @@
 /* Errors, waits and fences on HIP streams. */
 #include "hip.h"
 
+enum {
+    LATE_FREES_NS = 200000000
+};
+
 static gpuscope_status status_of(int error)
 {
     switch (error) {
@@ -30,49 +34,59 @@ static const char *error_name(int error)
 
 bool gpuscope_hip_tried_(const char *site, gpuscope_arena *arena, int error, const char *text)
 {
-    return error == hipSuccess ||
-           (error != GPUSCOPE_SKIPPED_ &&
-            gpuscope_check(GPUSCOPE_CALL("arena_hip_try"), BACKEND, error, "%s", text));
+    return core.tried(GPUSCOPE_CALL("arena_hip_try"), BACKEND, error, text);
 }
 
-static int wait_device(const gpuscope_call *call, gpuscope_domain *domain)
+bool gpuscope_hip_wait_device(const gpuscope_call *call, const known_context *domain)
 {
     gpuscope_hip_visit visit;
-    return UNDER(call, domain, hipDeviceSynchronize, ());
+    return TRY(call, domain, hipDeviceSynchronize, ());
 }
 
-bool gpuscope_hip_wait_device(const gpuscope_call *call, gpuscope_domain *domain)
-{
-    return succeeded(call, BACKEND, wait_device(call, domain), "hipDeviceSynchronize");
-}
-
-static void trim(const gpuscope_call *call, gpuscope_domain *domain)
+static gpuscope_progress finish_device(const gpuscope_call *call, void *domain)
 {
     gpuscope_hip_visit visit;
-    const gpuscope_hip_domain *own = (const gpuscope_hip_domain *)domain;
+    const int error = UNDER(call, domain, hipDeviceSynchronize, ());
+    if (error == hipErrorStreamCaptureUnsupported || error == hipErrorStreamCaptureImplicit ||
+        error == hipErrorStreamCaptureInvalidated)
+        return FENCE_AHEAD;
+    return succeeded(call, error, "hipDeviceSynchronize") ? FENCE_PASSED : FENCE_BROKEN;
+}
+
+/* On AMD a thread of the runtime gives the memory of queued frees up, some time after a wait has returned. */
+static bool trim(const gpuscope_call *call, void *state)
+{
+    gpuscope_hip_visit visit;
+    known_context *domain = state;
     hipMemPool_t pool = NULL;
-    if (own->has_async_memory && TRY(call, domain, hipDeviceGetMemPool, (&pool, own->device)))
+    if (domain->has_async_memory && TRY(call, domain, hipDeviceGetMemPool, (&pool, domain->device)))
         TRY(call, domain, hipMemPoolTrimTo, (pool, 0));
+    const uint64_t now = core.nanoseconds();
+    uint64_t not_trimmed = UINT64_MAX;
+    atomic_compare_exchange_strong(&domain->late_frees_until, &not_trimmed, now + LATE_FREES_NS);
+    return now < domain->late_frees_until;
 }
 
-static void drop_fence(const gpuscope_call *call, gpuscope_queue *queue, void *fence)
+static void drop_fence(const gpuscope_call *call, void *state, void *fence)
 {
     gpuscope_hip_visit visit;
-    hipEvent_t surplus = atomic_exchange(&((gpuscope_hip_queue *)queue)->spare_event, fence);
+    known_stream *queue = state;
+    hipEvent_t surplus = atomic_exchange(&queue->spare_event, fence);
     if (surplus)
         TRY(call, queue->domain, hipEventDestroy, (surplus));
 }
 
-static void *set_fence(const gpuscope_call *call, gpuscope_queue *queue)
+static void *set_fence(const gpuscope_call *call, void *state)
 {
     gpuscope_hip_visit visit;
-    if (gpuscope_hip_is_elsewhere(queue))
+    known_stream *queue = state;
+    if (is_off_limits(call, queue))
         return NULL;
-    hipEvent_t event = atomic_exchange(&((gpuscope_hip_queue *)queue)->spare_event, NULL);
+    hipEvent_t event = atomic_exchange(&queue->spare_event, NULL);
     if (!event && !TRY(call, queue->domain, hipEventCreateWithFlags, (&event, hipEventDisableTiming)))
         return NULL;
     /* An event that was never recorded counts as complete. */
-    if (TRY_LIGHTLY(call, queue->domain, hipEventRecord, (event, stream_of(queue))))
+    if (TRY_LIGHTLY(call, queue->domain, hipEventRecord, (event, queue->stream)))
         return event;
     drop_fence(call, queue, event);
     return NULL;
@@ -84,32 +98,24 @@ static bool is_refused(int error)
     return error == hipErrorStreamCaptureUnsupported;
 }
 
-static gpuscope_progress poll_fence(const gpuscope_call *call, gpuscope_queue *queue, void *fence, bool block)
+static gpuscope_progress poll_fence(const gpuscope_call *call, void *state, void *fence, bool block)
 {
     gpuscope_hip_visit visit;
-    /* On AMD an event reads its stream, which may have died with its thread. */
-    if (gpuscope_hip_is_elsewhere(queue))
-        return FENCE_BROKEN;
+    const known_stream *queue = state;
     int error = block ? UNDER(call, queue->domain, hipEventSynchronize, (fence)) : hipSuccess;
     if (block && !is_refused(error))
-        return succeeded(call, BACKEND, error, "hipEventSynchronize") ? FENCE_PASSED : FENCE_BROKEN;
+        return succeeded(call, error, "hipEventSynchronize") ? FENCE_PASSED : FENCE_BROKEN;
     for (unsigned rounds = 0;
          (error = UNDER(call, queue->domain, hipEventQuery, (fence))) == hipErrorNotReady;
-         gpuscope_pause(&rounds)) {
+         core.pause(&rounds)) {
         if (!block)
             return FENCE_AHEAD;
     }
-    return succeeded(call, BACKEND, error, "hipEventQuery") ? FENCE_PASSED : FENCE_BROKEN;
+    return succeeded(call, error, "hipEventQuery") ? FENCE_PASSED : FENCE_BROKEN;
 }
 
-bool gpuscope_hip_wait_stream(const gpuscope_call *call, gpuscope_queue *queue)
+static bool wait_for_a_fence(const gpuscope_call *call, known_stream *queue)
 {
-    gpuscope_hip_visit visit;
-    if (gpuscope_hip_is_elsewhere(queue))
-        return gpuscope_hip_wait_device(call, queue->domain);
-    const int error = UNDER(call, queue->domain, hipStreamSynchronize, (stream_of(queue)));
-    if (!is_refused(error) || gpuscope_hip_capture_of(call, queue) != CAPTURE_NONE)
-        return succeeded(call, BACKEND, error, "hipStreamSynchronize");
     void *fence = set_fence(call, queue);
     const bool passed = fence && poll_fence(call, queue, fence, true) == FENCE_PASSED;
     if (fence)
@@ -117,14 +123,48 @@ bool gpuscope_hip_wait_stream(const gpuscope_call *call, gpuscope_queue *queue)
     return passed;
 }
 
-static bool order(const gpuscope_call *call, gpuscope_queue *queue, void *fence)
+/* An event on any blocking stream comes behind the null stream's earlier work. */
+static bool wait_on_a_new_stream(const gpuscope_call *call, known_context *domain)
 {
     gpuscope_hip_visit visit;
-    return !gpuscope_hip_is_elsewhere(queue) &&
-           TRY_LIGHTLY(call, queue->domain, hipStreamWaitEvent, (stream_of(queue), fence, 0));
+    known_stream blocking = {.domain = domain};
+    if (!TRY(call, domain, hipStreamCreateWithFlags, (&blocking.stream, hipStreamDefault)))
+        return false;
+    const bool passed = wait_for_a_fence(call, &blocking);
+    /* With no new spare, this destroys the event. */
+    drop_fence(call, &blocking, NULL);
+    TRY(call, domain, hipStreamDestroy, (blocking.stream));
+    return passed;
 }
 
-static void abandon_capture(const gpuscope_call *call, gpuscope_queue *queue)
+bool gpuscope_hip_wait_stream(const gpuscope_call *call, known_stream *queue)
+{
+    gpuscope_hip_visit visit;
+    if (gpuscope_hip_is_elsewhere(queue))
+        return gpuscope_hip_wait_device(call, queue->domain);
+    if (is_off_limits(call, queue))
+        return wait_on_a_new_stream(call, queue->domain);
+    const int error = UNDER(call, queue->domain, hipStreamSynchronize, (queue->stream));
+    if (!is_refused(error) || gpuscope_hip_capture_of(call, queue) != CAPTURE_NONE)
+        return succeeded(call, error, "hipStreamSynchronize");
+    return wait_for_a_fence(call, queue);
+}
+
+static bool finish(const gpuscope_call *call, void *queue, bool after_termination)
+{
+    (void)after_termination;
+    return gpuscope_hip_wait_stream(call, queue);
+}
+
+static bool order(const gpuscope_call *call, void *state, void *fence)
+{
+    gpuscope_hip_visit visit;
+    const known_stream *queue = state;
+    return !is_off_limits(call, queue) &&
+           TRY_LIGHTLY(call, queue->domain, hipStreamWaitEvent, (queue->stream, fence, 0));
+}
+
+static void abandon_capture(const gpuscope_call *call, void *queue)
 {
     gpuscope_hip_drop_capture(call, queue, NULL);
 }
@@ -134,14 +174,16 @@ const gpuscope_backend gpuscope_hip_backend = {
     .status_of = status_of,
     .error_name = error_name,
     .meet_queue = gpuscope_hip_meet_stream,
-    .wait = gpuscope_hip_wait_stream,
+    .finish = finish,
     .fence = set_fence,
     .poll = poll_fence,
     .drop_fence = drop_fence,
     .order = order,
-    .wait_domain = wait_device,
-    .wait_domain_call = "hipDeviceSynchronize",
+    .finish_domain = finish_device,
     .trim = trim,
     .capture_of = gpuscope_hip_capture_of,
     .abandon_capture = abandon_capture,
+    /* Its fences are out of reach too: on AMD an event reads its stream, which may have died with its thread.
+     */
+    .is_elsewhere = gpuscope_hip_is_elsewhere,
 };

@@ -26,18 +26,18 @@ static bool is_surely_answered(hipStream_t stream, hipStreamCaptureStatus *statu
 #endif
 }
 
-static gpuscope_capture ask(const gpuscope_call *call, const gpuscope_domain *domain, hipStream_t stream)
+static gpuscope_capture ask(const gpuscope_call *call, const known_context *domain, hipStream_t stream)
 {
     gpuscope_hip_visit visit;
     hipStreamCaptureStatus status = hipStreamCaptureStatusNone;
     const int error = UNDER(call, domain, hipStreamIsCapturing, (stream, &status));
     /* While a blocking stream captures, any use of the null stream would join it. */
     if (error == hipErrorStreamCaptureImplicit)
-        return CAPTURE_ACTIVE;
-    return gpuscope_check(call, BACKEND, error, "hipStreamIsCapturing") ? capture_of(status) : CAPTURE_NONE;
+        return CAPTURE_NEARBY;
+    return core.check(call, BACKEND, error, "hipStreamIsCapturing") ? capture_of(status) : CAPTURE_NONE;
 }
 
-bool gpuscope_hip_blocking_stream_captures(const gpuscope_call *call, const gpuscope_domain *domain)
+bool gpuscope_hip_blocking_stream_captures(const gpuscope_call *call, const known_context *domain)
 {
     return ask(call, domain, NULL) != CAPTURE_NONE;
 }
@@ -56,63 +56,64 @@ typedef struct {
     hipGraph_t graph; /* only while it is active */
 } capture_info;
 
-static capture_info info_of(const gpuscope_call *call, const gpuscope_queue *queue)
+static capture_info info_of(const gpuscope_call *call, const known_stream *queue)
 {
     gpuscope_hip_visit visit;
     capture_info info = {.status = hipStreamCaptureStatusNone};
     /* The null stream has no capture of its own. */
-    if (stream_of(queue) && !gpuscope_hip_is_elsewhere(queue))
+    if (queue->stream)
         TRY(call, queue->domain, hipStreamGetCaptureInfo_v2,
-            (stream_of(queue), &info.status, &info.id, &info.graph, NULL, NULL));
+            (queue->stream, &info.status, &info.id, &info.graph, NULL, NULL));
     return info;
 }
 
-static void note_if_stuck(const gpuscope_call *call, gpuscope_queue *queue, void *graph)
+static void note_if_stuck(const gpuscope_call *call, void *state, void *graph)
 {
+    known_stream *queue = state;
     const capture_info info = info_of(call, queue);
     if (info.graph == graph)
-        ((gpuscope_hip_queue *)queue)->stuck_in = info.id + 1;
+        queue->stuck_in = info.id + 1;
 }
 
 /* ROCm before 5.5 never takes a fork out of its capture. Nothing runs on it again, so it must hold nothing
  * up. */
-static void note_stuck_forks(const gpuscope_call *call, gpuscope_queue *origin, hipGraph_t graph)
+static void note_stuck_forks(const gpuscope_call *call, known_stream *origin, hipGraph_t graph)
 {
     if (graph && is_older_than(origin->domain, ROCM_FIRST_ENDING_FORKS))
-        gpuscope_each_queue(call, origin->domain, note_if_stuck, graph);
+        core.each_queue(call, origin->domain->id.record, note_if_stuck, graph);
 }
 
-static bool is_stuck(const gpuscope_call *call, const gpuscope_queue *queue)
+static bool is_stuck(const gpuscope_call *call, const known_stream *queue)
 {
-    const unsigned long long stuck_in = ((const gpuscope_hip_queue *)queue)->stuck_in;
+    const unsigned long long stuck_in = queue->stuck_in;
     return stuck_in && stuck_in == info_of(call, queue).id + 1;
 }
 
 /* Where nothing can invalidate a capture, an end that finds a fork not joined is beyond repair. It does not
  * look for one once a leaf has been taken out of the stream's dependencies, and the newest node is a leaf. */
-static void excuse_forks(const gpuscope_call *call, gpuscope_queue *queue)
+static void excuse_forks(const gpuscope_call *call, known_stream *queue)
 {
-    const gpuscope_domain *domain = queue->domain;
+    const known_context *domain = queue->domain;
     hipGraph_t graph =
         is_older_than(domain, ROCM_FIRST_INVALIDATING_WAITS) ? info_of(call, queue).graph : NULL;
     gpuscope_hip_visit visit;
     size_t count = 0;
     if (!graph || !TRY(call, domain, hipGraphGetNodes, (graph, NULL, &count)) || count == 0)
         return;
-    hipGraphNode_t *nodes = gpuscope_calloc(call, count * sizeof(hipGraphNode_t));
+    hipGraphNode_t *nodes = core.calloc(call, count * sizeof(hipGraphNode_t));
     if (nodes && TRY(call, domain, hipGraphGetNodes, (graph, nodes, &count)) &&
         TRY(call, domain, hipStreamUpdateCaptureDependencies,
-            (stream_of(queue), &nodes[count - 1], 1, hipStreamSetCaptureDependencies)))
+            (queue->stream, &nodes[count - 1], 1, hipStreamSetCaptureDependencies)))
         TRY(call, domain, hipStreamUpdateCaptureDependencies,
-            (stream_of(queue), NULL, 0, hipStreamSetCaptureDependencies));
+            (queue->stream, NULL, 0, hipStreamSetCaptureDependencies));
     free((void *)nodes);
 }
 
 /* A new capture can take the place of an invalidated one, and then be ended. */
-static void leave_capture(const gpuscope_call *call, gpuscope_queue *queue)
+static void leave_capture(const gpuscope_call *call, known_stream *queue)
 {
     gpuscope_hip_visit visit;
-    hipStream_t stream = stream_of(queue);
+    hipStream_t stream = queue->stream;
     const capture_info old = info_of(call, queue);
     hipGraph_t empty = NULL;
     if (old.status == hipStreamCaptureStatusActive)
@@ -127,7 +128,7 @@ static void leave_capture(const gpuscope_call *call, gpuscope_queue *queue)
 }
 
 /* The program may have tried an end of its own, and a relaxed capture does not survive two. */
-static bool may_crash_at_end(const gpuscope_queue *queue, gpuscope_capture capture,
+static bool may_crash_at_end(const known_stream *queue, gpuscope_capture capture,
                              const gpuscope_hip_capture *begun)
 {
     if (begun && begun->mode != hipStreamCaptureModeRelaxed)
@@ -138,24 +139,24 @@ static bool may_crash_at_end(const gpuscope_queue *queue, gpuscope_capture captu
 }
 #endif
 
-gpuscope_capture gpuscope_hip_capture_of(const gpuscope_call *call, gpuscope_queue *queue)
+gpuscope_capture gpuscope_hip_capture_of(const gpuscope_call *call, void *state)
 {
-    hipStream_t stream = stream_of(queue);
+    const known_stream *queue = state;
+    hipStream_t stream = queue->stream;
     hipStreamCaptureStatus status = hipStreamCaptureStatusNone;
     if (gpuscope_hip_is_elsewhere(queue))
         return CAPTURE_NONE;
-    const gpuscope_capture capture =
-        (void *)stream == queue->record.handle && is_surely_answered(stream, &status)
-            ? capture_of(status)
-            : ask(call, queue->domain, stream);
+    const gpuscope_capture capture = (void *)stream == queue->id.handle && is_surely_answered(stream, &status)
+                                         ? capture_of(status)
+                                         : ask(call, queue->domain, stream);
     return capture == CAPTURE_ACTIVE && is_stuck(call, queue) ? CAPTURE_NONE : capture;
 }
 
-int gpuscope_hip_finish_capture(const gpuscope_call *call, gpuscope_queue *queue, hipGraph_t *graph)
+int gpuscope_hip_finish_capture(const gpuscope_call *call, known_stream *queue, hipGraph_t *graph)
 {
     gpuscope_hip_visit visit;
     excuse_forks(call, queue);
-    const int error = UNDER(call, queue->domain, hipStreamEndCapture, (stream_of(queue), graph));
+    const int error = UNDER(call, queue->domain, hipStreamEndCapture, (queue->stream, graph));
     if (error != hipSuccess)
         *graph = NULL;
     if (error == hipErrorStreamCaptureInvalidated || error == hipErrorStreamCaptureUnjoined)
@@ -164,18 +165,18 @@ int gpuscope_hip_finish_capture(const gpuscope_call *call, gpuscope_queue *queue
     return error;
 }
 
-void gpuscope_hip_drop_capture(const gpuscope_call *call, gpuscope_queue *queue,
+void gpuscope_hip_drop_capture(const gpuscope_call *call, known_stream *queue,
                                const gpuscope_hip_capture *begun)
 {
     gpuscope_hip_visit visit;
     hipGraph_t graph = NULL;
     const gpuscope_capture capture = gpuscope_hip_capture_of(call, queue);
-    if (capture == CAPTURE_NONE)
+    if (capture == CAPTURE_NONE || capture == CAPTURE_NEARBY)
         return;
     /* The thread that began it is the wrong one only after an end that failed. */
     if (may_crash_at_end(queue, capture, begun) ||
         (gpuscope_hip_finish_capture(call, queue, &graph) == hipErrorStreamCaptureWrongThread && begun &&
-         begun->thread == this_thread()))
+         begun->thread == core.this_thread()))
         leave_capture(call, queue);
     if (graph)
         TRY(call, queue->domain, hipGraphDestroy, (graph));

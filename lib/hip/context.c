@@ -26,23 +26,22 @@ static int tidy(hipError_t error, const bool *was_clean)
     return (int)error;
 }
 
-static void release_primary(const gpuscope_call *call, gpuscope_record *record)
+static void release_primary(const gpuscope_call *call, const gpuscope_object *object)
 {
-    const gpuscope_hip_domain *domain = (gpuscope_hip_domain *)record;
+    const known_context *domain = object->state;
 #ifdef __HIP_PLATFORM_NVIDIA__
     /* It needs no context, and may destroy this one. */
-    gpuscope_check(call, BACKEND, (int)hipDevicePrimaryCtxRelease(domain->device),
-                   "hipDevicePrimaryCtxRelease");
+    core.check(call, BACKEND, (int)hipDevicePrimaryCtxRelease(domain->device), "hipDevicePrimaryCtxRelease");
 #else
     gpuscope_hip_visit visit;
-    TRY(call, &domain->base, hipDevicePrimaryCtxRelease, (domain->device));
+    TRY(call, domain, hipDevicePrimaryCtxRelease, (domain->device));
 #endif
 }
 
-static void destroy_context(const gpuscope_call *call, gpuscope_record *record)
+static void destroy_context(const gpuscope_call *call, const gpuscope_object *object)
 {
     bool was_clean;
-    gpuscope_check(call, BACKEND, ASK(hipCtxDestroy, (record->handle)), "hipCtxDestroy");
+    core.check(call, BACKEND, ASK(hipCtxDestroy, (object->handle)), "hipCtxDestroy");
 }
 
 static const gpuscope_kind primary_kind = {"context", BACKEND, 0, KIND_DOMAIN | KIND_SAFE_IN_USE,
@@ -57,12 +56,12 @@ static bool check_device(const gpuscope_call *call, int error, const char *what,
     int count = 0;
     const int count_error = ASK(hipGetDeviceCount, (&count));
     if (count_error == hipSuccess && count > 0 && (device < 0 || device >= count))
-        gpuscope_raise(call, GPUSCOPE_NO_DEVICE, error, "there is no HIP device %d, only 0 to %d", device,
-                       count - 1);
+        core.raise(call, GPUSCOPE_NO_DEVICE, error, "there is no HIP device %d, only 0 to %d", device,
+                   count - 1);
     else if (count_error == hipSuccess ? count > 0 : BACKEND->status_of(count_error) != GPUSCOPE_NO_DEVICE)
-        gpuscope_check(call, BACKEND, error, "%s", what);
+        core.check(call, BACKEND, error, "%s", what);
     else
-        gpuscope_raise(
+        core.raise(
             call, GPUSCOPE_NO_DEVICE, hipErrorNoDevice,
             "no HIP device (hipErrorNoDevice). Install the GPU's driver, get access to its device files "
             "(AMD: /dev/kfd, in the render group), and check HIP_VISIBLE_DEVICES or CUDA_VISIBLE_DEVICES");
@@ -80,45 +79,41 @@ static bool find_release(const gpuscope_call *call, int *rocm)
     int version = 0;
     const int error = ASK(hipRuntimeGetVersion, (&version));
     *rocm = version / 100000;
-    return gpuscope_check(call, BACKEND, error, "hipRuntimeGetVersion");
+    return core.check(call, BACKEND, error, "hipRuntimeGetVersion");
 #endif
 }
 
-static gpuscope_record *new_domain(const gpuscope_call *call, const gpuscope_kind *kind, hipCtx_t context,
-                                   int device)
+/* A primary context comes with a reference, which is used up. */
+static gpuscope_record *open_domain(const gpuscope_call *call, const gpuscope_kind *kind, hipCtx_t context,
+                                    int device)
 {
     bool was_clean;
     char name[256] = "", title[280];
-    size_t memory = 0;
-    int rocm = 0, has_pools = 0;
-    if (!gpuscope_check(call, BACKEND, ASK(hipDeviceGetName, (name, sizeof name - 1, device)),
-                        "hipDeviceGetName") ||
-        !gpuscope_check(call, BACKEND, ASK(hipDeviceTotalMem, (&memory, device)), "hipDeviceTotalMem") ||
-        !gpuscope_check(
-            call, BACKEND,
-            ASK(hipDeviceGetAttribute, (&has_pools, hipDeviceAttributeMemoryPoolsSupported, device)),
-            "hipDeviceGetAttribute") ||
-        !find_release(call, &rocm))
+    known_context state = {.device = device};
+    int has_pools = 0;
+    const gpuscope_opening opening = {
+        kind, {context, 0}, &state, sizeof state, .has_reference = kind == &primary_kind};
+    if (!succeeded(call, ASK(hipDeviceGetName, (name, sizeof name - 1, device)), "hipDeviceGetName") ||
+        !succeeded(call, ASK(hipDeviceTotalMem, (&state.memory, device)), "hipDeviceTotalMem") ||
+        !succeeded(call,
+                   ASK(hipDeviceGetAttribute, (&has_pools, hipDeviceAttributeMemoryPoolsSupported, device)),
+                   "hipDeviceGetAttribute") ||
+        !find_release(call, &state.rocm)) {
+        if (opening.has_reference)
+            succeeded(call, ASK(hipDevicePrimaryCtxRelease, (device)), "hipDevicePrimaryCtxRelease");
         return NULL;
+    }
+    state.has_async_memory = has_pools;
     snprintf(title, sizeof title, "HIP %d: %s", device, name);
-    gpuscope_device *physical = gpuscope_device_for(call, BACKEND, &primaries[device], title, 0);
-    gpuscope_hip_domain *domain =
-        physical ? (gpuscope_hip_domain *)gpuscope_new_domain(call, sizeof *domain, kind, context, physical)
-                 : NULL;
-    if (!domain)
-        return NULL;
-    domain->device = device;
-    domain->memory = memory;
-    domain->rocm = rocm;
-    domain->has_async_memory = has_pools;
-    return &domain->base.record;
+    return core.open_domain(call, &opening,
+                            (gpuscope_domain_facts){.device = &primaries[device], .device_name = title});
 }
 
 static gpuscope_record *hold_device(const gpuscope_call *call, int device)
 {
     const bool in_range = device >= 0 && device < MOST_DEVICES;
     hipCtx_t context = in_range ? primaries[device] : NULL;
-    gpuscope_record *domain = context ? gpuscope_hold(BACKEND, KIND_DOMAIN, context, 0) : NULL;
+    gpuscope_record *domain = context ? core.hold(BACKEND, KIND_DOMAIN, context, 0) : NULL;
     if (domain)
         return domain;
     bool was_clean;
@@ -131,13 +126,7 @@ static gpuscope_record *hold_device(const gpuscope_call *call, int device)
     if (!check_device(call, error, "opening the device", device))
         return NULL;
     primaries[device] = context;
-    if (!(domain = new_domain(call, &primary_kind, context, device))) {
-        gpuscope_check(call, BACKEND, ASK(hipDevicePrimaryCtxRelease, (device)),
-                       "hipDevicePrimaryCtxRelease");
-        return NULL;
-    }
-    domain->flags &= (uint16_t)~RECORD_NOT_OURS;
-    return gpuscope_publish(call, domain, NULL);
+    return open_domain(call, &primary_kind, context, device);
 }
 
 bool gpuscope_hip_is_primary(hipCtx_t context)
@@ -168,23 +157,22 @@ static const gpuscope_kind created_kind = {"context", BACKEND, 0, KIND_DOMAIN, .
 
 static gpuscope_record *hold_context(const gpuscope_call *call, hipCtx_t context)
 {
-    gpuscope_record *domain = gpuscope_hold(BACKEND, KIND_DOMAIN, context, 0);
+    gpuscope_record *domain = core.hold(BACKEND, KIND_DOMAIN, context, 0);
     if (domain)
         return domain;
     gpuscope_hip_visit visit;
     hipDevice_t device = 0;
-    if (!TRY(call, &(gpuscope_domain){.record.handle = context}, hipCtxGetDevice, (&device)))
+    if (!TRY(call, &(known_context){.id.handle = context}, hipCtxGetDevice, (&device)))
         return NULL;
     unsigned flags = 0;
     int active = 0;
     /* Retaining a primary context that is not active would create it. */
     if (hipDevicePrimaryCtxGetState(device, &flags, &active) == hipSuccess && active) {
-        if (!(domain = hold_device(call, device)) || domain->handle == context)
+        if (!(domain = hold_device(call, device)) || core.describe(domain).handle == context)
             return domain;
-        gpuscope_let_go(call, domain);
+        core.let_go(call, domain);
     }
-    domain = new_domain(call, &created_kind, context, device);
-    return domain ? gpuscope_publish(call, domain, NULL) : NULL;
+    return open_domain(call, &created_kind, context, device);
 }
 
 static hipCtx_t thread_context(void)
@@ -220,14 +208,14 @@ gpuscope_record *gpuscope_hip_hold_device_of_memory(const gpuscope_call *call, v
 
 hipCtx_t gpuscope_hip_adopt_context(const char *site, gpuscope_arena *arena, hipCtx_t context)
 {
-    static const gpuscope_kind kind = {"context", BACKEND, NEED_DOMAIN, KIND_BLOCKS,
+    static const gpuscope_kind kind = {"context", BACKEND, DEVICE_NEEDS, KIND_BLOCKS,
                                        .release = destroy_context};
     const gpuscope_call *call = GPUSCOPE_CALL("arena_hip_adopt_context");
     gpuscope_resource resource = {.kind = &kind, .handle = context, .way = OWN_ADOPTED};
     if (!gpuscope_hip_can_adopt(call, &resource))
         return NULL;
     resource.needs = hold_context(call, context);
-    return gpuscope_own_shared(call, &resource);
+    return core.own_shared(call, &resource);
 }
 
 static bool save_thread(const gpuscope_call *call, intptr_t *state)
@@ -239,7 +227,7 @@ static bool save_thread(const gpuscope_call *call, intptr_t *state)
 
 static void restore_thread(const gpuscope_call *call, intptr_t state)
 {
-    gpuscope_check(call, BACKEND, (int)hipCtxSetCurrent((hipCtx_t)state), "hipCtxSetCurrent");
+    core.check(call, BACKEND, (int)hipCtxSetCurrent((hipCtx_t)state), "hipCtxSetCurrent");
 }
 #else
 static hipCtx_t thread_context(void)
@@ -295,63 +283,117 @@ static void restore_thread(const gpuscope_call *call, intptr_t state)
 
 hipCtx_t gpuscope_hip_quick_context(const gpuscope_arena *arena)
 {
-    const int chosen = gpuscope_chosen_device(arena);
+    const int chosen = core.setting(arena);
     return chosen >= 0 ? primaries[chosen] : thread_context();
 }
 
 gpuscope_record *gpuscope_hip_hold_current(const gpuscope_call *call)
 {
-    const int chosen = gpuscope_chosen_device(call->arena);
+    const int chosen = core.setting(call->arena);
     return chosen >= 0 ? hold_device(call, chosen) : hold_thread_context(call);
 }
 
 /* Much HIP work names no stream, and clean-ups must wait for that too. */
 static gpuscope_record *with_null_stream(const gpuscope_call *call, gpuscope_record *domain)
 {
-    if (!domain || gpuscope_hip_borrow_null_stream(call, domain->handle))
+    if (!domain || gpuscope_hip_borrow_null_stream(call, core.describe(domain).handle))
         return domain;
-    gpuscope_let_go(call, domain);
+    core.let_go(call, domain);
     return NULL;
 }
 
 gpuscope_record *gpuscope_hip_begin(const gpuscope_call *call)
 {
-    if (!gpuscope_ready(call) || !gpuscope_hip_has_runtime(call))
+    if (!core.ready(call) || !gpuscope_hip_has_runtime(call))
         return NULL;
     hipCtx_t context = gpuscope_hip_quick_context(call->arena);
     if (!context || !gpuscope_hip_is_primary(context))
         return with_null_stream(call, gpuscope_hip_hold_current(call));
     /* That stream leads to the domain with no visit to the index. */
-    gpuscope_queue *null_stream = gpuscope_hip_roots_null_stream(call, context);
-    return null_stream ? hold_again(&null_stream->domain->record) : NULL;
+    known_stream *null_stream = gpuscope_hip_roots_null_stream(call, context);
+    return null_stream ? core.hold_again(null_stream->domain->id.record) : NULL;
 }
 
-static void release_switch(const gpuscope_call *call, gpuscope_record *record)
+/* A switch of one thread's device, for as long as an arena lives. */
+typedef struct choice {
+    struct choice *older, *newer; /* in the ring of all threads' choices, or NULL */
+    uintptr_t thread;
+    intptr_t before; /* what was current on that thread */
+} choice;
+
+/* Takes the lock, and returns the head of the ring. A forked child starts with no choices. */
+static choice *lock_choices(void)
 {
-    const gpuscope_choice *made = (gpuscope_choice *)record;
+    static choice head = {.older = &head, .newer = &head};
+    static unsigned process;
+    const unsigned now = core.lock();
+    if (now != process)
+        head.older = head.newer = &head;
+    process = now;
+    return &head;
+}
+
+static void enter_choice(choice *made)
+{
+    choice *head = lock_choices();
+    made->older = head->older;
+    made->newer = head;
+    head->older->newer = made;
+    head->older = made;
+    core.unlock();
+}
+
+/* Sibling arenas end in any order, so a thread's choices do not nest. False if a newer one on the thread is
+ * in force, which will restore in this one's place. */
+static bool withdraw_choice(choice *made)
+{
+    choice *head = lock_choices(), *newer = made->newer;
+    if (newer) {
+        made->older->newer = newer;
+        newer->older = made->older;
+        made->older = made->newer = NULL;
+        while (newer != head && newer->thread != made->thread)
+            newer = newer->newer;
+        if (newer != head)
+            newer->before = made->before;
+    }
+    core.unlock();
+    return newer == head;
+}
+
+static void release_choice(const gpuscope_call *call, const gpuscope_object *object)
+{
+    choice *made = object->state;
     /* Another thread's device is out of reach, and one that the program has changed since is its own affair.
      */
-    if (!made->superseded && made->thread == this_thread() && thread_context() == record->handle)
+    if (withdraw_choice(made) && made->thread == core.this_thread() && thread_context() == object->handle)
         restore_thread(call, made->before);
 }
 
-static const gpuscope_kind switch_kind = {
-    "current device", BACKEND, 0, KIND_CHOICE | KIND_REPEATS | KIND_SAFE_IN_USE, .release = release_switch};
+static void forget_choice(const gpuscope_call *call, const gpuscope_object *object)
+{
+    (void)call;
+    withdraw_choice(object->state);
+}
+
+static const gpuscope_kind choice_kind = {
+    "current device",       BACKEND, 0, KIND_SETTING | KIND_REPEATS | KIND_SAFE_IN_USE, release_choice,
+    .forget = forget_choice};
 
 static hipCtx_t choose(const gpuscope_call *call, int device)
 {
-    gpuscope_record *domain = gpuscope_ready(call) && gpuscope_hip_has_runtime(call)
+    gpuscope_record *domain = core.ready(call) && gpuscope_hip_has_runtime(call)
                                   ? with_null_stream(call, hold_device(call, device))
                                   : NULL;
-    gpuscope_choice *made = domain ? gpuscope_calloc(call, sizeof *made) : NULL;
+    choice *made = domain ? core.calloc(call, sizeof *made) : NULL;
     if (made && save_thread(call, &made->before) && set_device(call, device)) {
-        made->device = device;
-        made->thread = this_thread();
-        return gpuscope_own(call, &(gpuscope_resource){&switch_kind, domain->handle, .needs = domain,
-                                                       .record = &made->record});
+        made->thread = core.this_thread();
+        enter_choice(made);
+        return core.own(call, &(gpuscope_resource){&choice_kind, core.describe(domain).handle,
+                                                   .size = (size_t)device, .needs = domain, .state = made});
     }
     free(made);
-    gpuscope_let_go(call, domain);
+    core.let_go(call, domain);
     return NULL;
 }
 

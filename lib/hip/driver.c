@@ -8,8 +8,7 @@ gpuscope_hip_calls gpuscope_hip_loaded;
 
 static const char *load(void)
 {
-#define LOAD(name, symbol)                                                                                   \
-    !(DRIVER(name) = (__typeof__(name) *)gpuscope_load_symbol(RUNTIME, symbol)) ? #name:
+#define LOAD(name, symbol) !(DRIVER(name) = (__typeof__(name) *)core.load_symbol(RUNTIME, symbol)) ? #name:
 /* 6.0 renames hipGetDeviceProperties by a macro. */
 #define X(name) LOAD(name, GPUSCOPE_EXPAND_(name))
     return HIP_CALLS(X) LOAD(hipCreateSurfaceObject, CREATE_SURFACE_SYMBOL)
@@ -20,14 +19,14 @@ static const char *load(void)
 
 bool gpuscope_hip_has_runtime(const gpuscope_call *call)
 {
-    static gpuscope_loader loader = {.load = load};
-    const char *missing = gpuscope_load_once(&loader);
+    static atomic_bool loaded;
+    const char *missing = core.load_once(&loaded, load);
     if (missing && call) {
-        gpuscope_raise(call, GPUSCOPE_NO_DEVICE, 0,
-                       "no HIP runtime: " RUNTIME
-                       " could not be loaded, or lacks %s. Install ROCm, or add its lib "
-                       "folder to LD_LIBRARY_PATH",
-                       missing);
+        core.raise(call, GPUSCOPE_NO_DEVICE, 0,
+                   "no HIP runtime: " RUNTIME
+                   " could not be loaded, or lacks %s. Install ROCm, or add its lib "
+                   "folder to LD_LIBRARY_PATH",
+                   missing);
     }
     return !missing;
 }

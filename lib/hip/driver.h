@@ -11,6 +11,10 @@
 
 #include "backend.h"
 
+#include <stdatomic.h>
+
+#define core gpuscope_core_
+
 #ifdef __HIP_PLATFORM_NVIDIA__
 /* Older headers lack this wrapper. */
 #define hipThreadExchangeStreamCaptureMode exchange_capture_mode

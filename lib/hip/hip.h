@@ -5,12 +5,15 @@
 #include "driver.h"
 
 typedef struct {
-    gpuscope_domain base;
+    gpuscope_identity id;
     int device;
     size_t memory;
     int rocm; /* the release that runs, as 100 * major + minor. NVIDIA counts as newer than any. */
     bool has_async_memory;
-} gpuscope_hip_domain;
+    /* Until when, in nanoseconds, the memory of queued frees may come up. UINT64_MAX before the first trim.
+     */
+    _Atomic uint64_t late_frees_until;
+} known_context;
 
 /* The releases from which on ROCm acts otherwise than before. */
 enum {
@@ -20,22 +23,29 @@ enum {
     ROCM_FIRST_MAPPING_POOLS = 700,      /* a hipMallocAsync that finds the device full corrupts its pool */
 };
 
-static inline bool is_older_than(const gpuscope_domain *domain, int rocm)
+static inline bool is_older_than(const known_context *domain, int rocm)
 {
-    return ((const gpuscope_hip_domain *)domain)->rocm < rocm;
+    return domain->rocm < rocm;
+}
+
+static inline known_context *domain_of(gpuscope_record *record)
+{
+    return core.describe(record).domain;
 }
 
 typedef struct {
-    gpuscope_queue base;
+    gpuscope_identity id;
+    known_context *domain;
     hipStream_t stream;
+    uint64_t thread;              /* whose per-thread stream it is, or 0 */
+    gpuscope_record *null_stream; /* a hold on the one that reports this one's captures, or NULL */
     _Atomic(hipEvent_t) spare_event;
     _Atomic uint64_t capture;            /* changes whenever an arena begins or ends one */
     _Atomic unsigned long long stuck_in; /* 1 + the id of an ended capture that it cannot leave, or 0 */
-} gpuscope_hip_queue;
+} known_stream;
 
 /* A capture that an arena began. */
 typedef struct {
-    gpuscope_record record;
     uint64_t number;
     hipStreamCaptureMode mode;
     uintptr_t thread;
@@ -43,6 +53,11 @@ typedef struct {
 
 extern const gpuscope_backend gpuscope_hip_backend;
 #define BACKEND (&gpuscope_hip_backend)
+
+static inline bool succeeded(const gpuscope_call *call, int error, const char *what)
+{
+    return error == 0 || core.check(call, BACKEND, error, "%s", what);
+}
 
 /* visit.c */
 
@@ -56,7 +71,7 @@ typedef struct {
 
 /* Makes the domain current, unless it is NULL. With `careful`, it also keeps calls from invalidating other
  * threads' captures, and a failure from erasing the user's last error. */
-hipError_t gpuscope_hip_enter(gpuscope_hip_visit *visit, const gpuscope_domain *domain, bool careful);
+hipError_t gpuscope_hip_enter(gpuscope_hip_visit *visit, const known_context *domain, bool careful);
 /* Undoes that, also if it failed. `error` is the result of the calls made, and is passed through. */
 int gpuscope_hip_leave(const gpuscope_call *call, const gpuscope_hip_visit *visit, hipError_t error);
 
@@ -69,27 +84,26 @@ int gpuscope_hip_leave(const gpuscope_call *call, const gpuscope_hip_visit *visi
                                                                                  : visit.error)
 /* NOLINTEND(bugprone-macro-parentheses) */
 #define UNDER(call, domain, name, arguments) VISIT(call, domain, true, name, arguments)
-#define TRY(call, domain, name, arguments)                                                                   \
-    succeeded(call, BACKEND, UNDER(call, domain, name, arguments), #name)
+#define TRY(call, domain, name, arguments) succeeded(call, UNDER(call, domain, name, arguments), #name)
 #define TRY_LIGHTLY(call, domain, name, arguments)                                                           \
-    succeeded(call, BACKEND, VISIT(call, domain, false, name, arguments), #name)
+    succeeded(call, VISIT(call, domain, false, name, arguments), #name)
 
-/* Defines the release of a kind, by one call that takes the handle. On NVIDIA a wait for the whole device
- * fails in any capture, so after one there is none left to harm. */
+/* Defines the release of a kind, by one call that takes the handle. */
 #define RELEASE_CALL(function, name, type)                                                                   \
-    static void function(const gpuscope_call *call, gpuscope_record *record)                                 \
+    static void function(const gpuscope_call *call, const gpuscope_object *object)                           \
     {                                                                                                        \
         gpuscope_hip_visit visit;                                                                            \
-        const bool careful =                                                                                 \
-            !(record->kind->needs & NEED_DOMAIN) || record->flags & RECORD_POOLED || IS_AMD;                 \
-        if (gpuscope_hip_may_release(call, record))                                                          \
-            succeeded(call, BACKEND,                                                                         \
-                      VISIT(call, domain_of(record), careful, name, ((type)(uintptr_t)record->handle)),      \
-                      #name);                                                                                \
+        if (gpuscope_hip_may_release(call, object))                                                          \
+            succeeded(call, UNDER(call, object->domain, name, ((type)(uintptr_t)object->handle)), #name);    \
     }
 
-/* If the record's device could not be found out, nothing has waited for it yet, so this does. */
-bool gpuscope_hip_may_release(const gpuscope_call *call, gpuscope_record *record);
+/* If the object's device could not be found out, nothing has waited for it yet, so this does. */
+bool gpuscope_hip_may_release(const gpuscope_call *call, const gpuscope_object *object);
+
+enum {
+    /* For what work on any stream may be using. */
+    DEVICE_NEEDS = NEED_DEVICE | NEED_IDLE
+};
 
 /* context.c */
 
@@ -114,34 +128,36 @@ void *gpuscope_hip_adopt(const gpuscope_call *call, const gpuscope_kind *kind, v
 
 /* stream.c */
 
-gpuscope_queue *gpuscope_hip_meet_stream(const gpuscope_call *call, gpuscope_queue_key key);
-gpuscope_queue *gpuscope_hip_roots_null_stream(const gpuscope_call *call, hipCtx_t primary);
+gpuscope_record *gpuscope_hip_meet_stream(const gpuscope_call *call, gpuscope_queue_key key);
+known_stream *gpuscope_hip_roots_null_stream(const gpuscope_call *call, hipCtx_t primary);
 bool gpuscope_hip_borrow_null_stream(const gpuscope_call *call, hipCtx_t context);
 /* Borrows a stream, also for a failed arena. */
-gpuscope_queue *gpuscope_hip_use(const gpuscope_call *call, hipStream_t stream);
+known_stream *gpuscope_hip_use(const gpuscope_call *call, hipStream_t stream);
 void *gpuscope_hip_take_scratch(const gpuscope_call *call, hipStream_t stream,
                                 const gpuscope_request *request);
 /* Whether it is the per-thread stream of another thread, which this one has no way to name. */
-bool gpuscope_hip_is_elsewhere(const gpuscope_queue *queue);
-
-static inline hipStream_t stream_of(const gpuscope_queue *queue)
-{
-    return ((const gpuscope_hip_queue *)queue)->stream;
-}
+bool gpuscope_hip_is_elsewhere(const void *queue);
 
 /* backend.c */
 
-bool gpuscope_hip_wait_device(const gpuscope_call *call, gpuscope_domain *domain);
-bool gpuscope_hip_wait_stream(const gpuscope_call *call, gpuscope_queue *queue);
+bool gpuscope_hip_wait_device(const gpuscope_call *call, const known_context *domain);
+bool gpuscope_hip_wait_stream(const gpuscope_call *call, known_stream *queue);
 
 /* capture.c */
 
-gpuscope_capture gpuscope_hip_capture_of(const gpuscope_call *call, gpuscope_queue *queue);
-bool gpuscope_hip_blocking_stream_captures(const gpuscope_call *call, const gpuscope_domain *domain);
+gpuscope_capture gpuscope_hip_capture_of(const gpuscope_call *call, void *state);
+bool gpuscope_hip_blocking_stream_captures(const gpuscope_call *call, const known_context *domain);
+
+/* While a blocking stream captures, any use of the null stream would invalidate that capture. */
+static inline bool is_off_limits(const gpuscope_call *call, const known_stream *queue)
+{
+    return !queue->stream && gpuscope_hip_blocking_stream_captures(call, queue->domain);
+}
+
 /* hipStreamEndCapture, whose error it returns unreported. A capture that cannot give a graph is over too. */
-int gpuscope_hip_finish_capture(const gpuscope_call *call, gpuscope_queue *queue, hipGraph_t *graph);
+int gpuscope_hip_finish_capture(const gpuscope_call *call, known_stream *queue, hipGraph_t *graph);
 /* Ends any capture of the stream, and keeps no graph. `begun` is NULL if the program began it. */
-void gpuscope_hip_drop_capture(const gpuscope_call *call, gpuscope_queue *queue,
+void gpuscope_hip_drop_capture(const gpuscope_call *call, known_stream *queue,
                                const gpuscope_hip_capture *begun);
 
 #endif

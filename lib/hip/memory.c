@@ -10,50 +10,52 @@ RELEASE_CALL(free_pinned, hipHostFree, void *)
 RELEASE_CALL(unregister, hipHostUnregister, void *)
 RELEASE_CALL(free_array, hipFreeArray, hipArray_t)
 
-static void free_async(const gpuscope_call *call, gpuscope_record *record)
+static void free_async(const gpuscope_call *call, const gpuscope_object *object)
 {
     gpuscope_hip_visit visit;
-    gpuscope_queue *home = home_of(record);
-    if (!gpuscope_hip_is_elsewhere(home)) {
-        const int error = UNDER(call, home->domain, hipFreeAsync, (record->handle, stream_of(home)));
-        home->domain->has_queued_frees = true;
+    known_stream *home = object->queue;
+    if (!gpuscope_hip_is_elsewhere(home) && !is_off_limits(call, home)) {
+        const int error = UNDER(call, home->domain, hipFreeAsync, (object->handle, home->stream));
+        home->domain->late_frees_until = UINT64_MAX;
         /* From ROCm 6.4 on it is refused while a blocking stream captures. */
         if (error != hipErrorStreamCaptureUnsupported) {
-            succeeded(call, BACKEND, error, "hipFreeAsync");
+            succeeded(call, error, "hipFreeAsync");
             return;
         }
     }
     if (gpuscope_hip_wait_stream(call, home))
-        free_memory(call, record);
+        free_memory(call, object);
 }
 
 /* These frees may wait for the device, but differ by vendor and version in what they wait for. */
 #define MEMORY_KIND(name, needs, traits, free)                                                               \
     {                                                                                                        \
-        name, BACKEND, NEED_DOMAIN | (needs), KIND_MEMORY | KIND_BLOCKS | (traits), .release = (free)        \
+        name, BACKEND, needs, KIND_MEMORY | KIND_BLOCKS | (traits), .release = (free)                        \
     }
 
-static const gpuscope_kind device_kind = MEMORY_KIND("device memory", NEED_PEERS, KIND_RANGE, free_memory);
-static const gpuscope_kind managed_kind = MEMORY_KIND("managed memory", NEED_PEERS, KIND_RANGE, free_memory);
-static const gpuscope_kind pinned_kind = MEMORY_KIND("pinned memory", NEED_PEERS, KIND_RANGE, free_pinned);
+static const gpuscope_kind device_kind = MEMORY_KIND("device memory", DEVICE_NEEDS, KIND_RANGE, free_memory);
+static const gpuscope_kind managed_kind =
+    MEMORY_KIND("managed memory", DEVICE_NEEDS, KIND_RANGE, free_memory);
+static const gpuscope_kind pinned_kind = MEMORY_KIND("pinned memory", DEVICE_NEEDS, KIND_RANGE, free_pinned);
 static const gpuscope_kind registered_kind =
-    MEMORY_KIND("registered memory", NEED_PEERS, KIND_RANGE, unregister);
-static const gpuscope_kind array_kind = MEMORY_KIND("array", NEED_PEERS, 0, free_array);
-static const gpuscope_kind scratch_kind = MEMORY_KIND("scratch memory", NEED_OWN, KIND_RANGE, free_memory);
-static const gpuscope_kind pinned_scratch_kind =
-    MEMORY_KIND("scratch pinned memory", NEED_OWN, KIND_RANGE | KIND_HOST_TOUCHES, free_pinned);
+    MEMORY_KIND("registered memory", NEED_EVERY, KIND_RANGE | KIND_IN_PROGRAM, unregister);
+static const gpuscope_kind array_kind = MEMORY_KIND("array", DEVICE_NEEDS, 0, free_array);
+static const gpuscope_kind scratch_kind =
+    MEMORY_KIND("scratch memory", DEVICE_NEEDS | NEED_OWN, KIND_RANGE, free_memory);
+static const gpuscope_kind pinned_scratch_kind = MEMORY_KIND("scratch pinned memory", DEVICE_NEEDS | NEED_OWN,
+                                                             KIND_RANGE | KIND_HOST_TOUCHES, free_pinned);
 /* hipFreeAsync is ordered against one stream only. */
 static const gpuscope_kind async_kind = {"async memory", BACKEND, NEED_JOIN, KIND_MEMORY | KIND_RANGE,
                                          .release = free_async};
 
-static size_t device_limit(const gpuscope_call *call, gpuscope_domain *domain, gpuscope_queue *queue,
+static size_t device_limit(const gpuscope_call *call, void *domain, void *queue,
                            const gpuscope_request *request)
 {
     (void)call, (void)queue, (void)request;
-    return ((gpuscope_hip_domain *)domain)->memory;
+    return ((known_context *)domain)->memory;
 }
 
-static size_t host_limit(const gpuscope_call *call, gpuscope_domain *domain, gpuscope_queue *queue,
+static size_t host_limit(const gpuscope_call *call, void *domain, void *queue,
                          const gpuscope_request *request)
 {
     (void)call, (void)domain, (void)queue, (void)request;
@@ -70,8 +72,8 @@ typedef struct {
 
 /* Defines the allocator `name`. Its driver call can use `handle`, `size` and `given`. */
 #define ALLOCATOR(name, kind, limit, driver_call, arguments_of_call)                                         \
-    static int create_##name(const gpuscope_call *call, gpuscope_domain *domain,                             \
-                             const gpuscope_request *request, size_t size, void **handle)                    \
+    static int create_##name(const gpuscope_call *call, void *domain, const gpuscope_request *request,       \
+                             size_t size, void **handle)                                                     \
     {                                                                                                        \
         gpuscope_hip_visit visit;                                                                            \
         const memory_arguments *given = request->arguments;                                                  \
@@ -93,7 +95,7 @@ ALLOCATOR(registered_memory, registered_kind, host_limit, hipHostRegister,
 ALLOCATOR(arrays, array_kind, device_limit, hipMallocArray,
           ((hipArray_t *)handle, given->format, given->width, given->height, given->flags));
 
-static bool may_corrupt_pool(const gpuscope_call *call, const gpuscope_domain *domain, size_t size)
+static bool may_corrupt_pool(const gpuscope_call *call, const known_context *domain, size_t size)
 {
     gpuscope_hip_visit visit;
     size_t available = 0, total = 0;
@@ -103,8 +105,8 @@ static bool may_corrupt_pool(const gpuscope_call *call, const gpuscope_domain *d
 }
 
 /* hipFreeAsync takes plain memory too. */
-static int create_async(const gpuscope_call *call, gpuscope_domain *domain, const gpuscope_request *request,
-                        size_t size, void **handle)
+static int create_async(const gpuscope_call *call, void *domain, const gpuscope_request *request, size_t size,
+                        void **handle)
 {
     gpuscope_hip_visit visit;
     const memory_arguments *given = request->arguments;
@@ -122,8 +124,8 @@ static void *allocate(const gpuscope_call *call, const gpuscope_allocator *alloc
                       const memory_arguments *arguments)
 {
     gpuscope_record *domain = gpuscope_hip_begin(call);
-    return domain ? gpuscope_allocate(call, domain, NULL,
-                                      &(gpuscope_request){allocator, size, .arguments = arguments})
+    return domain ? core.allocate(call, domain, NULL,
+                                  &(gpuscope_request){allocator, size, .arguments = arguments})
                   : NULL;
 }
 
@@ -141,7 +143,7 @@ void *gpuscope_hip_pitched(const char *site, gpuscope_arena *arena, size_t *pitc
                            size_t height)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_hip_pitched");
-    if (!gpuscope_ready(call) || !gpuscope_given(call, pitch, "place for the pitch"))
+    if (!core.ready(call) || !core.given(call, pitch, "place for the pitch"))
         return NULL;
     return allocate(call, &pitched_memory, saturated_product(width, height),
                     &(memory_arguments){.pitch = pitch, .width = width, .height = height});
@@ -157,7 +159,7 @@ void *gpuscope_hip_register(const char *site, gpuscope_arena *arena, void *memor
                             unsigned flags)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_hip_register");
-    if (!gpuscope_ready(call) || !gpuscope_given(call, memory, "memory"))
+    if (!core.ready(call) || !core.given(call, memory, "memory"))
         return NULL;
     return allocate(call, &registered_memory, size, &(memory_arguments){.flags = flags, .host = memory});
 }
@@ -166,7 +168,7 @@ hipArray_t gpuscope_hip_array(const char *site, gpuscope_arena *arena, const hip
                               size_t width, size_t height, unsigned flags)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_hip_array");
-    if (!gpuscope_ready(call) || !gpuscope_given(call, format, "format"))
+    if (!core.ready(call) || !core.given(call, format, "format"))
         return NULL;
     const size_t element =
         ((size_t)format->x + (size_t)format->y + (size_t)format->z + (size_t)format->w) / 8;
@@ -175,26 +177,25 @@ hipArray_t gpuscope_hip_array(const char *site, gpuscope_arena *arena, const hip
                     &(memory_arguments){.flags = flags, .width = width, .height = height, .format = format});
 }
 
-static bool can_order_memory(const gpuscope_call *call, gpuscope_queue *queue)
+static bool can_order_memory(const gpuscope_call *call, known_stream *queue)
 {
     /* ROCm before 6.2 takes the calls and says that it has no such memory: there they can crash or hang. In a
      * capture the memory would belong to the graph, and beside one it can be refused. */
-    return ((const gpuscope_hip_domain *)queue->domain)->has_async_memory &&
-           gpuscope_hip_capture_of(call, queue) == CAPTURE_NONE &&
+    return queue->domain->has_async_memory && gpuscope_hip_capture_of(call, queue) == CAPTURE_NONE &&
            !gpuscope_hip_blocking_stream_captures(call, queue->domain);
 }
 
 void *gpuscope_hip_malloc_async(const char *site, gpuscope_arena *arena, hipStream_t stream, size_t size)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_hip_malloc_async");
-    gpuscope_queue *queue = gpuscope_ready(call) ? gpuscope_hip_use(call, stream) : NULL;
+    known_stream *queue = core.ready(call) ? gpuscope_hip_use(call, stream) : NULL;
     if (!queue)
         return NULL;
     const bool ordered = can_order_memory(call, queue);
     const gpuscope_request request = {ordered ? &async_memory : &device_memory, size,
-                                      .arguments = &(memory_arguments){.stream = stream_of(queue)}};
-    return gpuscope_allocate(call, hold_again(ordered ? &queue->record : &queue->domain->record), queue,
-                             &request);
+                                      .arguments = &(memory_arguments){.stream = queue->stream}};
+    return core.allocate(call, core.hold_again(ordered ? queue->id.record : queue->domain->id.record), queue,
+                         &request);
 }
 
 void *gpuscope_hip_scratch(const char *site, gpuscope_arena *arena, hipStream_t stream, size_t size)
@@ -221,7 +222,7 @@ static void *own_adopted(const gpuscope_call *call, const gpuscope_kind *kind, v
     if (UNDER(call, domain_of(resource.needs), hipMemGetAddressRange,
               (&base, &resource.size, (hipDeviceptr_t)memory)) != hipSuccess)
         resource.size = 0;
-    return gpuscope_own(call, &resource);
+    return core.own(call, &resource);
 }
 
 static void *adopt(const gpuscope_call *call, const gpuscope_kind *kind, void *memory)
@@ -252,10 +253,10 @@ void *gpuscope_hip_adopt_async(const char *site, gpuscope_arena *arena, hipStrea
     if (!gpuscope_hip_can_adopt(call, &(gpuscope_resource){.kind = &device_kind, .handle = memory}))
         return NULL;
     /* After a wait for the device, hipFree takes this memory too. */
-    gpuscope_queue *queue = gpuscope_hip_use(call, stream);
+    known_stream *queue = gpuscope_hip_use(call, stream);
     if (!queue || !can_order_memory(call, queue))
         return own_adopted(call, &device_kind, memory, NULL);
-    return own_adopted(call, &async_kind, memory, hold_again(&queue->record));
+    return own_adopted(call, &async_kind, memory, core.hold_again(queue->id.record));
 }
 
 hipArray_t gpuscope_hip_adopt_array(const char *site, gpuscope_arena *arena, hipArray_t array)

@@ -10,7 +10,7 @@
 RELEASE_CALL(unload_module, hipModuleUnload, hipModule_t)
 
 /* On AMD an unload does not wait, and takes the module's functions and globals with it. */
-static const gpuscope_kind module_kind = {"module", BACKEND, NEED_DOMAIN, KIND_BLOCKS,
+static const gpuscope_kind module_kind = {"module", BACKEND, DEVICE_NEEDS, KIND_CODE | KIND_BLOCKS,
                                           .release = unload_module};
 
 /* The runtimes' own errors do not tell a missing file from a bad one. */
@@ -28,25 +28,25 @@ static FILE *open_code(const gpuscope_call *call, const char *path, uint64_t *si
     if (file)
         *size = (uint64_t)facts.st_size;
     else
-        gpuscope_raise(call, GPUSCOPE_BUILD_FAILED, hipErrorFileNotFound,
-                       "cannot read the code object %s: %s", path, trouble ? trouble : strerror(errno));
+        core.raise(call, GPUSCOPE_BUILD_FAILED, hipErrorFileNotFound, "cannot read the code object %s: %s",
+                   path, trouble ? trouble : strerror(errno));
     return file;
 }
 
 #ifdef __HIP_PLATFORM_NVIDIA__
-static bool load(const gpuscope_call *call, gpuscope_domain *domain, const char *path,
-                 gpuscope_hip_code *code, hipModule_t *module)
+static bool load(const gpuscope_call *call, known_context *domain, const char *path, gpuscope_hip_code *code,
+                 hipModule_t *module)
 {
     gpuscope_hip_visit visit;
     if (!path)
         return TRY(call, domain, hipModuleLoadData, (module, code->image));
-    return gpuscope_check(call, BACKEND, UNDER(call, domain, hipModuleLoad, (module, path)),
-                          "hipModuleLoad of %s", path);
+    return core.check(call, BACKEND, UNDER(call, domain, hipModuleLoad, (module, path)),
+                      "hipModuleLoad of %s", path);
 }
 #else
 /* Before 6.4, hipModuleLoad aborts on a compressed bundle that does not suit, and hipModuleLoadData does not.
  * The runtime keeps only what it has unpacked. */
-static int load_compressed(const gpuscope_call *call, gpuscope_domain *domain, const gpuscope_hip_code *code,
+static int load_compressed(const gpuscope_call *call, known_context *domain, const gpuscope_hip_code *code,
                            hipModule_t *module)
 {
     gpuscope_hip_visit visit;
@@ -61,7 +61,7 @@ static int load_compressed(const gpuscope_call *call, gpuscope_domain *domain, c
     return error;
 }
 
-static int hand_over(const gpuscope_call *call, gpuscope_domain *domain, const char *path,
+static int hand_over(const gpuscope_call *call, known_context *domain, const char *path,
                      const gpuscope_hip_code *code, hipModule_t *module)
 {
     gpuscope_hip_visit visit;
@@ -72,12 +72,12 @@ static int hand_over(const gpuscope_call *call, gpuscope_domain *domain, const c
     return UNDER(call, domain, hipModuleLoad, (module, path));
 }
 
-static bool load(const gpuscope_call *call, gpuscope_domain *domain, const char *path,
-                 gpuscope_hip_code *code, hipModule_t *module)
+static bool load(const gpuscope_call *call, known_context *domain, const char *path, gpuscope_hip_code *code,
+                 hipModule_t *module)
 {
     gpuscope_hip_visit visit;
     hipDeviceProp_t device;
-    if (!TRY(call, domain, hipGetDeviceProperties, (&device, ((gpuscope_hip_domain *)domain)->device)) ||
+    if (!TRY(call, domain, hipGetDeviceProperties, (&device, domain->device)) ||
         !TRY(call, domain, hipRuntimeGetVersion, (&code->runtime)))
         return false;
     code->device = device.gcnArchName;
@@ -92,9 +92,9 @@ static bool load(const gpuscope_call *call, gpuscope_domain *domain, const char 
     const gpuscope_status status =
         error == hipErrorInvalidValue ? GPUSCOPE_BUILD_FAILED : BACKEND->status_of(error);
     const char *targets = code->is_compressed ? "architectures that its compression hides" : code->targets;
-    gpuscope_raise(call, status, error, "cannot load the code object %s: %s. %s%s%s device is %s",
-                   path ? path : "in memory", trouble ? trouble : refusal, *targets ? "It is for " : "",
-                   targets, *targets ? ", and the" : "The", device.gcnArchName);
+    core.raise(call, status, error, "cannot load the code object %s: %s. %s%s%s device is %s",
+               path ? path : "in memory", trouble ? trouble : refusal, *targets ? "It is for " : "", targets,
+               *targets ? ", and the" : "The", device.gcnArchName);
     return false;
 }
 #endif
@@ -105,9 +105,9 @@ hipModule_t gpuscope_hip_module(const char *site, gpuscope_arena *arena, const c
     gpuscope_hip_code code = {0};
     hipModule_t module = NULL;
     gpuscope_record *domain = gpuscope_hip_begin(call);
-    if (domain && gpuscope_given(call, path, "path"))
+    if (domain && core.given(call, path, "path"))
         code.file = open_code(call, path, &code.size);
-    const bool made = code.file && load(call, (gpuscope_domain *)domain, path, &code, &module);
+    const bool made = code.file && load(call, domain_of(domain), path, &code, &module);
     if (code.file)
         fclose(code.file);
     return gpuscope_hip_made(call, made, &module_kind, module, domain);
@@ -119,8 +119,8 @@ hipModule_t gpuscope_hip_module_from_memory(const char *site, gpuscope_arena *ar
     gpuscope_hip_code code = {.image = image, .size = UINT64_MAX};
     hipModule_t module = NULL;
     gpuscope_record *domain = gpuscope_hip_begin(call);
-    const bool made = domain && gpuscope_given(call, image, "image") &&
-                      load(call, (gpuscope_domain *)domain, NULL, &code, &module);
+    const bool made =
+        domain && core.given(call, image, "image") && load(call, domain_of(domain), NULL, &code, &module);
     return gpuscope_hip_made(call, made, &module_kind, module, domain);
 }
 
@@ -128,15 +128,15 @@ hipFunction_t gpuscope_hip_function(const char *site, gpuscope_arena *arena, hip
                                     const char *name)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_hip_function");
-    if (!gpuscope_ready(call) || !gpuscope_hip_has_runtime(call) || !gpuscope_given(call, module, "module") ||
-        !gpuscope_given(call, name, "name"))
+    if (!core.ready(call) || !gpuscope_hip_has_runtime(call) || !core.given(call, module, "module") ||
+        !core.given(call, name, "name"))
         return NULL;
     gpuscope_hip_visit visit;
     hipFunction_t function = NULL;
-    gpuscope_record *record = gpuscope_hold(BACKEND, 0, module, 0);
+    gpuscope_record *record = core.hold(BACKEND, 0, module, 0);
     const int error = UNDER(call, domain_of(record), hipModuleGetFunction, (&function, module, name));
-    gpuscope_let_go(call, record);
-    return gpuscope_check(call, BACKEND, error, "hipModuleGetFunction for \"%s\"", name) ? function : NULL;
+    core.let_go(call, record);
+    return core.check(call, BACKEND, error, "hipModuleGetFunction for \"%s\"", name) ? function : NULL;
 }
 
 hipModule_t gpuscope_hip_adopt_module(const char *site, gpuscope_arena *arena, hipModule_t module)

@@ -5,14 +5,14 @@ void *gpuscope_hip_made(const gpuscope_call *call, bool made, const gpuscope_kin
                         gpuscope_record *needs)
 {
     if (made)
-        return gpuscope_own(call, &(gpuscope_resource){.kind = kind, .handle = handle, .needs = needs});
-    gpuscope_let_go(call, needs);
+        return core.own(call, &(gpuscope_resource){.kind = kind, .handle = handle, .needs = needs});
+    core.let_go(call, needs);
     return NULL;
 }
 
 bool gpuscope_hip_can_adopt(const gpuscope_call *call, const gpuscope_resource *resource)
 {
-    return gpuscope_hip_has_runtime(call) && gpuscope_can_adopt(call, resource);
+    return gpuscope_hip_has_runtime(call) && core.can_adopt(call, resource);
 }
 
 void *gpuscope_hip_adopt(const gpuscope_call *call, const gpuscope_kind *kind, void *handle)
@@ -21,10 +21,10 @@ void *gpuscope_hip_adopt(const gpuscope_call *call, const gpuscope_kind *kind, v
     if (!gpuscope_hip_can_adopt(call, &resource))
         return NULL;
     resource.needs = gpuscope_hip_hold_current(call);
-    return gpuscope_own(call, &resource);
+    return core.own(call, &resource);
 }
 
-bool gpuscope_hip_may_release(const gpuscope_call *call, gpuscope_record *record)
+bool gpuscope_hip_may_release(const gpuscope_call *call, const gpuscope_object *object)
 {
-    return domain_of(record) || !(record->kind->needs & NEED_WAITS) || gpuscope_hip_wait_device(call, NULL);
+    return object->domain || !(object->kind->needs & NEED_WAITS) || gpuscope_hip_wait_device(call, NULL);
 }

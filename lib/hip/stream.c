@@ -17,9 +17,10 @@ static uint64_t thread_number(void)
     return number ? number : (number = ++last);
 }
 
-bool gpuscope_hip_is_elsewhere(const gpuscope_queue *queue)
+bool gpuscope_hip_is_elsewhere(const void *queue)
 {
-    return queue->tag != 0 && queue->tag != thread_number();
+    const uint64_t thread = ((const known_stream *)queue)->thread;
+    return thread != 0 && thread != thread_number();
 }
 
 static bool is_special(hipStream_t stream)
@@ -37,13 +38,13 @@ static gpuscope_queue_key special_key(hipCtx_t context, hipStream_t stream)
 RELEASE_CALL(destroy_stream, hipStreamDestroy, hipStream_t)
 RELEASE_CALL(destroy_event, hipEventDestroy, hipEvent_t)
 
-static void forget_stream(const gpuscope_call *call, gpuscope_record *record)
+static void forget_stream(const gpuscope_call *call, const gpuscope_object *object)
 {
     gpuscope_hip_visit visit;
-    gpuscope_hip_queue *queue = (gpuscope_hip_queue *)record;
+    known_stream *queue = object->state;
     if (queue->spare_event)
-        TRY(call, queue->base.domain, hipEventDestroy, (queue->spare_event));
-    gpuscope_let_go(call, queue->base.spokesman);
+        TRY(call, queue->domain, hipEventDestroy, (queue->spare_event));
+    core.let_go(call, queue->null_stream);
 }
 
 /* Destroying a stream blocks on AMD, and is no fence on NVIDIA. */
@@ -61,37 +62,35 @@ static const gpuscope_kind event_kind = {"event", BACKEND, 0, KIND_SAFE_IN_USE, 
 static gpuscope_record *open_stream(const gpuscope_call *call, gpuscope_queue_key key, hipStream_t stream,
                                     gpuscope_record *domain, bool is_blocking)
 {
-    gpuscope_hip_queue *queue =
-        domain ? (gpuscope_hip_queue *)gpuscope_new_queue(call, sizeof *queue, &known_stream_kind, key,
-                                                          (gpuscope_domain *)domain)
-               : NULL;
-    if (!queue)
+    if (!domain)
         return NULL;
-    queue->stream = stream;
+    known_stream state = {.domain = domain_of(domain), .stream = stream, .thread = key.tag};
     /* Then an end need not ask each of thousands of streams. */
-    if (is_blocking && !is_older_than(queue->base.domain, ROCM_FIRST_SHOWING_CAPTURES))
-        queue->base.spokesman =
-            gpuscope_hold(BACKEND, KIND_QUEUE, special_key(domain->handle, NULL).handle, 0);
-    return gpuscope_publish(call, &queue->base.record, NULL);
+    if (is_blocking && !is_older_than(state.domain, ROCM_FIRST_SHOWING_CAPTURES))
+        state.null_stream =
+            core.hold(BACKEND, KIND_QUEUE, special_key(state.domain->id.handle, NULL).handle, 0);
+    const gpuscope_opening opening = {&known_stream_kind, key, &state, .state_size = sizeof state};
+    return core.open_queue(call, &opening,
+                           (gpuscope_queue_facts){.is_answered_for = state.null_stream != NULL}, domain);
 }
 
-gpuscope_queue *gpuscope_hip_meet_stream(const gpuscope_call *call, gpuscope_queue_key key)
+gpuscope_record *gpuscope_hip_meet_stream(const gpuscope_call *call, gpuscope_queue_key key)
 {
     const uintptr_t special = (uintptr_t)key.handle % 4;
     if (!special)
-        return (gpuscope_queue *)open_stream(call, key, key.handle,
-                                             gpuscope_hip_hold_device_of_stream(call, key.handle), false);
+        return open_stream(call, key, key.handle, gpuscope_hip_hold_device_of_stream(call, key.handle),
+                           false);
     hipStream_t stream = special == PER_THREAD_STREAM ? hipStreamPerThread : NULL;
-    gpuscope_record *domain = gpuscope_hold(BACKEND, KIND_DOMAIN, (char *)key.handle - special, 0);
+    gpuscope_record *domain = core.hold(BACKEND, KIND_DOMAIN, (char *)key.handle - special, 0);
     /* The key came from a remembered context, which may have another address once it is opened again. */
     if (!domain && !(domain = gpuscope_hip_hold_current(call)))
         return NULL;
-    return (gpuscope_queue *)open_stream(call, special_key(domain->handle, stream), stream, domain, false);
+    return open_stream(call, special_key(core.describe(domain).handle, stream), stream, domain, false);
 }
 
-gpuscope_queue *gpuscope_hip_roots_null_stream(const gpuscope_call *call, hipCtx_t primary)
+known_stream *gpuscope_hip_roots_null_stream(const gpuscope_call *call, hipCtx_t primary)
 {
-    return gpuscope_borrow_for_root(call, BACKEND, special_key(primary, NULL));
+    return core.borrow_for_root(call, BACKEND, special_key(primary, NULL));
 }
 
 bool gpuscope_hip_borrow_null_stream(const gpuscope_call *call, hipCtx_t context)
@@ -108,17 +107,17 @@ static bool find_key(const gpuscope_call *call, hipStream_t stream, gpuscope_que
     hipCtx_t context = gpuscope_hip_quick_context(call->arena);
     gpuscope_record *domain = context ? NULL : gpuscope_hip_hold_current(call);
     if (domain)
-        context = domain->handle;
-    gpuscope_let_go(call, domain);
+        context = core.describe(domain).handle;
+    core.let_go(call, domain);
     *key = special_key(context, stream);
     return context && (stream == hipStreamPerThread || gpuscope_hip_borrow_null_stream(call, context));
 }
 
-gpuscope_queue *gpuscope_hip_use(const gpuscope_call *call, hipStream_t stream)
+known_stream *gpuscope_hip_use(const gpuscope_call *call, hipStream_t stream)
 {
     gpuscope_queue_key key;
-    return gpuscope_usable(call) && gpuscope_hip_has_runtime(call) && find_key(call, stream, &key)
-               ? gpuscope_borrow(call, BACKEND, key)
+    return core.usable(call) && gpuscope_hip_has_runtime(call) && find_key(call, stream, &key)
+               ? core.borrow(call, BACKEND, key)
                : NULL;
 }
 
@@ -127,15 +126,15 @@ void *gpuscope_hip_take_scratch(const gpuscope_call *call, hipStream_t stream,
 {
     gpuscope_queue_key key = {stream, 0};
     if (is_special(stream)) {
-        if (!gpuscope_ready(call) || !gpuscope_hip_has_runtime(call))
+        if (!core.ready(call) || !gpuscope_hip_has_runtime(call))
             return NULL;
         hipCtx_t context = gpuscope_hip_quick_context(call->arena);
         key = context ? special_key(context, stream) : key;
     }
-    void *block = gpuscope_warm_scratch(call, key, request);
-    if (block || !gpuscope_ready(call) || !gpuscope_hip_has_runtime(call) || !find_key(call, stream, &key))
+    void *block = core.warm_scratch(call, key, request);
+    if (block || !core.ready(call) || !gpuscope_hip_has_runtime(call) || !find_key(call, stream, &key))
         return block;
-    return gpuscope_scratch(call, key, request);
+    return core.scratch(call, key, request);
 }
 
 hipStream_t gpuscope_hip_borrow(const char *site, gpuscope_arena *arena, hipStream_t stream)
@@ -152,18 +151,16 @@ hipStream_t gpuscope_hip_stream(const char *site, gpuscope_arena *arena, unsigne
     gpuscope_hip_visit visit;
     hipStream_t stream = NULL;
     gpuscope_record *domain = gpuscope_hip_begin(call);
-    if (!domain || !TRY(call, (gpuscope_domain *)domain, hipStreamCreateWithFlags, (&stream, flags))) {
-        gpuscope_let_go(call, domain);
+    if (!domain || !TRY(call, domain_of(domain), hipStreamCreateWithFlags, (&stream, flags))) {
+        core.let_go(call, domain);
         return NULL;
     }
-    gpuscope_record *known = open_stream(call, (gpuscope_queue_key){stream, 0}, stream, hold_again(domain),
-                                         flags == hipStreamDefault);
-    if (!known) {
-        gpuscope_release_at_once(call, &(gpuscope_resource){&known_stream_kind, stream, .needs = domain});
-        return NULL;
-    }
-    gpuscope_let_go(call, domain);
-    return gpuscope_own_shared(call, &(gpuscope_resource){&stream_kind, stream, .needs = known});
+    gpuscope_record *known = open_stream(call, (gpuscope_queue_key){stream, 0}, stream,
+                                         core.hold_again(domain), flags == hipStreamDefault);
+    if (!known)
+        TRY(call, domain_of(domain), hipStreamDestroy, (stream));
+    core.let_go(call, domain);
+    return known ? core.own_shared(call, &(gpuscope_resource){&stream_kind, stream, .needs = known}) : NULL;
 }
 
 hipStream_t gpuscope_hip_adopt_stream(const char *site, gpuscope_arena *arena, hipStream_t stream)
@@ -171,16 +168,15 @@ hipStream_t gpuscope_hip_adopt_stream(const char *site, gpuscope_arena *arena, h
     const gpuscope_call *call = GPUSCOPE_CALL("arena_hip_adopt_stream");
     gpuscope_resource resource = {.kind = &stream_kind, .handle = stream, .way = OWN_ADOPTED};
     if (stream && is_special(stream)) {
-        gpuscope_raise(call, GPUSCOPE_INVALID, 0,
-                       "the runtime's own streams cannot be destroyed: borrow them");
+        core.raise(call, GPUSCOPE_INVALID, 0, "the runtime's own streams cannot be destroyed: borrow them");
         return NULL;
     }
     if (!gpuscope_hip_can_adopt(call, &resource))
         return NULL;
-    resource.needs = gpuscope_hold(BACKEND, KIND_QUEUE, stream, 0);
+    resource.needs = core.hold(BACKEND, KIND_QUEUE, stream, 0);
     if (!resource.needs)
-        resource.needs = (gpuscope_record *)gpuscope_hip_meet_stream(call, (gpuscope_queue_key){stream, 0});
-    return gpuscope_own_shared(call, &resource);
+        resource.needs = gpuscope_hip_meet_stream(call, (gpuscope_queue_key){stream, 0});
+    return core.own_shared(call, &resource);
 }
 
 hipEvent_t gpuscope_hip_event(const char *site, gpuscope_arena *arena, unsigned flags)
@@ -189,8 +185,7 @@ hipEvent_t gpuscope_hip_event(const char *site, gpuscope_arena *arena, unsigned 
     gpuscope_hip_visit visit;
     hipEvent_t event = NULL;
     gpuscope_record *domain = gpuscope_hip_begin(call);
-    const bool made =
-        domain && TRY(call, (gpuscope_domain *)domain, hipEventCreateWithFlags, (&event, flags));
+    const bool made = domain && TRY(call, domain_of(domain), hipEventCreateWithFlags, (&event, flags));
     return gpuscope_hip_made(call, made, &event_kind, event, domain);
 }
 

@@ -7,10 +7,15 @@
 RELEASE_CALL(destroy_texture, hipDestroyTextureObject, hipTextureObject_t)
 RELEASE_CALL(destroy_surface, hipDestroySurfaceObject, hipSurfaceObject_t)
 
-static const gpuscope_kind texture_kind = {
-    "texture", BACKEND, NEED_DOMAIN, KIND_BLOCKS | KIND_REPEATS | KIND_OWN_CALL, .release = destroy_texture};
-static const gpuscope_kind surface_kind = {
-    "surface", BACKEND, NEED_DOMAIN, KIND_BLOCKS | KIND_REPEATS | KIND_OWN_CALL, .release = destroy_surface};
+/* The kernels of a graph have their handles, so a tie holds them. */
+#define OBJECT_KIND(name, destroy)                                                                           \
+    {                                                                                                        \
+        name, BACKEND, DEVICE_NEEDS, KIND_CODE | KIND_BLOCKS | KIND_REPEATS | KIND_OWN_CALL,                 \
+            .release = (destroy)                                                                             \
+    }
+
+static const gpuscope_kind texture_kind = OBJECT_KIND("texture", destroy_texture);
+static const gpuscope_kind surface_kind = OBJECT_KIND("surface", destroy_surface);
 
 /* Trades the hold on the domain for one on the memory under the object, if an arena has that. */
 static gpuscope_record *hold_under(const gpuscope_call *call, const hipResourceDesc *resource,
@@ -18,20 +23,20 @@ static gpuscope_record *hold_under(const gpuscope_call *call, const hipResourceD
 {
     gpuscope_record *under = NULL;
     if (resource->resType == hipResourceTypeArray)
-        under = gpuscope_hold(BACKEND, 0, resource->res.array.array, 0);
+        under = core.hold(BACKEND, 0, resource->res.array.array, 0);
     else if (resource->resType == hipResourceTypeLinear)
-        under = gpuscope_hold_around(BACKEND, resource->res.linear.devPtr);
+        under = core.hold_around(BACKEND, resource->res.linear.devPtr);
     else if (resource->resType == hipResourceTypePitch2D)
-        under = gpuscope_hold_around(BACKEND, resource->res.pitch2D.devPtr);
+        under = core.hold_around(BACKEND, resource->res.pitch2D.devPtr);
     if (under)
-        gpuscope_let_go(call, domain);
+        core.let_go(call, domain);
     return under ? under : domain;
 }
 
 static gpuscope_record *begin(const gpuscope_call *call, const hipResourceDesc *resource)
 {
     gpuscope_record *domain =
-        gpuscope_ready(call) && gpuscope_given(call, resource, "resource") ? gpuscope_hip_begin(call) : NULL;
+        core.ready(call) && core.given(call, resource, "resource") ? gpuscope_hip_begin(call) : NULL;
     return domain ? hold_under(call, resource, domain) : NULL;
 }
 
@@ -43,7 +48,7 @@ hipTextureObject_t gpuscope_hip_texture(const char *site, gpuscope_arena *arena,
     hipTextureObject_t texture = 0;
     gpuscope_record *needs = begin(call, resource);
     const bool made =
-        needs && gpuscope_given(call, sampling, "texture description") &&
+        needs && core.given(call, sampling, "texture description") &&
         TRY(call, domain_of(needs), hipCreateTextureObject, (&texture, resource, sampling, NULL));
     return AS_OBJECT(hipTextureObject_t,
                      gpuscope_hip_made(call, made, &texture_kind, AS_HANDLE(texture), needs));
@@ -73,7 +78,7 @@ hipTextureObject_t gpuscope_hip_adopt_texture(const char *site, gpuscope_arena *
     adopted.needs = gpuscope_hip_hold_current(call);
     if (TRY(call, domain_of(adopted.needs), hipGetTextureObjectResourceDesc, (&resource, texture)))
         adopted.needs = hold_under(call, &resource, adopted.needs);
-    return AS_OBJECT(hipTextureObject_t, gpuscope_own(call, &adopted));
+    return AS_OBJECT(hipTextureObject_t, core.own(call, &adopted));
 }
 
 hipSurfaceObject_t gpuscope_hip_adopt_surface(const char *site, gpuscope_arena *arena,
@@ -86,15 +91,13 @@ hipSurfaceObject_t gpuscope_hip_adopt_surface(const char *site, gpuscope_arena *
 gpuscope_status gpuscope_hip_release_texture(const char *site, gpuscope_arena *arena,
                                              hipTextureObject_t texture)
 {
-    return gpuscope_release_match(GPUSCOPE_CALL("arena_hip_release_texture"),
-                                  (gpuscope_query){.handle = AS_HANDLE(texture), .kind = &texture_kind},
-                                  false);
+    return core.release(GPUSCOPE_CALL("arena_hip_release_texture"),
+                        (gpuscope_query){.handle = AS_HANDLE(texture), .kind = &texture_kind});
 }
 
 gpuscope_status gpuscope_hip_release_surface(const char *site, gpuscope_arena *arena,
                                              hipSurfaceObject_t surface)
 {
-    return gpuscope_release_match(GPUSCOPE_CALL("arena_hip_release_surface"),
-                                  (gpuscope_query){.handle = AS_HANDLE(surface), .kind = &surface_kind},
-                                  false);
+    return core.release(GPUSCOPE_CALL("arena_hip_release_surface"),
+                        (gpuscope_query){.handle = AS_HANDLE(surface), .kind = &surface_kind});
 }

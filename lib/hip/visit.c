@@ -4,12 +4,12 @@
 
 #ifdef __HIP_PLATFORM_NVIDIA__
 /* Switching back with hipSetDevice would create a context on a device that the thread never used. */
-static hipError_t switch_to(gpuscope_hip_visit *visit, const gpuscope_domain *domain, bool careful)
+static hipError_t switch_to(gpuscope_hip_visit *visit, const known_context *domain, bool careful)
 {
     hipCtx_t current = NULL;
     hipError_t error = domain ? hipCtxGetCurrent(&current) : hipSuccess;
-    if (error == hipSuccess && domain && current != domain->record.handle) {
-        error = hipCtxPushCurrent(domain->record.handle);
+    if (error == hipSuccess && domain && current != domain->id.handle) {
+        error = hipCtxPushCurrent(domain->id.handle);
         visit->switched = error == hipSuccess;
     }
     visit->was_clean = !careful || hipPeekAtLastError() == hipSuccess;
@@ -23,13 +23,12 @@ static hipError_t switch_back(const gpuscope_hip_visit *visit)
     return hipCtxPopCurrent(&ours);
 }
 #else
-static hipError_t switch_to(gpuscope_hip_visit *visit, const gpuscope_domain *domain, bool careful)
+static hipError_t switch_to(gpuscope_hip_visit *visit, const known_context *domain, bool careful)
 {
     visit->was_clean = !careful || DRIVER(hipPeekAtLastError)() == hipSuccess;
-    const gpuscope_hip_domain *wanted = (const gpuscope_hip_domain *)domain;
     hipError_t error = domain ? DRIVER(hipGetDevice)(&visit->device) : hipSuccess;
-    if (error == hipSuccess && domain && visit->device != wanted->device) {
-        error = DRIVER(hipSetDevice)(wanted->device);
+    if (error == hipSuccess && domain && visit->device != domain->device) {
+        error = DRIVER(hipSetDevice)(domain->device);
         visit->switched = error == hipSuccess;
     }
     return error;
@@ -41,7 +40,7 @@ static hipError_t switch_back(const gpuscope_hip_visit *visit)
 }
 #endif
 
-hipError_t gpuscope_hip_enter(gpuscope_hip_visit *visit, const gpuscope_domain *domain, bool careful)
+hipError_t gpuscope_hip_enter(gpuscope_hip_visit *visit, const known_context *domain, bool careful)
 {
     *visit = (gpuscope_hip_visit){.mode = hipStreamCaptureModeRelaxed};
     visit->error = switch_to(visit, domain, careful);
@@ -62,7 +61,7 @@ int gpuscope_hip_leave(const gpuscope_call *call, const gpuscope_hip_visit *visi
     const hipError_t switch_error = visit->switched ? switch_back(visit) : hipSuccess;
     if (visit->was_clean && switch_error != hipSuccess)
         (void)DRIVER(hipGetLastError)();
-    succeeded(call, BACKEND, (int)mode_error, "restoring the thread's capture mode");
-    succeeded(call, BACKEND, (int)switch_error, "restoring the thread's device");
+    succeeded(call, (int)mode_error, "restoring the thread's capture mode");
+    succeeded(call, (int)switch_error, "restoring the thread's device");
     return (int)error;
 }

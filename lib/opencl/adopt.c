@@ -8,6 +8,5 @@ void *gpuscope_cl_take(const gpuscope_call *call, const gpuscope_kind *kind, gpu
     if (way == OWN_RETAINED)
         return can_make(call, handle, kind->name) && kind->retain(call, handle) ? adopter(call, &resource)
                                                                                 : NULL;
-    return gpuscope_cl_has_runtime(call) && gpuscope_can_adopt(call, &resource) ? adopter(call, &resource)
-                                                                                : NULL;
+    return gpuscope_cl_has_runtime(call) && core.can_adopt(call, &resource) ? adopter(call, &resource) : NULL;
 }

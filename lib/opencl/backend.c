@@ -5,13 +5,22 @@ enum {
     FINISHES_AFTER_TERMINATION = 8
 };
 
-static bool flush(const gpuscope_call *call, gpuscope_queue *queue)
+/* On rusticl, clFinish does not wait if nothing was enqueued since the last flush. So that the program's own
+ * does wait, no flush of ours is the last call on a queue. */
+static bool follow_flush(const gpuscope_call *call, const known_queue *queue)
 {
-    return TRY(call, clFlush, queue->record.handle);
+    return !queue->domain->flush_hides_work ||
+           TRY(call, clEnqueueMarkerWithWaitList, queue->id.handle, 0, NULL, NULL);
 }
 
-/* On rusticl, clFinish does not wait if nothing was enqueued since the last flush. Another thread's flush can
- * come even between the marker and the finish, so the marker has the last word. */
+static bool flush(const gpuscope_call *call, void *state)
+{
+    const known_queue *queue = state;
+    return TRY(call, clFlush, queue->id.handle) && follow_flush(call, queue);
+}
+
+/* The marker makes rusticl's clFinish wait. Another thread's flush can come even between the marker and the
+ * finish, so the marker has the last word. */
 static bool finish(const gpuscope_call *call, cl_command_queue queue, bool *was_terminated)
 {
     cl_event marker = NULL;
@@ -26,7 +35,7 @@ static bool finish(const gpuscope_call *call, cl_command_queue queue, bool *was_
         last_call = "clWaitForEvents";
     }
     *was_terminated = error == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
-    const bool finished = *was_terminated || succeeded(call, BACKEND, error, last_call);
+    const bool finished = *was_terminated || succeeded(call, error, last_call);
     TRY(call, clReleaseEvent, marker);
     return finished;
 }
@@ -41,8 +50,8 @@ static bool drain(const gpuscope_call *call, cl_command_queue queue, bool suspec
             return false;
         suspect |= was_terminated;
     }
-    return succeeded(call, BACKEND,
-                     was_terminated ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_SUCCESS, "clFinish");
+    return succeeded(call, was_terminated ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_SUCCESS,
+                     "clFinish");
 }
 
 bool gpuscope_cl_drain(const gpuscope_call *call, cl_command_queue queue)
@@ -50,21 +59,22 @@ bool gpuscope_cl_drain(const gpuscope_call *call, cl_command_queue queue)
     return drain(call, queue, false);
 }
 
-static bool wait_for(const gpuscope_call *call, gpuscope_queue *queue)
+static bool finish_queue(const gpuscope_call *call, void *state, bool after_termination)
 {
-    return drain(call, queue->record.handle, queue->broken >= queue->done);
+    const known_queue *queue = state;
+    return drain(call, queue->id.handle, after_termination);
 }
 
-static void *set_fence(const gpuscope_call *call, gpuscope_queue *queue)
+static void *set_fence(const gpuscope_call *call, void *state)
 {
+    const known_queue *queue = state;
     /* With no wait list, a marker covers all earlier commands, even out of order. */
     cl_event marker = NULL;
-    return TRY(call, clEnqueueMarkerWithWaitList, queue->record.handle, 0, NULL, &marker) ? marker : NULL;
+    return TRY(call, clEnqueueMarkerWithWaitList, queue->id.handle, 0, NULL, &marker) ? marker : NULL;
 }
 
-static gpuscope_progress poll_fence(const gpuscope_call *call, gpuscope_queue *queue, void *fence, bool block)
+static gpuscope_progress poll_fence(const gpuscope_call *call, void *queue, void *fence, bool block)
 {
-    (void)queue;
     cl_event marker = fence;
     cl_int state = CL_COMPLETE;
     if (!block && !GET(call, clGetEventInfo, marker, CL_EVENT_COMMAND_EXECUTION_STATUS, cl_int, &state))
@@ -73,33 +83,44 @@ static gpuscope_progress poll_fence(const gpuscope_call *call, gpuscope_queue *q
         return state < 0 ? FENCE_BROKEN : FENCE_AHEAD;
     /* Seeing CL_COMPLETE does not synchronise memory. Only a wait does. */
     const cl_int error = DRIVER(clWaitForEvents)(1, &marker);
+    /* That wait has flushed the queue too. */
+    follow_flush(call, queue);
     if (error == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
         return FENCE_BROKEN;
-    return gpuscope_check(call, BACKEND, error, "clWaitForEvents") ? FENCE_PASSED : FENCE_BROKEN;
+    return core.check(call, BACKEND, error, "clWaitForEvents") ? FENCE_PASSED : FENCE_BROKEN;
 }
 
-static void drop_fence(const gpuscope_call *call, gpuscope_queue *queue, void *fence)
+static void drop_fence(const gpuscope_call *call, void *queue, void *fence)
 {
     (void)queue;
     TRY(call, clReleaseEvent, fence);
 }
 
-static bool order(const gpuscope_call *call, gpuscope_queue *queue, void *fence)
+static bool order(const gpuscope_call *call, void *state, void *fence)
 {
+    const known_queue *queue = state;
     /* Out of order, only a barrier holds later commands back. */
     cl_event marker = fence;
-    return TRY(call, clEnqueueBarrierWithWaitList, queue->record.handle, marker ? 1 : 0,
-               marker ? &marker : NULL, NULL);
+    return TRY(call, clEnqueueBarrierWithWaitList, queue->id.handle, marker ? 1 : 0, marker ? &marker : NULL,
+               NULL);
+}
+
+static bool is_set(void *user_event)
+{
+    cl_int state = CL_SUBMITTED;
+    DRIVER(clGetEventInfo)(user_event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    return state <= CL_COMPLETE;
 }
 
 const gpuscope_backend gpuscope_cl_backend = {
     .status_of = gpuscope_cl_status_of,
     .error_name = gpuscope_cl_error_name,
     .meet_queue = gpuscope_cl_meet_queue,
-    .wait = wait_for,
+    .finish = finish_queue,
     .fence = set_fence,
     .poll = poll_fence,
     .drop_fence = drop_fence,
     .order = order,
     .flush = flush,
+    .is_set = is_set,
 };

@@ -4,27 +4,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-REFERENCE_CALLS(context, Context)
+REFERENCE_CALLS(context, Context, CL_CONTEXT_REFERENCE_COUNT)
 
-static void forget_domain(const gpuscope_call *call, gpuscope_record *record)
+static void forget_domain(const gpuscope_call *call, const gpuscope_object *object)
 {
-    const gpuscope_cl_domain *domain = (gpuscope_cl_domain *)record;
+    const known_context *domain = object->state;
     for (cl_uint i = 0; i < domain->device_count; i++)
-        gpuscope_let_go(call, domain->sub_devices[i]);
+        core.let_go(call, domain->sub_devices[i]);
 }
 
 static const gpuscope_kind domain_kind = {
     "context", BACKEND, NEED_QUIET, KIND_DOMAIN | KIND_SAFE_IN_USE, release_context, .forget = forget_domain};
 /* Deleting a context may abort its unfinished commands. */
-static const gpuscope_kind context_kind = {"context",        BACKEND,         NEED_QUIET | NEED_OWN,
-                                           KIND_SAFE_IN_USE, release_context, .retain = retain_context};
+static const gpuscope_kind context_kind = {"context", BACKEND, NEED_QUIET | NEED_OWN, KIND_SAFE_IN_USE,
+                                           COUNTED(context)};
 
 cl_device_id *gpuscope_cl_devices_of(const gpuscope_call *call, cl_context context, cl_uint *count)
 {
     size_t size = 0;
     if (!TRY(call, clGetContextInfo, context, CL_CONTEXT_DEVICES, 0, NULL, &size))
         return NULL;
-    cl_device_id *devices = gpuscope_calloc(call, size + sizeof(cl_device_id));
+    cl_device_id *devices = core.calloc(call, size + sizeof(cl_device_id));
     *count = (cl_uint)(size / sizeof(cl_device_id));
     if (devices && TRY(call, clGetContextInfo, context, CL_CONTEXT_DEVICES, size, devices, NULL))
         return devices;
@@ -38,56 +38,63 @@ static size_t clamp(cl_ulong size)
 }
 
 /* Sub-devices share the memory, and so the counters and pools, of the device at their root. */
-static gpuscope_device *physical_device(const gpuscope_call *call, cl_device_id device, cl_ulong *memory)
+static cl_device_id physical_device(const gpuscope_call *call, cl_device_id device)
 {
     for (cl_device_id parent = device; parent;) {
         device = parent;
         if (!GET(call, clGetDeviceInfo, device, CL_DEVICE_PARENT_DEVICE, cl_device_id, &parent))
             return NULL;
     }
-    char name[1024] = "";
-    if (!TRY(call, clGetDeviceInfo, device, CL_DEVICE_NAME, sizeof name - 1, name, NULL) ||
-        !GET(call, clGetDeviceInfo, device, CL_DEVICE_GLOBAL_MEM_SIZE, cl_ulong, memory))
-        return NULL;
-    return gpuscope_device_for(call, BACKEND, device, name, clamp(*memory));
+    return device;
 }
 
-static gpuscope_record *new_domain(const gpuscope_call *call, cl_context context, const cl_device_id *devices,
-                                   cl_uint count, cl_version version)
+/* Without `retain`, the domain expects the caller's reference. */
+static gpuscope_record *open_domain(const gpuscope_call *call, cl_context context,
+                                    const cl_device_id *devices, cl_uint count, cl_version version,
+                                    bool retain)
 {
     cl_ulong memory = 0, max_allocation = 0;
-    gpuscope_device *device = physical_device(call, devices[0], &memory);
-    if (!device ||
-        !GET(call, clGetDeviceInfo, devices[0], CL_DEVICE_MAX_MEM_ALLOC_SIZE, cl_ulong, &max_allocation))
+    char name[1024] = "", platform[PLATFORM_TEXT_SIZE] = "";
+    cl_device_id device = physical_device(call, devices[0]);
+    if (!device || !TRY(call, clGetDeviceInfo, device, CL_DEVICE_NAME, sizeof name - 1, name, NULL) ||
+        !GET(call, clGetDeviceInfo, device, CL_DEVICE_GLOBAL_MEM_SIZE, cl_ulong, &memory) ||
+        !GET(call, clGetDeviceInfo, devices[0], CL_DEVICE_MAX_MEM_ALLOC_SIZE, cl_ulong, &max_allocation) ||
+        !gpuscope_cl_platform_text(call, device, CL_PLATFORM_NAME, platform))
         return NULL;
-    gpuscope_cl_domain *domain = (gpuscope_cl_domain *)gpuscope_new_domain(
-        call, sizeof *domain + count * sizeof(gpuscope_record *), &domain_kind, context, device);
-    if (!domain)
+    const size_t size = sizeof(known_context) + count * sizeof(gpuscope_record *);
+    known_context *state = core.calloc(call, size);
+    if (!state)
         return NULL;
-    domain->first_device = devices[0];
-    domain->version = version;
-    domain->max_allocation = clamp(max_allocation);
+    state->first_device = devices[0];
+    state->version = version;
+    state->max_allocation = clamp(max_allocation);
     /* A buffer can live on any of the devices. */
-    domain->memory = count > 1 ? host_memory_limit() : clamp(memory);
-    domain->base.spans_devices = count > 1;
-    domain->device_count = count;
+    state->memory = count > 1 ? host_memory_limit() : clamp(memory);
+    state->flush_hides_work = strcmp(platform, "rusticl") == 0;
+    state->device_count = count;
     for (cl_uint i = 0; i < count; i++)
-        domain->sub_devices[i] = gpuscope_hold(BACKEND, 0, devices[i], 0);
-    return &domain->base.record;
+        state->sub_devices[i] = core.hold(BACKEND, 0, devices[i], 0);
+    /* On Oclgrind, clFlush itself runs the work. */
+    const gpuscope_domain_facts facts = {device, name, clamp(memory), .spans_devices = count > 1,
+                                         .flush_blocks = strcmp(platform, "Oclgrind") == 0};
+    const gpuscope_opening opening = {
+        &domain_kind, {context, 0}, state, size, .retain = retain ? retain_context : NULL};
+    gpuscope_record *domain = core.open_domain(call, &opening, facts);
+    free(state);
+    return domain;
 }
 
-/* Without `retain`, a new domain expects the caller's reference. */
 static gpuscope_record *hold_domain(const gpuscope_call *call, cl_context context, bool retain)
 {
-    gpuscope_record *domain = gpuscope_hold(BACKEND, KIND_DOMAIN, context, 0);
+    gpuscope_record *domain = core.hold(BACKEND, KIND_DOMAIN, context, 0);
     if (domain)
         return domain;
     cl_uint count = 0;
     cl_device_id *devices = gpuscope_cl_devices_of(call, context, &count);
     const cl_version version = devices ? gpuscope_cl_usable_version(call, devices[0]) : 0;
-    domain = version ? new_domain(call, context, devices, count, version) : NULL;
+    domain = version ? open_domain(call, context, devices, count, version, retain) : NULL;
     free(devices);
-    return domain ? gpuscope_publish(call, domain, retain ? retain_context : NULL) : NULL;
+    return domain;
 }
 
 gpuscope_record *gpuscope_cl_hold_context(const gpuscope_call *call, cl_context context)
@@ -98,7 +105,7 @@ gpuscope_record *gpuscope_cl_hold_context(const gpuscope_call *call, cl_context 
 static void *adopt_context(const gpuscope_call *call, gpuscope_resource *resource)
 {
     resource->needs = hold_domain(call, resource->handle, false);
-    return gpuscope_own_shared(call, resource);
+    return core.own_shared(call, resource);
 }
 
 ADOPTERS(context, cl_context)
@@ -107,7 +114,7 @@ static cl_context create_context(const gpuscope_call *call, const cl_device_id *
 {
     cl_platform_id platform = NULL;
     for (cl_uint i = 0; i < count; i++) {
-        if (!gpuscope_given(call, devices[i], "device"))
+        if (!core.given(call, devices[i], "device"))
             return NULL;
     }
     const cl_version version = gpuscope_cl_usable_version(call, devices[0]);
@@ -116,13 +123,11 @@ static cl_context create_context(const gpuscope_call *call, const cl_device_id *
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
     cl_int error = CL_SUCCESS;
     cl_context context = DRIVER(clCreateContext)(properties, count, devices, NULL, NULL, &error);
-    if (!gpuscope_check(call, BACKEND, error, "clCreateContext"))
+    if (!core.check(call, BACKEND, error, "clCreateContext"))
         return NULL;
     /* Asked for the devices, PoCL would name the root of a sub-device. */
-    gpuscope_record *domain = new_domain(call, context, devices, count, version);
-    if (domain)
-        domain = gpuscope_publish(call, domain, NULL);
-    return gpuscope_own_shared(call, &(gpuscope_resource){&context_kind, context, .needs = domain}) && domain
+    gpuscope_record *domain = open_domain(call, context, devices, count, version, false);
+    return core.own_shared(call, &(gpuscope_resource){&context_kind, context, .needs = domain}) && domain
                ? context
                : NULL;
 }
@@ -143,6 +148,6 @@ cl_context gpuscope_cl_context_for(const char *site, gpuscope_arena *arena, cons
         return NULL;
     if (count > 0)
         return create_context(call, devices, count);
-    gpuscope_raise(call, GPUSCOPE_INVALID, 0, "the list of devices is empty");
+    core.raise(call, GPUSCOPE_INVALID, 0, "the list of devices is empty");
     return NULL;
 }

@@ -14,20 +14,30 @@ static bool retain_device(const gpuscope_call *call, void *handle)
     return gpuscope_cl_usable_version(call, handle) && TRY(call, clRetainDevice, handle);
 }
 
-static void release_device(const gpuscope_call *call, gpuscope_record *record)
+static void release_device(const gpuscope_call *call, const gpuscope_object *object)
 {
-    if (!predates(gpuscope_cl_version(call, record->handle), OPENCL_1_2))
-        TRY(call, clReleaseDevice, record->handle);
+    if (!predates(gpuscope_cl_version(call, object->handle), OPENCL_1_2))
+        TRY(call, clReleaseDevice, object->handle);
 }
 
-static const gpuscope_kind device_kind = {"sub-device", BACKEND, .traits = KIND_SAFE_IN_USE,
-                                          .release = release_device, .retain = retain_device};
+/* A root device always answers 1, whatever was retained. */
+static unsigned count_device(void *handle)
+{
+    cl_device_id parent = NULL;
+    cl_uint count = 0;
+    DRIVER(clGetDeviceInfo)(handle, CL_DEVICE_PARENT_DEVICE, sizeof(cl_device_id), &parent, NULL);
+    if (parent)
+        DRIVER(clGetDeviceInfo)(handle, CL_DEVICE_REFERENCE_COUNT, sizeof count, &count, NULL);
+    return count;
+}
+
+static const gpuscope_kind device_kind = {"sub-device", BACKEND, .traits = KIND_SAFE_IN_USE, COUNTED(device)};
 
 bool gpuscope_cl_optional_info(const gpuscope_call *call, cl_device_id device, cl_device_info property,
                                size_t size, void *value, size_t *size_needed)
 {
     const cl_int error = DRIVER(clGetDeviceInfo)(device, property, size, value, size_needed);
-    return error == CL_INVALID_VALUE || gpuscope_check(call, BACKEND, error, "clGetDeviceInfo");
+    return error == CL_INVALID_VALUE || core.check(call, BACKEND, error, "clGetDeviceInfo");
 }
 
 /* A platform or device that is broken must not hide the others, so its error is told only if there are none.
@@ -96,8 +106,8 @@ cl_device_id gpuscope_cl_best_device(const gpuscope_call *call)
             consider_device(&found, devices[d]);
     }
     if (!found.best &&
-        gpuscope_check(call, BACKEND, found.error, "no device could be used: %s", found.failed_call)) {
-        gpuscope_raise(
+        core.check(call, BACKEND, found.error, "no device could be used: %s", found.failed_call)) {
+        core.raise(
             call, GPUSCOPE_NO_DEVICE, CL_DEVICE_NOT_FOUND,
             "no OpenCL device of version 1.2 or later on %u platforms. Install your GPU's OpenCL driver, or "
             "pocl-opencl-icd for the CPU, or set OCL_ICD_VENDORS to a driver's .icd file",
@@ -118,8 +128,8 @@ static void *adopt_device(const gpuscope_call *call, gpuscope_resource *resource
     if (gpuscope_cl_usable_version(call, resource->handle) &&
         GET(call, clGetDeviceInfo, resource->handle, CL_DEVICE_PARENT_DEVICE, cl_device_id, &parent) &&
         parent)
-        resource->needs = gpuscope_hold(BACKEND, 0, parent, 0);
-    return gpuscope_own(call, resource);
+        resource->needs = core.hold(BACKEND, 0, parent, 0);
+    return core.own(call, resource);
 }
 
 ADOPTERS(device, cl_device_id)
@@ -136,7 +146,7 @@ static bool can_partition(const gpuscope_call *call, cl_device_id device, cl_dev
         if (ways[i] == way)
             return true;
     }
-    gpuscope_raise(call, GPUSCOPE_UNSUPPORTED, 0, "the device cannot be partitioned in that way");
+    core.raise(call, GPUSCOPE_UNSUPPORTED, 0, "the device cannot be partitioned in that way");
     return false;
 }
 
@@ -146,25 +156,24 @@ cl_uint gpuscope_cl_sub_devices(const char *site, gpuscope_arena *arena, cl_devi
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_sub_devices");
     cl_uint count = 0;
-    if (!can_make(call, device, "device") || !gpuscope_given(call, partition, "partition") ||
-        !gpuscope_given(call, sub_devices, "array of sub-devices") ||
-        !gpuscope_cl_usable_version(call, device) || !can_partition(call, device, partition[0]))
+    if (!can_make(call, device, "device") || !core.given(call, partition, "partition") ||
+        !core.given(call, sub_devices, "array of sub-devices") || !gpuscope_cl_usable_version(call, device) ||
+        !can_partition(call, device, partition[0]))
         return 0;
 
     if (!TRY(call, clCreateSubDevices, device, partition, 0, NULL, &count))
         return 0;
     if (count > capacity) {
-        gpuscope_raise(call, GPUSCOPE_INVALID, 0,
-                       "the partition gives %u sub-devices, and there is room for %u", count, capacity);
+        core.raise(call, GPUSCOPE_INVALID, 0, "the partition gives %u sub-devices, and there is room for %u",
+                   count, capacity);
         return 0;
     }
     if (!TRY(call, clCreateSubDevices, device, partition, count, sub_devices, NULL))
         return 0;
     bool owned = true;
     for (cl_uint i = 0; i < count; i++) {
-        sub_devices[i] =
-            gpuscope_own(call, &(gpuscope_resource){&device_kind, sub_devices[i],
-                                                    .needs = gpuscope_hold(BACKEND, 0, device, 0)});
+        sub_devices[i] = core.own(call, &(gpuscope_resource){&device_kind, sub_devices[i],
+                                                             .needs = core.hold(BACKEND, 0, device, 0)});
         owned &= sub_devices[i] != NULL;
     }
     return owned ? count : 0;

@@ -11,7 +11,7 @@ gpuscope_cl_calls gpuscope_cl_loaded;
 
 static const char *load(void)
 {
-#define X(name) DRIVER(name) = (__typeof__(name) *)gpuscope_load_symbol(LOADER, #name);
+#define X(name) DRIVER(name) = (__typeof__(name) *)core.load_symbol(LOADER, #name);
     OPENCL_1_2_CALLS(X)
     OPENCL_LATER_CALLS(X)
 #undef X
@@ -22,14 +22,13 @@ static const char *load(void)
 
 bool gpuscope_cl_has_runtime(const gpuscope_call *call)
 {
-    static gpuscope_loader loader = {.load = load};
-    const char *missing = gpuscope_load_once(&loader);
+    static atomic_bool loaded;
+    const char *missing = core.load_once(&loaded, load);
     if (missing) {
-        gpuscope_raise(call, GPUSCOPE_NO_DEVICE, 0,
-                       "no OpenCL runtime: " LOADER
-                       " could not be loaded, or lacks %s. Install an ICD loader "
-                       "(Debian: ocl-icd-libopencl1) and a driver, such as pocl-opencl-icd",
-                       missing);
+        core.raise(call, GPUSCOPE_NO_DEVICE, 0,
+                   "no OpenCL runtime: " LOADER " could not be loaded, or lacks %s. Install an ICD loader "
+                   "(Debian: ocl-icd-libopencl1) and a driver, such as pocl-opencl-icd",
+                   missing);
     }
     return !missing;
 }

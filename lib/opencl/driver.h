@@ -10,6 +10,10 @@
 
 #include "backend.h"
 
+#include <stdatomic.h>
+
+#define core gpuscope_core_
+
 #ifdef GPUSCOPE_LOAD_RUNTIME
 /* clang-format off */
 #define OPENCL_1_2_CALLS(X) \

@@ -66,6 +66,5 @@ gpuscope_status gpuscope_cl_status_of(int error)
 
 bool gpuscope_cl_tried_(const char *site, gpuscope_arena *arena, cl_int error, const char *text)
 {
-    return error == CL_SUCCESS || (error != GPUSCOPE_SKIPPED_ &&
-                                   gpuscope_check(GPUSCOPE_CALL("arena_cl_try"), BACKEND, error, "%s", text));
+    return core.tried(GPUSCOPE_CALL("arena_cl_try"), BACKEND, error, text);
 }

@@ -1,60 +1,38 @@
 /* Events, slots for them, and user events. */
 #include "opencl.h"
 
-#include <stdlib.h>
+REFERENCE_CALLS(event, Event, CL_EVENT_REFERENCE_COUNT)
 
-REFERENCE_CALLS(event, Event)
-
-static void release_slot(const gpuscope_call *call, gpuscope_record *record)
+static void release_slot(const gpuscope_call *call, const gpuscope_object *object)
 {
-    if (record->handle)
-        release_event(call, record);
-}
-
-static bool is_set(const gpuscope_record *record)
-{
-    cl_int state = CL_SUBMITTED;
-    DRIVER(clGetEventInfo)(record->handle, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
-    return state <= CL_COMPLETE;
+    if (object->handle)
+        release_event(call, object);
 }
 
 /* Releasing an unset user event does not unblock the commands behind it. */
-static bool fail_user_event(const gpuscope_call *call, gpuscope_record *record)
+static bool fail_user_event(const gpuscope_call *call, const gpuscope_object *object)
 {
     const cl_int error =
-        DRIVER(clSetUserEventStatus)(record->handle, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+        DRIVER(clSetUserEventStatus)(object->handle, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
     /* CL_INVALID_OPERATION: another thread has just set it. */
-    return error == CL_INVALID_OPERATION || gpuscope_check(call, BACKEND, error, "clSetUserEventStatus");
+    return error == CL_INVALID_OPERATION || core.check(call, BACKEND, error, "clSetUserEventStatus");
 }
 
-static const gpuscope_kind event_kind = {"event",          BACKEND,       0,
-                                         KIND_SAFE_IN_USE, release_event, .retain = retain_event};
+static const gpuscope_kind event_kind = {"event", BACKEND, 0, KIND_SAFE_IN_USE, COUNTED(event)};
 static const gpuscope_kind slot_kind = {"event", BACKEND, 0, KIND_SAFE_IN_USE | KIND_SLOT,
                                         .release = release_slot};
 static const gpuscope_kind user_event_kind = {"user event",
                                               BACKEND,
                                               0,
-                                              KIND_SAFE_IN_USE | KIND_GATE | KIND_FIRST,
-                                              release_event,
-                                              .retain = retain_event,
-                                              .prepare = fail_user_event,
-                                              .is_set = is_set};
+                                              KIND_SAFE_IN_USE | KIND_USER_EVENT | KIND_FIRST,
+                                              COUNTED(event),
+                                              .prepare = fail_user_event};
 
 cl_event *gpuscope_cl_event(const char *site, gpuscope_arena *arena)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_event");
-    void *slot = gpuscope_own(call, &(gpuscope_resource){.kind = &slot_kind});
-    return slot ? slot : (void *)gpuscope_spare_slot(call, &slot_kind);
-}
-
-static void *own_user_event(const gpuscope_call *call, gpuscope_resource *resource)
-{
-    resource->kind = &user_event_kind;
-    resource->record = gpuscope_calloc(call, sizeof(gpuscope_gate));
-    if (resource->record)
-        return gpuscope_own(call, resource);
-    gpuscope_release_at_once(call, resource);
-    return NULL;
+    void *slot = core.own(call, &(gpuscope_resource){.kind = &slot_kind});
+    return slot ? slot : (void *)core.spare_slot(call, &slot_kind);
 }
 
 static void *adopt_event(const gpuscope_call *call, gpuscope_resource *resource)
@@ -66,8 +44,8 @@ static void *adopt_event(const gpuscope_call *call, gpuscope_resource *resource)
     if (resource->way == OWN_ADOPTED &&
         GET(call, clGetEventInfo, resource->handle, CL_EVENT_COMMAND_TYPE, cl_command_type, &type) &&
         type == CL_COMMAND_USER)
-        return own_user_event(call, resource);
-    return gpuscope_own(call, resource);
+        resource->kind = &user_event_kind;
+    return core.own(call, resource);
 }
 
 ADOPTERS(event, cl_event)
@@ -81,8 +59,8 @@ cl_event gpuscope_cl_user_event(const char *site, gpuscope_arena *arena, cl_cont
         return NULL;
     cl_int error = CL_SUCCESS;
     cl_event event = DRIVER(clCreateUserEvent)(context, &error);
-    if (gpuscope_check(call, BACKEND, error, "clCreateUserEvent"))
-        return own_user_event(call, &(gpuscope_resource){.handle = event, .needs = domain});
-    gpuscope_let_go(call, domain);
+    if (core.check(call, BACKEND, error, "clCreateUserEvent"))
+        return core.own(call, &(gpuscope_resource){&user_event_kind, event, .needs = domain});
+    core.let_go(call, domain);
     return NULL;
 }

@@ -18,9 +18,9 @@ static size_t footer_offset(size_t size)
     return (size + sizeof(footer) - 1) / sizeof(footer) * sizeof(footer);
 }
 
-static footer *footer_of(const gpuscope_record *record)
+static footer *footer_of(void *memory, size_t size)
 {
-    return (void *)((char *)record->handle + footer_offset(record->size));
+    return (void *)((char *)memory + footer_offset(size));
 }
 
 static void CL_CALLBACK drop_holder(cl_mem destroyed, void *data)
@@ -28,51 +28,52 @@ static void CL_CALLBACK drop_holder(cl_mem destroyed, void *data)
     (void)destroyed;
     footer *end = data;
     if (--end->holders == 0)
-        gpuscope_aligned_free(end->memory);
+        core.aligned_free(end->memory);
 }
 
-static void release_host(const gpuscope_call *call, gpuscope_record *record)
+static void release_host(const gpuscope_call *call, const gpuscope_object *object)
 {
     (void)call;
-    footer *end = footer_of(record);
+    footer *end = footer_of(object->handle, object->size);
     /* A callback that is merely late should not find this library unloaded. One that waits for a reference of
      * the user's frees the memory itself. */
-    const uint64_t start = end->holders > 1 ? gpuscope_nanoseconds() : 0;
-    for (unsigned rounds = 0; end->holders > 1 && gpuscope_nanoseconds() - start < LATE_THREAD_NS;)
-        gpuscope_pause(&rounds);
+    const uint64_t start = end->holders > 1 ? core.nanoseconds() : 0;
+    for (unsigned rounds = 0; end->holders > 1 && core.nanoseconds() - start < LATE_THREAD_NS;)
+        core.pause(&rounds);
     drop_holder(NULL, end);
 }
 
 static const gpuscope_kind host_kind = {
-    "host memory", BACKEND, NEED_DOMAIN,
+    "host memory", BACKEND, SHARED_MEMORY_NEEDS,
     KIND_MEMORY | KIND_RANGE | KIND_CONFINABLE | KIND_NO_DETACH | KIND_ON_HOST, .release = release_host};
 
-void gpuscope_cl_outlive(const gpuscope_call *call, const gpuscope_record *host, cl_mem memory)
+void gpuscope_cl_outlive(const gpuscope_call *call, gpuscope_record *host, cl_mem memory)
 {
-    if (host->kind != &host_kind)
+    const gpuscope_object object = core.describe(host);
+    if (object.kind != &host_kind)
         return;
-    footer *end = footer_of(host);
+    footer *end = footer_of(object.handle, object.size);
     end->holders++;
     if (!TRY(call, clSetMemObjectDestructorCallback, memory, drop_holder, end))
         end->holders--;
 }
 
-static size_t host_limit(const gpuscope_call *call, gpuscope_domain *domain, gpuscope_queue *queue,
+static size_t host_limit(const gpuscope_call *call, void *domain, void *queue,
                          const gpuscope_request *request)
 {
     (void)call, (void)domain, (void)queue, (void)request;
     return host_memory_limit();
 }
 
-static int create_host(const gpuscope_call *call, gpuscope_domain *domain, const gpuscope_request *request,
-                       size_t size, void **handle)
+static int create_host(const gpuscope_call *call, void *domain, const gpuscope_request *request, size_t size,
+                       void **handle)
 {
     (void)call, (void)domain, (void)request;
     /* Drivers share whole pages with the device, and copy anything less well aligned. */
-    *handle = gpuscope_aligned_alloc(size < PAGE ? LARGEST_TYPE : PAGE, footer_offset(size) + sizeof(footer));
+    *handle = core.aligned_alloc(size < PAGE ? LARGEST_TYPE : PAGE, footer_offset(size) + sizeof(footer));
     if (!*handle)
         return CL_OUT_OF_HOST_MEMORY;
-    *footer_of(&(gpuscope_record){.handle = *handle, .size = size}) = (footer){1, *handle};
+    *footer_of(*handle, size) = (footer){1, *handle};
     return CL_SUCCESS;
 }
 

@@ -1,23 +1,35 @@
 /* Memory objects: buffers, their views, images and pipes. */
 #include "opencl.h"
 
-REFERENCE_CALLS(mem, MemObject)
+REFERENCE_CALLS(mem, MemObject, CL_MEM_REFERENCE_COUNT)
+
+/* Whose memory is under an object. The runtime keeps a busy object alive, but not the host memory under it.
+ */
+typedef enum {
+    OVER_NOTHING,
+    OVER_ARENAS, /* SVM or arena_cl_host memory */
+    OVER_PROGRAMS
+} backing;
 
 #define MEM_KIND(name, needs, traits)                                                                        \
     {                                                                                                        \
-        name, BACKEND, NEED_QUIET | NEED_FLUSH | (needs), KIND_MEMORY | KIND_SAFE_IN_USE | (traits),         \
-            release_mem, .retain = retain_mem                                                                \
+        name, BACKEND, needs, KIND_MEMORY | KIND_SAFE_IN_USE | (traits), COUNTED(mem)                        \
+    }
+#define PLAIN_KIND(name) MEM_KIND(name, NEED_QUIET | NEED_FLUSH, 0)
+#define KINDS_BY_BACKING(name)                                                                               \
+    {                                                                                                        \
+        PLAIN_KIND(name), MEM_KIND(name, SHARED_MEMORY_NEEDS, KIND_CONFINABLE),                              \
+            MEM_KIND(name, NEED_EVERY, KIND_CONFINABLE | KIND_IN_PROGRAM)                                    \
     }
 
-static const gpuscope_kind mem_kind = MEM_KIND("buffer", 0, 0);
-static const gpuscope_kind sub_buffer_kind = MEM_KIND("sub-buffer", 0, 0);
-static const gpuscope_kind image_kind = MEM_KIND("image", 0, 0);
-static const gpuscope_kind pipe_kind = MEM_KIND("pipe", 0, 0);
-static const gpuscope_kind scratch_kind = MEM_KIND("scratch buffer", 0, 0);
-static const gpuscope_kind image_scratch_kind = MEM_KIND("scratch image", 0, 0);
-/* The runtime keeps a busy object alive, but not the host memory under it. */
-static const gpuscope_kind host_buffer_kind = MEM_KIND("buffer", NEED_DOMAIN, KIND_CONFINABLE);
-static const gpuscope_kind host_image_kind = MEM_KIND("image", NEED_DOMAIN, KIND_CONFINABLE);
+static const gpuscope_kind buffer_kinds[] = KINDS_BY_BACKING("buffer");
+static const gpuscope_kind image_kinds[] = KINDS_BY_BACKING("image");
+static const gpuscope_kind sub_buffer_kind = PLAIN_KIND("sub-buffer");
+static const gpuscope_kind pipe_kind = PLAIN_KIND("pipe");
+static const gpuscope_kind scratch_kind = PLAIN_KIND("scratch buffer");
+static const gpuscope_kind image_scratch_kind = PLAIN_KIND("scratch image");
+/* For a memory object of which nothing is known yet. */
+#define mem_kind buffer_kinds[OVER_NOTHING]
 
 typedef struct {
     cl_mem_flags flags;
@@ -26,17 +38,17 @@ typedef struct {
     const cl_image_desc *shape;
 } mem_arguments;
 
-size_t gpuscope_cl_memory_limit(const gpuscope_call *call, gpuscope_domain *domain, gpuscope_queue *queue,
+size_t gpuscope_cl_memory_limit(const gpuscope_call *call, void *domain, void *queue,
                                 const gpuscope_request *request)
 {
     (void)call, (void)queue;
-    const gpuscope_cl_domain *context = (gpuscope_cl_domain *)domain;
+    const known_context *context = domain;
     /* NVIDIA allows more than the maximum that it reports, so only the driver can refuse that. */
     return request->size <= context->max_allocation ? context->max_allocation : context->memory;
 }
 
-static int create_mem(const gpuscope_call *call, gpuscope_domain *domain, const gpuscope_request *request,
-                      size_t size, void **handle)
+static int create_mem(const gpuscope_call *call, void *domain, const gpuscope_request *request, size_t size,
+                      void **handle)
 {
     (void)call;
     const mem_arguments *arguments = request->arguments;
@@ -44,7 +56,7 @@ static int create_mem(const gpuscope_call *call, gpuscope_domain *domain, const 
         const void *given;
         void *as_opencl_wants;
     } host = {arguments->host};
-    cl_context context = domain->record.handle;
+    cl_context context = ((const known_context *)domain)->id.handle;
     cl_int error = CL_SUCCESS;
     *handle = arguments->shape
                   ? DRIVER(clCreateImage)(context, arguments->flags, arguments->format, arguments->shape,
@@ -58,17 +70,13 @@ static int create_mem(const gpuscope_call *call, gpuscope_domain *domain, const 
         &(kind), driver_call, gpuscope_cl_memory_limit, create_mem                                           \
     }
 
-static const gpuscope_allocator buffers[2] = {ALLOCATOR(mem_kind, "clCreateBuffer"),
-                                              ALLOCATOR(host_buffer_kind, "clCreateBuffer")};
-static const gpuscope_allocator images[2] = {ALLOCATOR(image_kind, "clCreateImage"),
-                                             ALLOCATOR(host_image_kind, "clCreateImage")};
 static const gpuscope_allocator scratch_buffers = ALLOCATOR(scratch_kind, "clCreateBuffer");
 static const gpuscope_allocator scratch_images = ALLOCATOR(image_scratch_kind, "clCreateImage");
 
 /* What an object in the domain depends on: `under` if that is in the same domain. Both stay the caller's. */
-static gpuscope_record *hold_base(gpuscope_record *under, gpuscope_domain *domain)
+static gpuscope_record *hold_base(gpuscope_record *under, const known_context *domain)
 {
-    return hold_again(under && domain_of(under) == domain ? under : &domain->record);
+    return core.hold_again(under && domain_of(under) == domain ? under : domain->id.record);
 }
 
 /* Where a memory object has its storage. */
@@ -103,36 +111,49 @@ static cl_int locate(cl_mem memory, placement *place)
 static gpuscope_record *hold_under(const gpuscope_call *call, placement *place)
 {
     for (placement below = *place; below.parent;) {
-        gpuscope_record *known = gpuscope_hold(BACKEND, 0, below.parent, 0);
+        gpuscope_record *known = core.hold(BACKEND, 0, below.parent, 0);
         if (known)
             return known;
         const cl_int error = locate(below.parent, &below);
         /* Intel refuses a parent that only views keep alive, and the one that it gives a buffer over SVM. */
-        if (error == CL_INVALID_MEM_OBJECT || !succeeded(call, BACKEND, error, "clGetMemObjectInfo"))
+        if (error == CL_INVALID_MEM_OBJECT || !succeeded(call, error, "clGetMemObjectInfo"))
             break;
         place->memory = below.memory;
         /* An image need not have an address, and on AMD a view's includes its buffer's excess. */
         if (!place->host || below.excess > 0)
             place->host = below.host;
     }
-    return place->host ? gpuscope_hold_around(BACKEND, place->host) : NULL;
+    return place->host ? core.hold_around(BACKEND, place->host) : NULL;
 }
 
-static cl_mem make_mem(const gpuscope_call *call, gpuscope_queue *queue,
-                       const gpuscope_allocator allocators[2], const mem_arguments *arguments, size_t size)
+static backing backing_of(const gpuscope_call *call, const placement *place)
+{
+    if (!(place->flags & CL_MEM_USE_HOST_PTR))
+        return OVER_NOTHING;
+    gpuscope_record *owned = place->host ? core.hold_around(BACKEND, place->host) : NULL;
+    core.let_go(call, owned);
+    return owned ? OVER_ARENAS : OVER_PROGRAMS;
+}
+
+static cl_mem make_mem(const gpuscope_call *call, known_queue *queue, const mem_arguments *arguments,
+                       size_t size)
 {
     const bool over_host = arguments->flags & CL_MEM_USE_HOST_PTR;
     placement place = {.parent = arguments->shape ? arguments->shape->buffer : NULL,
+                       .flags = arguments->flags,
                        .host = over_host ? arguments->host : NULL};
     gpuscope_record *under = hold_under(call, &place);
-    if (!under && !gpuscope_ready(call))
+    if (!under && !core.ready(call))
         return NULL;
-    const gpuscope_request request = {&allocators[over_host], size, .arguments = arguments,
+    const gpuscope_kind *kinds = arguments->shape ? image_kinds : buffer_kinds;
+    const gpuscope_allocator allocator =
+        ALLOCATOR(kinds[backing_of(call, &place)], arguments->shape ? "clCreateImage" : "clCreateBuffer");
+    const gpuscope_request request = {&allocator, size, .arguments = arguments,
                                       .is_view = place.parent || under};
-    cl_mem memory = gpuscope_allocate(call, hold_base(under, queue->domain), queue, &request);
+    cl_mem memory = core.allocate(call, hold_base(under, queue->domain), queue, &request);
     if (memory && under)
         gpuscope_cl_outlive(call, under, place.memory ? place.memory : memory);
-    gpuscope_let_go(call, under);
+    core.let_go(call, under);
     return memory;
 }
 
@@ -140,24 +161,23 @@ cl_mem gpuscope_cl_buffer(const char *site, gpuscope_arena *arena, cl_command_qu
                           size_t size, const void *host)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_buffer");
-    gpuscope_queue *known = gpuscope_cl_use(call, queue);
-    return known ? make_mem(call, known, buffers, &(mem_arguments){.flags = flags, .host = host}, size)
-                 : NULL;
+    known_queue *known = gpuscope_cl_use(call, queue);
+    return known ? make_mem(call, known, &(mem_arguments){.flags = flags, .host = host}, size) : NULL;
 }
 
 static bool given_image(const gpuscope_call *call, const cl_image_format *format, const cl_image_desc *shape)
 {
-    return gpuscope_given(call, format, "format") && gpuscope_given(call, shape, "shape");
+    return core.given(call, format, "format") && core.given(call, shape, "shape");
 }
 
 cl_mem gpuscope_cl_image(const char *site, gpuscope_arena *arena, cl_command_queue queue, cl_mem_flags flags,
                          const cl_image_format *format, const cl_image_desc *shape, const void *host)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_image");
-    gpuscope_queue *known = gpuscope_cl_use(call, queue);
+    known_queue *known = gpuscope_cl_use(call, queue);
     if (!known || !given_image(call, format, shape))
         return NULL;
-    return make_mem(call, known, images, &(mem_arguments){flags, host, format, shape},
+    return make_mem(call, known, &(mem_arguments){flags, host, format, shape},
                     gpuscope_cl_image_bytes(format, shape));
 }
 
@@ -165,27 +185,27 @@ cl_mem gpuscope_cl_sub_buffer(const char *site, gpuscope_arena *arena, cl_comman
                               cl_mem_flags flags, size_t origin, size_t size)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_sub_buffer");
-    gpuscope_queue *known = gpuscope_cl_use(call, queue);
-    if (!known || !gpuscope_given(call, buffer, "buffer"))
+    known_queue *known = gpuscope_cl_use(call, queue);
+    if (!known || !core.given(call, buffer, "buffer"))
         return NULL;
     if (size == 0) {
-        gpuscope_raise(call, GPUSCOPE_INVALID, 0, "the size is 0");
+        core.raise(call, GPUSCOPE_INVALID, 0, "the size is 0");
         return NULL;
     }
     cl_int error = CL_SUCCESS;
     cl_mem view = DRIVER(clCreateSubBuffer)(buffer, flags, CL_BUFFER_CREATE_TYPE_REGION,
                                             &(cl_buffer_region){origin, size}, &error);
-    if (!gpuscope_check(call, BACKEND, error, "clCreateSubBuffer of %zu bytes at %zu", size, origin))
+    if (!core.check(call, BACKEND, error, "clCreateSubBuffer of %zu bytes at %zu", size, origin))
         return NULL;
     placement place = {.memory = view, .parent = buffer};
     gpuscope_record *under = hold_under(call, &place);
     gpuscope_record *needs =
-        under && under->handle == buffer ? hold_again(under) : hold_base(under, known->domain);
-    view = gpuscope_own(call, &(gpuscope_resource){&sub_buffer_kind, view, .needs = needs});
+        core.describe(under).handle == buffer ? core.hold_again(under) : hold_base(under, known->domain);
+    view = core.own(call, &(gpuscope_resource){&sub_buffer_kind, view, .needs = needs});
     if (view && under)
         gpuscope_cl_outlive(call, under, place.memory);
-    gpuscope_let_go(call, under);
-    return gpuscope_ready(call) ? view : NULL;
+    core.let_go(call, under);
+    return core.ready(call) ? view : NULL;
 }
 
 /* Scratch is always a whole object, since sub-buffers of one slab are far slower than new buffers on NVIDIA.
@@ -201,12 +221,12 @@ cl_mem gpuscope_cl_image_scratch(const char *site, gpuscope_arena *arena, cl_com
                                  const cl_image_format *format, const cl_image_desc *shape)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_image_scratch");
-    if (!gpuscope_ready(call) || !given_image(call, format, shape))
+    if (!core.ready(call) || !given_image(call, format, shape))
         return NULL;
     if (shape->buffer || shape->image_row_pitch || shape->image_slice_pitch || shape->num_mip_levels ||
         shape->num_samples) {
-        gpuscope_raise(call, GPUSCOPE_INVALID, 0,
-                       "a scratch image has no buffer, pitches, mip levels or samples: use arena_cl_image");
+        core.raise(call, GPUSCOPE_INVALID, 0,
+                   "a scratch image has no buffer, pitches, mip levels or samples: use arena_cl_image");
         return NULL;
     }
     const gpuscope_shape key = gpuscope_cl_image_key(format, shape);
@@ -217,27 +237,25 @@ cl_mem gpuscope_cl_image_scratch(const char *site, gpuscope_arena *arena, cl_com
                                                         .arguments = &arguments});
 }
 
-gpuscope_record *gpuscope_cl_hold_mem(const gpuscope_call *call, cl_mem memory, gpuscope_domain *domain)
+gpuscope_record *gpuscope_cl_hold_mem(const gpuscope_call *call, cl_mem memory, const known_context *domain)
 {
-    gpuscope_record *record = gpuscope_hold(BACKEND, 0, memory, 0);
+    gpuscope_record *record = core.hold(BACKEND, 0, memory, 0);
     if (record)
         return record;
     /* If the object is adopted later, this record speaks for it. */
     placement place;
-    gpuscope_record *under = succeeded(call, BACKEND, locate(memory, &place), "clGetMemObjectInfo")
-                                 ? hold_under(call, &place)
-                                 : NULL;
-    record = gpuscope_new_foreign(call, sizeof *record, &mem_kind, memory, hold_base(under, domain));
-    gpuscope_let_go(call, under);
-    return record ? gpuscope_publish(call, record, retain_mem) : NULL;
+    gpuscope_record *under =
+        succeeded(call, locate(memory, &place), "clGetMemObjectInfo") ? hold_under(call, &place) : NULL;
+    record = core.open_foreign(call, &mem_kind, memory, hold_base(under, domain));
+    core.let_go(call, under);
+    return record;
 }
 
-static const gpuscope_kind *kind_of(cl_mem_object_type type, cl_mem_flags flags, cl_mem parent)
+static const gpuscope_kind *kind_of(cl_mem_object_type type, backing over, cl_mem parent)
 {
-    const bool over_host = flags & CL_MEM_USE_HOST_PTR;
     if (type == CL_MEM_OBJECT_BUFFER)
-        return over_host ? &host_buffer_kind : parent ? &sub_buffer_kind : &mem_kind;
-    return type == CL_MEM_OBJECT_PIPE ? &pipe_kind : over_host ? &host_image_kind : &image_kind;
+        return parent && over == OVER_NOTHING ? &sub_buffer_kind : &buffer_kinds[over];
+    return type == CL_MEM_OBJECT_PIPE ? &pipe_kind : &image_kinds[over];
 }
 
 static void *adopt_mem(const gpuscope_call *call, gpuscope_resource *resource)
@@ -251,21 +269,21 @@ static void *adopt_mem(const gpuscope_call *call, gpuscope_resource *resource)
     if (GET(call, clGetMemObjectInfo, memory, CL_MEM_CONTEXT, cl_context, &context) &&
         GET(call, clGetMemObjectInfo, memory, CL_MEM_TYPE, cl_mem_object_type, &type) &&
         GET(call, clGetMemObjectInfo, memory, CL_MEM_SIZE, size_t, &size) &&
-        succeeded(call, BACKEND, locate(memory, &place), "clGetMemObjectInfo"))
+        succeeded(call, locate(memory, &place), "clGetMemObjectInfo"))
         domain = gpuscope_cl_hold_context(call, context);
     if (!domain) {
-        resource->kind = &host_buffer_kind; /* what is not known gets the most care */
-        return gpuscope_own(call, resource);
+        resource->kind = &buffer_kinds[OVER_PROGRAMS]; /* what is not known gets the most care */
+        return core.own(call, resource);
     }
     gpuscope_record *under = hold_under(call, &place);
-    resource->kind = kind_of(type, place.flags, place.parent);
+    resource->kind = kind_of(type, backing_of(call, &place), place.parent);
     resource->size = place.parent || under || resource->way == OWN_RETAINED ? 0 : size;
-    resource->needs = hold_base(under, (gpuscope_domain *)domain);
-    memory = gpuscope_own(call, resource);
+    resource->needs = hold_base(under, domain_of(domain));
+    memory = core.own(call, resource);
     if (memory && under && resource->way == OWN_ADOPTED)
         gpuscope_cl_outlive(call, under, place.memory);
-    gpuscope_let_go(call, under);
-    gpuscope_let_go(call, domain);
+    core.let_go(call, under);
+    core.let_go(call, domain);
     return memory;
 }
 

@@ -5,50 +5,73 @@
 #include "driver.h"
 
 typedef struct {
-    gpuscope_domain base;
+    gpuscope_identity id;
     cl_device_id first_device;
     size_t max_allocation, memory;
-    cl_version version; /* of the platform */
+    cl_version version;    /* of the platform */
+    bool flush_hides_work; /* from a clFinish that comes next, as on rusticl */
     cl_uint device_count;
     gpuscope_record *sub_devices[]; /* a hold or NULL for each device */
-} gpuscope_cl_domain;
+} known_context;
 
 typedef struct {
-    gpuscope_queue base;
+    gpuscope_identity id;
+    const known_context *domain;
     cl_device_id device;
     gpuscope_record *sub_device; /* a hold, or NULL */
-} gpuscope_cl_known_queue;
+    bool out_of_order;
+} known_queue;
 
 enum {
     /* How long to give a driver's thread that is still tidying up after a wait has returned. */
-    LATE_THREAD_NS = 100000000
+    LATE_THREAD_NS = 100000000,
+    /* For memory whose free does not wait, and which any queue of the context may be using. */
+    SHARED_MEMORY_NEEDS = NEED_OWN | NEED_IDLE | NEED_QUIET
 };
 
 extern const gpuscope_backend gpuscope_cl_backend;
 #define BACKEND (&gpuscope_cl_backend)
 
+static inline bool succeeded(const gpuscope_call *call, int error, const char *what)
+{
+    return error == 0 || core.check(call, BACKEND, error, "%s", what);
+}
+
+static inline const known_context *domain_of(gpuscope_record *record)
+{
+    return core.describe(record).domain;
+}
+
 /* Calls the driver, and is true on success. */
-#define TRY(call, name, ...) succeeded(call, BACKEND, DRIVER(name)(__VA_ARGS__), #name)
+#define TRY(call, name, ...) succeeded(call, DRIVER(name)(__VA_ARGS__), #name)
 /* Reads one fixed-size property into `*value`. */
 #define GET(call, name, handle, property, type, value)                                                       \
-    gpuscope_check(call, BACKEND, DRIVER(name)(handle, property, sizeof(type), value, NULL),                 \
-                   #name "(" #property ")")
+    core.check(call, BACKEND, DRIVER(name)(handle, property, sizeof(type), value, NULL),                     \
+               #name "(" #property ")")
 
-/* Defines retain_NAME and release_NAME. */
-#define REFERENCE_CALLS(name, Type)                                                                          \
+/* Defines retain_NAME, release_NAME and count_NAME. */
+#define REFERENCE_CALLS(name, Type, COUNT)                                                                   \
     static bool retain_##name(const gpuscope_call *call, void *handle)                                       \
     {                                                                                                        \
         return TRY(call, clRetain##Type, handle);                                                            \
     }                                                                                                        \
-    static void release_##name(const gpuscope_call *call, gpuscope_record *record)                           \
+    static void release_##name(const gpuscope_call *call, const gpuscope_object *object)                     \
     {                                                                                                        \
-        TRY(call, clRelease##Type, record->handle);                                                          \
+        TRY(call, clRelease##Type, object->handle);                                                          \
+    }                                                                                                        \
+    static unsigned count_##name(void *handle)                                                               \
+    {                                                                                                        \
+        cl_uint count = 0;                                                                                   \
+        return DRIVER(clGet##Type##Info)(handle, COUNT, sizeof count, &count, NULL) == CL_SUCCESS ? count    \
+                                                                                                  : 0;       \
     }
+/* The rest of a kind, from those three. */
+#define COUNTED(name) .release = release_##name, .retain = retain_##name, .count = count_##name
 
 /* Whether a constructor can go on with its main argument. */
 static inline bool can_make(const gpuscope_call *call, const void *argument, const char *what)
 {
-    return gpuscope_ready(call) && gpuscope_cl_has_runtime(call) && gpuscope_given(call, argument, what);
+    return core.ready(call) && gpuscope_cl_has_runtime(call) && core.given(call, argument, what);
 }
 
 /* error.c */
@@ -81,7 +104,8 @@ enum {
     OPENCL_1_0 = CL_MAKE_VERSION(1, 0, 0),
     OPENCL_1_2 = CL_MAKE_VERSION(1, 2, 0),
     OPENCL_2_0 = CL_MAKE_VERSION(2, 0, 0),
-    OPENCL_2_1 = CL_MAKE_VERSION(2, 1, 0)
+    OPENCL_2_1 = CL_MAKE_VERSION(2, 1, 0),
+    PLATFORM_TEXT_SIZE = 1024
 };
 
 /* Each gives the version of the platform, or 0 and a failure. The second also fails before OpenCL 1.2. */
@@ -89,6 +113,9 @@ cl_version gpuscope_cl_version(const gpuscope_call *call, cl_device_id device);
 cl_version gpuscope_cl_usable_version(const gpuscope_call *call, cl_device_id device);
 cl_version gpuscope_cl_queue_version(const gpuscope_call *call, cl_command_queue queue);
 cl_version gpuscope_cl_parse_version(const char *text);
+/* Reads a text of the device's platform. */
+bool gpuscope_cl_platform_text(const gpuscope_call *call, cl_device_id device, cl_platform_info property,
+                               char text[PLATFORM_TEXT_SIZE]);
 /* False on failure. `*address` is NULL if the device does not offer the extension. */
 bool gpuscope_cl_find_extension(const gpuscope_call *call, cl_device_id device, const char *extension,
                                 const char *function, void **address);
@@ -97,11 +124,6 @@ bool gpuscope_cl_find_extension(const gpuscope_call *call, cl_device_id device, 
 static inline bool predates(cl_version version, cl_version needed)
 {
     return version > 0 && version < needed;
-}
-
-static inline cl_version version_of(const gpuscope_queue *queue)
-{
-    return ((const gpuscope_cl_domain *)queue->domain)->version;
 }
 
 /* device.c */
@@ -120,10 +142,10 @@ cl_device_id *gpuscope_cl_devices_of(const gpuscope_call *call, cl_context conte
 
 /* queue.c */
 
-gpuscope_queue *gpuscope_cl_meet_queue(const gpuscope_call *call, gpuscope_queue_key key);
+gpuscope_record *gpuscope_cl_meet_queue(const gpuscope_call *call, gpuscope_queue_key key);
 bool gpuscope_cl_is_on_device(const gpuscope_call *call, cl_command_queue queue);
 /* Borrows the queue that a constructor was given, if the constructor can go on. */
-gpuscope_queue *gpuscope_cl_use(const gpuscope_call *call, cl_command_queue queue);
+known_queue *gpuscope_cl_use(const gpuscope_call *call, cl_command_queue queue);
 void *gpuscope_cl_allocate(const gpuscope_call *call, cl_command_queue queue,
                            const gpuscope_request *request);
 void *gpuscope_cl_take_scratch(const gpuscope_call *call, cl_command_queue queue,
@@ -135,10 +157,10 @@ bool gpuscope_cl_drain(const gpuscope_call *call, cl_command_queue queue);
 
 /* mem.c */
 
-size_t gpuscope_cl_memory_limit(const gpuscope_call *call, gpuscope_domain *domain, gpuscope_queue *queue,
+size_t gpuscope_cl_memory_limit(const gpuscope_call *call, void *domain, void *queue,
                                 const gpuscope_request *request);
 /* A hold on the memory object's record, which is made if need be. */
-gpuscope_record *gpuscope_cl_hold_mem(const gpuscope_call *call, cl_mem memory, gpuscope_domain *domain);
+gpuscope_record *gpuscope_cl_hold_mem(const gpuscope_call *call, cl_mem memory, const known_context *domain);
 
 /* image.c */
 
@@ -149,12 +171,12 @@ gpuscope_shape gpuscope_cl_image_key(const cl_image_format *format, const cl_ima
 /* host.c */
 
 /* Keeps arena_cl_host memory until the driver has destroyed the object over it. `host` may be any record. */
-void gpuscope_cl_outlive(const gpuscope_call *call, const gpuscope_record *host, cl_mem memory);
+void gpuscope_cl_outlive(const gpuscope_call *call, gpuscope_record *host, cl_mem memory);
 
 /* svm.c */
 
 /* Whether a platform of this version, and the loader, have the SVM calls. If not, that is a failure. */
 bool gpuscope_cl_has_svm_calls(const gpuscope_call *call, cl_version version);
-bool gpuscope_cl_has_svm(const gpuscope_call *call, const gpuscope_queue *queue, cl_svm_mem_flags flags);
+bool gpuscope_cl_has_svm(const gpuscope_call *call, const known_queue *queue, cl_svm_mem_flags flags);
 
 #endif

@@ -5,14 +5,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-cl_version gpuscope_cl_version(const gpuscope_call *call, cl_device_id device)
+bool gpuscope_cl_platform_text(const gpuscope_call *call, cl_device_id device, cl_platform_info property,
+                               char text[PLATFORM_TEXT_SIZE])
 {
     cl_platform_id platform = NULL;
-    char text[1024] = "";
-    if (!GET(call, clGetDeviceInfo, device, CL_DEVICE_PLATFORM, cl_platform_id, &platform) ||
-        !TRY(call, clGetPlatformInfo, platform, CL_PLATFORM_VERSION, sizeof text - 1, text, NULL))
-        return 0;
-    return gpuscope_cl_parse_version(text);
+    return GET(call, clGetDeviceInfo, device, CL_DEVICE_PLATFORM, cl_platform_id, &platform) &&
+           TRY(call, clGetPlatformInfo, platform, property, PLATFORM_TEXT_SIZE - 1, text, NULL);
+}
+
+cl_version gpuscope_cl_version(const gpuscope_call *call, cl_device_id device)
+{
+    char text[PLATFORM_TEXT_SIZE] = "";
+    return gpuscope_cl_platform_text(call, device, CL_PLATFORM_VERSION, text)
+               ? gpuscope_cl_parse_version(text)
+               : 0;
 }
 
 cl_version gpuscope_cl_parse_version(const char *text)
@@ -32,8 +38,8 @@ cl_version gpuscope_cl_usable_version(const gpuscope_call *call, cl_device_id de
     const cl_version version = gpuscope_cl_version(call, device);
     if (!predates(version, OPENCL_1_2))
         return version;
-    gpuscope_raise(call, GPUSCOPE_UNSUPPORTED, 0, "the platform has OpenCL %u.%u, and 1.2 is needed",
-                   CL_VERSION_MAJOR(version), CL_VERSION_MINOR(version));
+    core.raise(call, GPUSCOPE_UNSUPPORTED, 0, "the platform has OpenCL %u.%u, and 1.2 is needed",
+               CL_VERSION_MAJOR(version), CL_VERSION_MINOR(version));
     return 0;
 }
 
@@ -63,7 +69,7 @@ bool gpuscope_cl_find_extension(const gpuscope_call *call, cl_device_id device, 
     if (!GET(call, clGetDeviceInfo, device, CL_DEVICE_PLATFORM, cl_platform_id, &platform) ||
         !TRY(call, clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS, 0, NULL, &size))
         return false;
-    char *offered = gpuscope_calloc(call, size + 1);
+    char *offered = core.calloc(call, size + 1);
     const bool read =
         offered && TRY(call, clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS, size, offered, NULL);
     /* An address alone does not mean that this device has the extension. */

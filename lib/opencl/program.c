@@ -9,13 +9,12 @@ enum {
     LARGEST_SOURCE = 256 << 20
 };
 
-REFERENCE_CALLS(program, Program)
-REFERENCE_CALLS(kernel, Kernel)
+REFERENCE_CALLS(program, Program, CL_PROGRAM_REFERENCE_COUNT)
+REFERENCE_CALLS(kernel, Kernel, CL_KERNEL_REFERENCE_COUNT)
 
-static const gpuscope_kind program_kind = {"program",        BACKEND,         NEED_QUIET,
-                                           KIND_SAFE_IN_USE, release_program, .retain = retain_program};
-static const gpuscope_kind kernel_kind = {"kernel",         BACKEND,        NEED_QUIET,
-                                          KIND_SAFE_IN_USE, release_kernel, .retain = retain_kernel};
+static const gpuscope_kind program_kind = {"program", BACKEND, NEED_QUIET, KIND_SAFE_IN_USE,
+                                           COUNTED(program)};
+static const gpuscope_kind kernel_kind = {"kernel", BACKEND, NEED_QUIET, KIND_SAFE_IN_USE, COUNTED(kernel)};
 
 static gpuscope_record *hold_context_of(const gpuscope_call *call, cl_program program)
 {
@@ -28,14 +27,14 @@ static gpuscope_record *hold_context_of(const gpuscope_call *call, cl_program pr
 /* What a kernel of the program depends on. */
 static gpuscope_record *hold_program(const gpuscope_call *call, cl_program program)
 {
-    gpuscope_record *record = gpuscope_hold(BACKEND, 0, program, 0);
+    gpuscope_record *record = core.hold(BACKEND, 0, program, 0);
     return record ? record : hold_context_of(call, program);
 }
 
 static void *adopt_program(const gpuscope_call *call, gpuscope_resource *resource)
 {
     resource->needs = hold_context_of(call, resource->handle);
-    return gpuscope_own(call, resource);
+    return core.own(call, resource);
 }
 
 static void *adopt_kernel(const gpuscope_call *call, gpuscope_resource *resource)
@@ -43,12 +42,12 @@ static void *adopt_kernel(const gpuscope_call *call, gpuscope_resource *resource
     cl_program program = NULL;
     cl_context context = NULL;
     if (GET(call, clGetKernelInfo, resource->handle, CL_KERNEL_PROGRAM, cl_program, &program))
-        resource->needs = gpuscope_hold(BACKEND, 0, program, 0);
+        resource->needs = core.hold(BACKEND, 0, program, 0);
     /* Not through the program: Intel refuses one that only its kernels keep alive. */
     if (!resource->needs &&
         GET(call, clGetKernelInfo, resource->handle, CL_KERNEL_CONTEXT, cl_context, &context))
         resource->needs = gpuscope_cl_hold_context(call, context);
-    return gpuscope_own(call, resource);
+    return core.own(call, resource);
 }
 
 ADOPTERS(program, cl_program)
@@ -85,19 +84,19 @@ static cl_program build(const gpuscope_call *call, cl_context context, const unb
                         const char *options)
 {
     cl_program program = made->program;
-    if (!gpuscope_check(call, BACKEND, made->error, "%s on %s", made->driver_call, made->origin))
+    if (!core.check(call, BACKEND, made->error, "%s on %s", made->driver_call, made->origin))
         return NULL;
     const cl_int error = DRIVER(clBuildProgram)(program, made->device ? 1 : 0,
                                                 made->device ? &made->device : NULL, options, NULL, NULL);
     gpuscope_record *domain = error == CL_SUCCESS ? gpuscope_cl_hold_context(call, context) : NULL;
     if (domain)
-        return gpuscope_own(call, &(gpuscope_resource){&program_kind, program, .needs = domain});
+        return core.own(call, &(gpuscope_resource){&program_kind, program, .needs = domain});
     if (error != CL_SUCCESS) {
         char *log = build_log(call, program, context);
-        gpuscope_raise(call, gpuscope_cl_status_of(error), error,
-                       "clBuildProgram on %s with options \"%s\" failed with %s (%d)%s%s", made->origin,
-                       options ? options : "", gpuscope_cl_error_name(error), error, log ? ":\n" : "",
-                       log ? log : "");
+        core.raise(call, gpuscope_cl_status_of(error), error,
+                   "clBuildProgram on %s with options \"%s\" failed with %s (%d)%s%s", made->origin,
+                   options ? options : "", gpuscope_cl_error_name(error), error, log ? ":\n" : "",
+                   log ? log : "");
         free(log);
     }
     TRY(call, clReleaseProgram, program);
@@ -119,7 +118,7 @@ cl_program gpuscope_cl_program(const char *site, gpuscope_arena *arena, cl_conte
                                const char *source, const char *options)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_program");
-    if (!can_make(call, context, "context") || !gpuscope_given(call, source, "source"))
+    if (!can_make(call, context, "context") || !core.given(call, source, "source"))
         return NULL;
     return build_source(call, context, source, "the source", options);
 }
@@ -154,7 +153,7 @@ cl_program gpuscope_cl_program_from_file(const char *site, gpuscope_arena *arena
                                          const char *path, const char *options)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_program_from_file");
-    if (!can_make(call, context, "context") || !gpuscope_given(call, path, "path"))
+    if (!can_make(call, context, "context") || !core.given(call, path, "path"))
         return NULL;
     char *source = NULL;
     FILE *file = fopen(path, "rb");
@@ -163,9 +162,9 @@ cl_program gpuscope_cl_program_from_file(const char *site, gpuscope_arena *arena
         fclose(file);
     cl_program program = NULL;
     if (trouble)
-        gpuscope_raise(call, GPUSCOPE_BUILD_FAILED, 0, "cannot read %s: %s", path, trouble);
+        core.raise(call, GPUSCOPE_BUILD_FAILED, 0, "cannot read %s: %s", path, trouble);
     else if (!source)
-        gpuscope_raise(call, GPUSCOPE_OUT_OF_MEMORY, 0, "out of host memory for %s", path);
+        core.raise(call, GPUSCOPE_OUT_OF_MEMORY, 0, "out of host memory for %s", path);
     else
         program = build_source(call, context, source, path, options);
     free(source);
@@ -175,15 +174,15 @@ cl_program gpuscope_cl_program_from_file(const char *site, gpuscope_arena *arena
 static bool given_bytes(const gpuscope_call *call, const void *bytes, size_t size, const char *what)
 {
     if (bytes && size == 0)
-        gpuscope_raise(call, GPUSCOPE_INVALID, 0, "the size of the %s is 0", what);
-    return gpuscope_given(call, bytes, what) && size > 0;
+        core.raise(call, GPUSCOPE_INVALID, 0, "the size of the %s is 0", what);
+    return core.given(call, bytes, what) && size > 0;
 }
 
 static cl_device_id first_device(const gpuscope_call *call, cl_context context)
 {
     gpuscope_record *domain = gpuscope_cl_hold_context(call, context);
-    cl_device_id device = domain ? ((gpuscope_cl_domain *)domain)->first_device : NULL;
-    gpuscope_let_go(call, domain);
+    cl_device_id device = domain ? domain_of(domain)->first_device : NULL;
+    core.let_go(call, domain);
     return device;
 }
 
@@ -204,7 +203,7 @@ cl_program gpuscope_cl_program_from_binary(const char *site, gpuscope_arena *are
 typedef __typeof__(clCreateProgramWithIL) il_constructor;
 
 /* NULL and a failure if there is none. */
-static il_constructor *find_il_constructor(const gpuscope_call *call, const gpuscope_cl_domain *domain,
+static il_constructor *find_il_constructor(const gpuscope_call *call, const known_context *domain,
                                            const char **name)
 {
     size_t versions_size = 0;
@@ -224,8 +223,8 @@ static il_constructor *find_il_constructor(const gpuscope_call *call, const gpus
         !gpuscope_cl_find_extension(call, domain->first_device, "cl_khr_il_program", *name, &found.address))
         return NULL;
     if (!found.address)
-        gpuscope_raise(call, GPUSCOPE_UNSUPPORTED, 0,
-                       "the device takes no intermediate language: build from source");
+        core.raise(call, GPUSCOPE_UNSUPPORTED, 0,
+                   "the device takes no intermediate language: build from source");
     return found.function;
 }
 
@@ -237,9 +236,8 @@ cl_program gpuscope_cl_program_from_il(const char *site, gpuscope_arena *arena, 
                                   ? gpuscope_cl_hold_context(call, context)
                                   : NULL;
     unbuilt made = {.origin = "the IL"};
-    il_constructor *create =
-        domain ? find_il_constructor(call, (gpuscope_cl_domain *)domain, &made.driver_call) : NULL;
-    gpuscope_let_go(call, domain);
+    il_constructor *create = domain ? find_il_constructor(call, domain_of(domain), &made.driver_call) : NULL;
+    core.let_go(call, domain);
     if (!create)
         return NULL;
     made.program = create(context, il, size, &made.error);
@@ -249,15 +247,15 @@ cl_program gpuscope_cl_program_from_il(const char *site, gpuscope_arena *arena, 
 cl_kernel gpuscope_cl_kernel(const char *site, gpuscope_arena *arena, cl_program program, const char *name)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_kernel");
-    gpuscope_record *needs = can_make(call, program, "program") && gpuscope_given(call, name, "name")
+    gpuscope_record *needs = can_make(call, program, "program") && core.given(call, name, "name")
                                  ? hold_program(call, program)
                                  : NULL;
     if (!needs)
         return NULL;
     cl_int error = CL_SUCCESS;
     cl_kernel kernel = DRIVER(clCreateKernel)(program, name, &error);
-    if (gpuscope_check(call, BACKEND, error, "clCreateKernel for \"%s\"", name))
-        return gpuscope_own(call, &(gpuscope_resource){&kernel_kind, kernel, .needs = needs});
-    gpuscope_let_go(call, needs);
+    if (core.check(call, BACKEND, error, "clCreateKernel for \"%s\"", name))
+        return core.own(call, &(gpuscope_resource){&kernel_kind, kernel, .needs = needs});
+    core.let_go(call, needs);
     return NULL;
 }

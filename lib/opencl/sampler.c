@@ -1,16 +1,16 @@
 #include "opencl.h"
 
-REFERENCE_CALLS(sampler, Sampler)
+REFERENCE_CALLS(sampler, Sampler, CL_SAMPLER_REFERENCE_COUNT)
 
-static const gpuscope_kind sampler_kind = {"sampler",        BACKEND,         NEED_QUIET,
-                                           KIND_SAFE_IN_USE, release_sampler, .retain = retain_sampler};
+static const gpuscope_kind sampler_kind = {"sampler", BACKEND, NEED_QUIET, KIND_SAFE_IN_USE,
+                                           COUNTED(sampler)};
 
 static void *adopt_sampler(const gpuscope_call *call, gpuscope_resource *resource)
 {
     cl_context context = NULL;
     if (GET(call, clGetSamplerInfo, resource->handle, CL_SAMPLER_CONTEXT, cl_context, &context))
         resource->needs = gpuscope_cl_hold_context(call, context);
-    return gpuscope_own(call, resource);
+    return core.own(call, resource);
 }
 
 ADOPTERS(sampler, cl_sampler)
@@ -25,8 +25,8 @@ cl_sampler gpuscope_cl_sampler(const char *site, gpuscope_arena *arena, cl_conte
         return NULL;
     cl_int error = CL_SUCCESS;
     cl_sampler sampler = DRIVER(clCreateSampler)(context, normalized, addressing, filter, &error);
-    if (gpuscope_check(call, BACKEND, error, "clCreateSampler"))
-        return gpuscope_own(call, &(gpuscope_resource){&sampler_kind, sampler, .needs = domain});
-    gpuscope_let_go(call, domain);
+    if (core.check(call, BACKEND, error, "clCreateSampler"))
+        return core.own(call, &(gpuscope_resource){&sampler_kind, sampler, .needs = domain});
+    core.let_go(call, domain);
     return NULL;
 }

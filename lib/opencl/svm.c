@@ -1,16 +1,17 @@
 /* Shared virtual memory. */
 #include "opencl.h"
 
-static void release_svm(const gpuscope_call *call, gpuscope_record *record)
+static void release_svm(const gpuscope_call *call, const gpuscope_object *object)
 {
     (void)call;
-    DRIVER(clSVMFree)(domain_of(record)->record.handle, record->handle);
+    const known_context *domain = object->domain;
+    DRIVER(clSVMFree)(domain->id.handle, object->handle);
 }
 
-/* clSVMFree does not wait, and any queue of the context may be using the memory. */
+/* clSVMFree does not wait. */
 #define SVM_KIND(name, traits)                                                                               \
     {                                                                                                        \
-        name, BACKEND, NEED_QUIET | NEED_DOMAIN, KIND_MEMORY | KIND_RANGE | KIND_CONFINABLE | (traits),      \
+        name, BACKEND, SHARED_MEMORY_NEEDS, KIND_MEMORY | KIND_RANGE | KIND_CONFINABLE | (traits),           \
             .release = release_svm                                                                           \
     }
 
@@ -24,17 +25,16 @@ bool gpuscope_cl_has_svm_calls(const gpuscope_call *call, cl_version version)
                           : !DRIVER_HAS(clSVMAlloc)     ? "loader"
                                                         : NULL;
     if (too_old)
-        gpuscope_raise(call, GPUSCOPE_UNSUPPORTED, 0,
-                       "the %s is older than OpenCL 2.0, and has no SVM: use a buffer", too_old);
+        core.raise(call, GPUSCOPE_UNSUPPORTED, 0,
+                   "the %s is older than OpenCL 2.0, and has no SVM: use a buffer", too_old);
     return !too_old;
 }
 
-bool gpuscope_cl_has_svm(const gpuscope_call *call, const gpuscope_queue *queue, cl_svm_mem_flags flags)
+bool gpuscope_cl_has_svm(const gpuscope_call *call, const known_queue *queue, cl_svm_mem_flags flags)
 {
     cl_device_svm_capabilities has = 0;
-    if (!gpuscope_cl_has_svm_calls(call, version_of(queue)) ||
-        !gpuscope_cl_optional_info(call, ((const gpuscope_cl_known_queue *)queue)->device,
-                                   CL_DEVICE_SVM_CAPABILITIES, sizeof has, &has, NULL))
+    if (!gpuscope_cl_has_svm_calls(call, queue->domain->version) ||
+        !gpuscope_cl_optional_info(call, queue->device, CL_DEVICE_SVM_CAPABILITIES, sizeof has, &has, NULL))
         return false;
     const char *lacks = !(has & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) ? "SVM: use a buffer"
                         : flags & CL_MEM_SVM_FINE_GRAIN_BUFFER && !(has & CL_DEVICE_SVM_FINE_GRAIN_BUFFER)
@@ -42,12 +42,11 @@ bool gpuscope_cl_has_svm(const gpuscope_call *call, const gpuscope_queue *queue,
                         : flags & CL_MEM_SVM_ATOMICS && !(has & CL_DEVICE_SVM_ATOMICS) ? "SVM atomics"
                                                                                        : NULL;
     if (lacks)
-        gpuscope_raise(call, GPUSCOPE_UNSUPPORTED, 0, "the queue's device has no %s", lacks);
+        core.raise(call, GPUSCOPE_UNSUPPORTED, 0, "the queue's device has no %s", lacks);
     return !lacks;
 }
 
-static size_t svm_limit(const gpuscope_call *call, gpuscope_domain *domain, gpuscope_queue *queue,
-                        const gpuscope_request *request)
+static size_t svm_limit(const gpuscope_call *call, void *domain, void *queue, const gpuscope_request *request)
 {
     const cl_svm_mem_flags flags = *(const cl_svm_mem_flags *)request->arguments;
     const cl_svm_mem_flags access =
@@ -56,22 +55,21 @@ static size_t svm_limit(const gpuscope_call *call, gpuscope_domain *domain, gpus
     if ((access != 0 && access != CL_MEM_READ_WRITE && access != CL_MEM_READ_ONLY &&
          access != CL_MEM_WRITE_ONLY) ||
         (flags & CL_MEM_SVM_ATOMICS && !(flags & CL_MEM_SVM_FINE_GRAIN_BUFFER))) {
-        gpuscope_raise(call, GPUSCOPE_INVALID, 0, "0x%lx is not a valid set of SVM flags",
-                       (unsigned long)flags);
+        core.raise(call, GPUSCOPE_INVALID, 0, "0x%lx is not a valid set of SVM flags", (unsigned long)flags);
         return 0;
     }
     return gpuscope_cl_has_svm(call, queue, flags) ? gpuscope_cl_memory_limit(call, domain, queue, request)
                                                    : 0;
 }
 
-static int create_svm(const gpuscope_call *call, gpuscope_domain *domain, const gpuscope_request *request,
-                      size_t size, void **handle)
+static int create_svm(const gpuscope_call *call, void *domain, const gpuscope_request *request, size_t size,
+                      void **handle)
 {
     (void)call;
     cl_svm_mem_flags flags = *(const cl_svm_mem_flags *)request->arguments;
     if (!(flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY)))
         flags |= CL_MEM_READ_WRITE;
-    *handle = DRIVER(clSVMAlloc)(domain->record.handle, flags, size, 0);
+    *handle = DRIVER(clSVMAlloc)(((const known_context *)domain)->id.handle, flags, size, 0);
     return *handle ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE;
 }
 
@@ -106,9 +104,9 @@ typedef struct {
     void *svm;
 } stray_svm;
 
-static void release_stray(const gpuscope_call *call, gpuscope_record *record)
+static void release_stray(const gpuscope_call *call, const gpuscope_object *object)
 {
-    const stray_svm *stray = record->handle;
+    const stray_svm *stray = object->handle;
     cl_context context = NULL;
     if (gpuscope_cl_has_svm_calls(call, gpuscope_cl_queue_version(call, stray->queue)) &&
         (gpuscope_cl_is_on_device(call, stray->queue) || gpuscope_cl_drain(call, stray->queue)) &&
@@ -119,19 +117,18 @@ static void release_stray(const gpuscope_call *call, gpuscope_record *record)
 void *gpuscope_cl_adopt_svm(const char *site, gpuscope_arena *arena, cl_command_queue queue, void *svm,
                             size_t size)
 {
-    static const gpuscope_kind stray_kind = {"SVM", BACKEND, NEED_DOMAIN, .release = release_stray};
+    static const gpuscope_kind stray_kind = {"SVM", BACKEND, NEED_EVERY, .release = release_stray};
     const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_adopt_svm");
     if (!svm)
         return can_make(call, svm, "SVM") ? svm : NULL;
-    if (!gpuscope_cl_has_runtime(call) || !gpuscope_given(call, queue, "queue"))
+    if (!gpuscope_cl_has_runtime(call) || !core.given(call, queue, "queue"))
         return NULL;
-    gpuscope_queue *known = gpuscope_borrow(call, BACKEND, (gpuscope_queue_key){queue, 0});
-    if (known && !gpuscope_cl_has_svm_calls(call, version_of(known)))
+    known_queue *known = core.borrow(call, BACKEND, (gpuscope_queue_key){queue, 0});
+    if (known && !gpuscope_cl_has_svm_calls(call, known->domain->version))
         return NULL;
     if (known)
-        return gpuscope_own(call, &(gpuscope_resource){&svm_kind, svm, OWN_ADOPTED, size,
-                                                       .needs = hold_again(&known->domain->record)});
-    gpuscope_release_at_once(call,
-                             &(gpuscope_resource){.kind = &stray_kind, .handle = &(stray_svm){queue, svm}});
+        return core.own(call, &(gpuscope_resource){&svm_kind, svm, OWN_ADOPTED, size,
+                                                   .needs = core.hold_again(known->domain->id.record)});
+    core.release_at_once(call, &(gpuscope_resource){.kind = &stray_kind, .handle = &(stray_svm){queue, svm}});
     return NULL;
 }
