@@ -50,6 +50,8 @@ const char *sim_last_violation(void);
  * except after sim_allow_leaks, with SIM_ALLOW_LEAKS in the environment, or in a forked child. */
 size_t sim_live(void);
 void sim_allow_leaks(void);
+/* A number for the living object at this handle or address, or 0. Unlike an address, it never repeats. */
+size_t sim_identity(const void *handle);
 /* Discards all objects, pending work and settings, and the count of violations. */
 void sim_reset(void);
 

@@ -121,6 +121,8 @@ static void use_events(gpuscope_arena *root, cl_context context, cl_command_queu
     {
         ARENA_SCOPE(inner, outer);
         touch(inner, queue, arena_cl_svm(inner, queue, 0, KiB), 0);
+        /* A waiting end would block behind the user event. */
+        arena_end_async(inner);
     }
     arena_reset(outer);
 }

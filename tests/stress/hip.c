@@ -1,4 +1,4 @@
-/* All that the stress tests do with HIP. */
+/* What the stress tests do with HIP, but for the kinds in random/hip_kinds.c. */
 #include "stress.h"
 
 static void *make_hip_memory(int type, gpuscope_arena *arena, void *queue, size_t size)
@@ -128,28 +128,45 @@ static void adopt_stream(gpuscope_arena *arena, void *stream)
     arena_hip_adopt_stream(arena, stream);
 }
 
-static void *make_event(gpuscope_arena *arena)
+static void finish(void *stream)
 {
-    return arena_hip_event(arena, 0);
+    CHECK_EQUAL(hipStreamSynchronize(stream), hipSuccess);
 }
 
-static void *load_module(gpuscope_arena *arena)
+static gpuscope_status begin_capture(gpuscope_arena *arena, void *stream, bool is_global)
 {
-    return arena_hip_module(arena, CODE_OBJECT);
+    return arena_hip_begin_capture(arena, stream,
+                                   is_global ? hipStreamCaptureModeGlobal : hipStreamCaptureModeThreadLocal);
 }
 
-static void begin_capture(gpuscope_arena *arena, void *stream)
+static void *end_capture(gpuscope_arena *arena, void *stream)
 {
-    arena_hip_begin_capture(arena, stream, hipStreamCaptureModeGlobal);
+    return arena_hip_end_capture(arena, stream);
 }
 
-static bool replay(gpuscope_arena *arena, void *stream, bool ties)
+static void *graph_exec(gpuscope_arena *arena, void *graph)
 {
-    hipGraph_t graph = arena_hip_end_capture(arena, stream);
-    hipGraphExec_t exec = arena_hip_graph_exec(arena, graph);
-    if (ties)
-        arena_hip_tie(arena, graph);
-    return arena_hip_try(arena, hipGraphLaunch(exec, stream));
+    return arena_hip_graph_exec(arena, graph);
+}
+
+static gpuscope_status tie(gpuscope_arena *arena, void *graph)
+{
+    return arena_hip_tie(arena, graph);
+}
+
+static bool launch(void *exec, void *stream)
+{
+    return hipGraphLaunch(exec, stream) == hipSuccess;
+}
+
+static bool try_failing_call(gpuscope_arena *arena)
+{
+    return arena_hip_try(arena, hipErrorOutOfMemory);
+}
+
+static void *adopt_memory(gpuscope_arena *arena, void *memory)
+{
+    return arena_hip_adopt_memory(arena, memory);
 }
 
 const hip_calls *const hip = &(const hip_calls){
@@ -162,8 +179,12 @@ const hip_calls *const hip = &(const hip_calls){
     .per_thread_stream = hipStreamPerThread,
     .borrow = borrow,
     .adopt_stream = adopt_stream,
-    .event = make_event,
-    .module = load_module,
+    .finish = finish,
     .begin_capture = begin_capture,
-    .replay = replay,
+    .end_capture = end_capture,
+    .graph_exec = graph_exec,
+    .tie = tie,
+    .launch = launch,
+    .try_failing_call = try_failing_call,
+    .adopt_memory = adopt_memory,
 };

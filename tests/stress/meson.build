@@ -2,16 +2,32 @@ if not sim_opencl
   subdir_done()
 endif
 
-stress_sources = files('every_kind.c', 'heap.c', 'memory.c', 'model.c', 'random.c', 'threads.c')
+stress_sources = files(
+  'every_kind.c',
+  'heap.c',
+  'memory.c',
+  'random/arenas.c',
+  'random/clean_ups.c',
+  'random/ends.c',
+  'random/graphs.c',
+  'random/model.c',
+  'random/opencl_kinds.c',
+  'random/program.c',
+  'random/refusals.c',
+  'random/run.c',
+  'random/things.c',
+  'random/work.c',
+  'threads.c',
+)
 stress_options = {
   'c_args': ['-DSOURCE_FILE="@0@"'.format(meson.current_source_dir() / 'heap.h'), '-Wno-deprecated-declarations'],
   'link_args': '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign,--wrap=free',
   'dependencies': [harness_dep, on_sim_opencl_dep],
 }
 if sim_hip and sim_kernel_compiler.found()
-  stress_sources += files('hip.c')
+  stress_sources += files('hip.c', 'random/hip_kinds.c')
   stress_options += {
-    'c_args': stress_options['c_args'] + '-DCODE_OBJECT="@0@"'.format(sim_test_kernels.full_path()),
+    'c_args': stress_options['c_args'] + hip_source_args + '-DCODE_OBJECT="@0@"'.format(sim_test_kernels.full_path()),
     'link_depends': sim_test_kernels,
     'dependencies': stress_options['dependencies'] + on_sim_hip_dep,
   }

@@ -1,5 +1,6 @@
 /* The stress tests run on both doubles at once, which abort on any use after free, double release, unordered
- * reuse or wait that would hang. Only hip.c names HIP's calls, so the rest also runs in a build without HIP.
+ * reuse or wait that would hang. Only two files name HIP's calls, so the rest also runs in a build without
+ * HIP.
  */
 #ifndef STRESS_H
 #define STRESS_H
@@ -50,11 +51,14 @@ typedef struct {
     void *per_thread_stream;
     void *(*borrow)(gpuscope_arena *arena, void *stream);
     void (*adopt_stream)(gpuscope_arena *arena, void *stream);
-    void *(*event)(gpuscope_arena *arena);
-    void *(*module)(gpuscope_arena *arena);
-    void (*begin_capture)(gpuscope_arena *arena, void *stream);
-    /* Ends the capture, and says whether its graph was launched. */
-    bool (*replay)(gpuscope_arena *arena, void *stream, bool ties);
+    void (*finish)(void *stream);
+    gpuscope_status (*begin_capture)(gpuscope_arena *arena, void *stream, bool is_global);
+    void *(*end_capture)(gpuscope_arena *arena, void *stream);
+    void *(*graph_exec)(gpuscope_arena *arena, void *graph);
+    gpuscope_status (*tie)(gpuscope_arena *arena, void *graph);
+    bool (*launch)(void *exec, void *stream);
+    bool (*try_failing_call)(gpuscope_arena *arena);
+    void *(*adopt_memory)(gpuscope_arena *arena, void *memory);
 } hip_calls;
 
 /* NULL in a build without the HIP double. */

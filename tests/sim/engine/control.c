@@ -143,6 +143,13 @@ size_t sim_live(void)
     return engine_live_objects();
 }
 
+size_t sim_identity(const void *handle)
+{
+    ENGINE_LOCKED;
+    const object *found = engine_find(handle);
+    return found && !found->kind->internal ? (size_t)found->number : 0;
+}
+
 void sim_allow_leaks(void)
 {
     ENGINE_LOCKED;

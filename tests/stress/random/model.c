@@ -1,0 +1,203 @@
+/* Answers questions about the model. It makes no call to the library. */
+#include "model.h"
+
+model_state model;
+
+set live_arenas(void)
+{
+    set found = 0;
+    for (int i = 0; i < ARENAS; i++)
+        found |= model.arenas[i].handle ? just(i) : 0;
+    return found;
+}
+
+set ancestors(int arena)
+{
+    set found = 0;
+    while ((arena = model.arenas[arena].parent) != NONE)
+        found |= just(arena);
+    return found;
+}
+
+set subtree(int top)
+{
+    set found = just(top);
+    FOR_EACH(arena, live_arenas())
+        found |= has(ancestors(arena), top) ? just(arena) : 0;
+    return found;
+}
+
+int root_of(int arena)
+{
+    while (model.arenas[arena].parent != NONE)
+        arena = model.arenas[arena].parent;
+    return arena;
+}
+
+int chosen_device(int arena)
+{
+    while (arena != NONE && model.arenas[arena].device == NONE)
+        arena = model.arenas[arena].parent;
+    return arena == NONE ? NONE : model.arenas[arena].device;
+}
+
+size_t room_in(int arena)
+{
+    size_t room = SIZE_MAX;
+    FOR_EACH(above, just(arena) | ancestors(arena)) {
+        size_t left = model.arenas[above].budget;
+        FOR_EACH(thing, left < SIZE_MAX ? things_of(subtree(above)) & live_things(BUDGETED) : 0)
+            left -= model.things[thing].size;
+        room = left < room ? left : room;
+    }
+    return room;
+}
+
+set queues_of(int domain)
+{
+    set found = 0;
+    for (int i = 0; i < QUEUES; i++)
+        found |= model.queues[i].domain == domain ? just(i) : 0;
+    return found;
+}
+
+set hip_queues(void)
+{
+    return queues_of(FIRST_HIP_DOMAIN) | queues_of(FIRST_HIP_DOMAIN + 1);
+}
+
+set null_stream_of(int domain)
+{
+    return domain < FIRST_HIP_DOMAIN ? 0 : just(FIRST_NULL_STREAM + domain - FIRST_HIP_DOMAIN);
+}
+
+static set named_by(set arenas)
+{
+    set found = 0;
+    FOR_EACH(arena, arenas)
+        found |= model.arenas[arena].named;
+    return found;
+}
+
+set known_queues(void)
+{
+    set found = 0;
+    FOR_EACH(arena, live_arenas())
+        found |= model.arenas[arena].named | model.arenas[arena].null_streams;
+    return found;
+}
+
+set own_queues(int arena)
+{
+    return named_by(subtree(arena));
+}
+
+set may_own_queues(int arena)
+{
+    set found = 0;
+    FOR_EACH(below, subtree(arena))
+        found |= model.arenas[below].may_name | model.arenas[below].may_own;
+    return found;
+}
+
+set queues_around(int arena)
+{
+    set found = 0;
+    FOR_EACH(queue, named_by(ancestors(arena)))
+        found |= model.queues[queue].last_threads == just(model.thread) ? just(queue) : 0;
+    return found;
+}
+
+set may_be_around(int arena)
+{
+    set found = 0;
+    FOR_EACH(above, ancestors(arena)) {
+        FOR_EACH(queue, model.arenas[above].may_name)
+            found |= has(model.queues[queue].last_threads, model.thread) ? just(queue) : 0;
+    }
+    return found;
+}
+
+set with_predecessors(set queues)
+{
+    for (set before = 0; before != queues;) {
+        before = queues;
+        FOR_EACH(queue, before)
+            queues |= model.queues[queue].may_follow;
+    }
+    return queues;
+}
+
+bool is_inside_capture(int arena)
+{
+    const int queue = model.capture.queue;
+    return queue != NONE &&
+           (has(own_queues(arena), queue) || model.queues[queue].last_threads == just(model.thread));
+}
+
+bool may_be_inside_capture(int arena)
+{
+    const int queue = model.capture.queue;
+    return queue != NONE &&
+           (has(may_own_queues(arena), queue) || has(model.queues[queue].last_threads, model.thread));
+}
+
+void note_passing(int arena, int queue, bool succeeded)
+{
+    model_queue *passed = &model.queues[queue];
+    passed->last_threads = just(model.thread) | (succeeded ? 0 : passed->last_threads);
+    passed->is_shared = true;
+    model.arenas[arena].named |= succeeded ? just(queue) : 0;
+    model.arenas[arena].may_name |= just(queue);
+    model.arenas[root_of(arena)].may_use_streams |= null_stream_of(passed->domain);
+}
+
+set all_things(void)
+{
+    set found = 0;
+    for (int i = 0; i < THINGS; i++)
+        found |= model.things[i].handle ? just(i) : 0;
+    return found;
+}
+
+set things_of(set arenas)
+{
+    set found = 0;
+    FOR_EACH(thing, all_things())
+        found |= has(arenas, model.things[thing].owner) ? just(thing) : 0;
+    return found;
+}
+
+set live_things(unsigned traits)
+{
+    set found = 0;
+    FOR_EACH(thing, things_of(live_arenas())) {
+        if (!model.things[thing].is_kept && (!traits || model.things[thing].kind->traits & traits))
+            found |= just(thing);
+    }
+    return found;
+}
+
+set unset_user_events(void)
+{
+    set found = 0;
+    FOR_EACH(thing, all_things())
+        found |= model.things[thing].rule == USER_EVENT ? just(thing) : 0;
+    return found;
+}
+
+void drop_thing(int thing)
+{
+    model.things[thing].owner = NONE;
+    model.things[thing].ties = 0;
+    const set dropped = all_things() & ~things_of(live_arenas());
+    set tied = 0;
+    FOR_EACH(graph, all_things()) {
+        model_thing *user = &model.things[graph];
+        tied |= user->ties;
+        user->is_spoiled |= (user->uses & dropped & ~user->ties) != 0;
+    }
+    model.capture.is_spoiled |= (model.capture.uses & dropped) != 0;
+    FOR_EACH(gone, dropped & ~tied)
+        model.things[gone].handle = NULL;
+}
