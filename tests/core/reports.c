@@ -50,6 +50,22 @@ TEST(many_resources_are_grouped_by_call_site)
     arena_end(root);
 }
 
+TEST(json_nests_each_arena_in_its_parent)
+{
+    gpuscope_arena *root = gpuscope_begin("r", NULL);
+    gpuscope_begin("c", gpuscope_begin("b", gpuscope_begin("a", root)));
+    gpuscope_arena *last = gpuscope_begin("d", root);
+    gpuscope_begin("e", last);
+    gpuscope_begin("f", last);
+    CHECK(strcmp(report_of(last, GPUSCOPE_TEXT), "arena, from d\n  arena, from e\n  arena, from f\n") == 0);
+    const char *json = report_of(root, GPUSCOPE_JSON);
+    CHECK(is_json(json));
+    CHECK_CONTAINS(json, "[]}]}]},{\"label\":null,\"site\":\"d\"");
+    CHECK_CONTAINS(json, "[]},{\"label\":null,\"site\":\"f\"");
+    CHECK_CONTAINS(json, "[]}]}]},\"devices\":[");
+    arena_end(root);
+}
+
 static const char awkward[] = "q\"b\\n\n%s\x1b[0m\x7f\xc2\x9b \xc3\xa9\xe2\x82\xac\xf0\x9f\x98\x80 "
                               "\xff\xc0\xaf\xed\xa0\x80\xf4\x90\x80\x80\xe2\x82";
 static const char escaped[] =

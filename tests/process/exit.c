@@ -90,7 +90,7 @@ static void never_return(void *data)
 
 static void *stop_inside_an_end(void *unused)
 {
-    /* Under `root` the end would stay pending, because of the workload's unset user event. */
+    /* A root of its own, so that the end waits for none of the workload's queues. */
     ARENA_SCOPE(scope, NULL);
     void *own_queue = open_queue(scope);
     fill(scope, own_queue, plain_block(scope, own_queue));

@@ -56,6 +56,29 @@ plugin_host = executable(
   dependencies: [harness_dep, bare_core_dep, dependency('dl')],
 )
 
+site_plugin = shared_module('site-plugin', 'site_plugin.c', include_directories: public_includes)
+# Blocks in malloc's per-thread cache count as in use.
+no_malloc_cache = {'GLIBC_TUNABLES': 'glibc.malloc.tcache_count=0'}
+test(
+  'reports',
+  executable(
+    'reports',
+    'reports.c',
+    'child.c',
+    '../stress/heap.c',
+    include_directories: '../stress',
+    link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign,--wrap=free',
+    c_args: process_args + ['-DSITE_PLUGIN="@0@"'.format(site_plugin.full_path())],
+    dependencies: [harness_dep, bare_core_dep, dependency('dl')],
+    export_dynamic: true,
+  ),
+  depends: site_plugin,
+  env: no_malloc_cache,
+  protocol: 'tap',
+  suite: 'process',
+  timeout: 300,
+)
+
 hooked_core = static_library(
   'hooked-core',
   core_sources,
@@ -148,8 +171,7 @@ foreach api, facts : apis
         # gcov's symbols keep an instrumented library loaded.
     foreach linkage, linked : get_option('b_coverage') ? {} : linkages
       plugin = shared_module(f'@linkage@-plugin-@name@', 'plugin.c', dependencies: [driver, linked], kwargs: program)
-      # Blocks in malloc's per-thread cache count as in use.
-      env = {'PLUGIN': plugin.full_path(), 'GLIBC_TUNABLES': 'glibc.malloc.tcache_count=0'}
+      env = no_malloc_cache + {'PLUGIN': plugin.full_path()}
       test(f'unload-@linkage@-@name@', plugin_host, depends: plugin, env: env, kwargs: tap)
       programs += plugin
     endforeach

@@ -1,6 +1,8 @@
-/* Labels, and the report of who holds what. Each arena is copied under its lock and written without it. */
-#include "core.h"
-#include "text.h"
+/* The report of who holds what. The tree is copied first and written afterwards, so a slow file holds nobody
+ * up. */
+#include "arena/survey.h"
+#include "base/lock.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -11,99 +13,49 @@ enum {
     MOST_INDENTED = 32
 };
 
-gpuscope_status gpuscope_label(const char *site, gpuscope_arena *arena, const void *handle, const char *label)
-{
-    const gpuscope_call *call = GPUSCOPE_CALL("arena_label");
-    if (!gpuscope_usable(call))
-        return gpuscope_status_of(arena);
-    if (!gpuscope_given(call, label, "label"))
-        return GPUSCOPE_INVALID;
-    const size_t size = strlen(label) + 1;
-    void *copy = gpuscope_calloc(call, sizeof(gpuscope_tag) + size);
-    if (!copy)
-        return GPUSCOPE_OUT_OF_MEMORY;
-    lock_both(arena);
-    gpuscope_record *record = handle ? gpuscope_find_owned(arena, (gpuscope_query){.handle = handle}) : NULL;
-    if (record) {
-        gpuscope_tag *tag = copy;
-        gpuscope_drop_label(record);
-        tag->site = record->site;
-        memcpy(tag->text, label, size);
-        record->tag = tag;
-        record->flags |= RECORD_LABELLED;
-    } else if (!handle) {
-        free(arena->label);
-        arena->label = memcpy(copy, label, size);
-    }
-    unlock_both(arena);
-    if (record || !handle)
-        return GPUSCOPE_OK;
-    free(copy);
-    return gpuscope_not_owned(call, handle);
-}
-
+/* An arena, or `count` of its resources. */
 typedef struct {
-    const char *kind, *site, *label;
-    size_t count, bytes, first;
+    const char *kind, *site;
+    char *label;       /* a copy */
+    const char *state; /* NULL for resources */
+    size_t depth, count, bytes, first;
 } row;
 
-/* One allocation: the rows, then the texts that they point at. */
+/* The row of each arena is followed by those of its resources. */
 typedef struct {
-    const char *name, *state;
-    size_t bytes, row_count;
-    row rows[];
+    row *rows;
+    size_t count, capacity;
+    bool failed;
 } snapshot;
 
-static const char *label_of(const gpuscope_record *record)
+static void add_row(snapshot *copy, row added, const char *label)
 {
-    return record->flags & RECORD_LABELLED ? record->tag->text : NULL;
-}
-
-static size_t size_of(const char *text)
-{
-    return text ? strlen(text) + 1 : 0;
-}
-
-static const char *copy_to(char **space, const char *text)
-{
-    const size_t size = size_of(text);
-    *space += size;
-    return text ? memcpy(*space - size, text, size) : NULL;
-}
-
-/* The arena is locked. */
-static snapshot *take_snapshot(gpuscope_arena *arena)
-{
-    const gpuscope_state state = arena->state;
-    /* An ending arena's records change with no lock. */
-    gpuscope_list none = {&none, &none}, *records = state == ARENA_ENDING ? &none : &arena->records;
-    const char *name = arena->label ? arena->label : arena->name;
-    size_t count = 0, text = size_of(name);
-    LIST_FOR_EACH (at, records) {
-        count += RECORD_AT(at)->owner != NULL;
-        text += size_of(label_of(RECORD_AT(at)));
+    if (!copy->failed && copy->count == copy->capacity) {
+        copy->capacity = 2 * copy->capacity + MOST_LISTED;
+        row *rows = realloc(copy->rows, saturated_product(copy->capacity, sizeof *rows));
+        copy->rows = rows ? rows : copy->rows;
+        copy->failed = !rows;
     }
-    snapshot *copy = calloc(1, sizeof *copy + count * sizeof(row) + text);
-    if (!copy)
-        return NULL;
-    char *space = (char *)&copy->rows[count];
-    copy->name = copy_to(&space, name);
-    copy->state = state == ARENA_ENDING          ? "ending"
-                  : state != ARENA_LIVE          ? "pending"
-                  : arena->status != GPUSCOPE_OK ? "failed"
-                                                 : "live";
-    LIST_FOR_EACH (at, records) {
-        const gpuscope_record *record = RECORD_AT(at);
-        if (!record->owner)
-            continue;
-        const char *site = site_of(record);
-        copy->rows[copy->row_count] =
-            (row){record->kind->name, site ? site : "?", copy_to(&space, label_of(record)), 1,
-                  bytes_of(record),   copy->row_count};
-        copy->row_count++;
-        copy->bytes += bytes_of(record);
+    const size_t size = label ? strlen(label) + 1 : 0;
+    if (copy->failed || (label && !(added.label = malloc(size)))) {
+        copy->failed = true;
+        return;
     }
-    return copy;
+    if (label)
+        memcpy(added.label, label, size);
+    added.count = 1;
+    added.first = copy->count;
+    copy->rows[copy->count++] = added;
+}
+
+static void copy_arena(void *data, const gpuscope_arena_facts *facts)
+{
+    add_row(data, (row){"arena", facts->site, .state = facts->state, .depth = facts->depth}, facts->name);
+}
+
+static void copy_resource(void *data, const gpuscope_resource_facts *facts)
+{
+    add_row(data, (row){facts->kind, facts->site ? facts->site : "?", .bytes = facts->bytes}, facts->label);
 }
 
 static int compare_groups(const row *a, const row *b)
@@ -125,26 +77,32 @@ static int by_size(const void *left, const void *right)
     return a->bytes != b->bytes ? (a->bytes > b->bytes ? -1 : 1) : a->first < b->first ? -1 : 1;
 }
 
-/* A group keeps its label only if all its members have that one. */
-static void group(snapshot *copy)
+/* Returns the number of groups. One keeps its label only if all its members have that one. */
+static size_t group(row *rows, size_t count)
 {
-    qsort(copy->rows, copy->row_count, sizeof(row), by_group);
-    row *last = copy->rows;
-    for (const row *next = last + 1; next < copy->rows + copy->row_count; next++) {
-        if (compare_groups(last, next) != 0) {
-            *++last = *next;
+    qsort(rows, count, sizeof *rows, by_group);
+    row *last = rows;
+    for (row *next = rows + 1; next < rows + count; next++) {
+        const row member = *next;
+        next->label = NULL;
+        if (compare_groups(last, &member) != 0) {
+            *++last = member;
             continue;
         }
         last->count++;
-        last->bytes += next->bytes;
-        if (last->label && (!next->label || strcmp(last->label, next->label) != 0))
+        last->bytes += member.bytes;
+        if (last->label && (!member.label || strcmp(last->label, member.label) != 0)) {
+            free(last->label);
             last->label = NULL;
+        }
+        free(member.label);
     }
-    copy->row_count = (size_t)(last - copy->rows) + 1;
-    qsort(copy->rows, copy->row_count, sizeof(row), by_size);
+    count = (size_t)(last - rows) + 1;
+    qsort(rows, count, sizeof *rows, by_size);
+    return count;
 }
 
-static void write_text_line(FILE *file, size_t depth, const row *line, const char *state)
+static void write_text_line(FILE *file, size_t depth, const row *line)
 {
     fprintf(file, "%*s", (int)(depth < MOST_INDENTED ? depth : MOST_INDENTED) * 2, "");
     if (line->count > 1)
@@ -154,8 +112,8 @@ static void write_text_line(FILE *file, size_t depth, const row *line, const cha
         fputc(' ', file);
         gpuscope_write_string(file, line->label);
     }
-    if (state && strcmp(state, "live") != 0)
-        fprintf(file, " (%s)", state);
+    if (line->state && strcmp(line->state, "live") != 0)
+        fprintf(file, " (%s)", line->state);
     if (line->bytes > 0)
         fprintf(file, ", %zu bytes", line->bytes);
     fputs(", from ", file);
@@ -173,74 +131,54 @@ static void write_json_fields(FILE *file, const row *line)
 }
 
 /* In JSON this leaves the list of children open. */
-static void write_arena(FILE *file, gpuscope_format format, const snapshot *copy, const char *site,
-                        size_t depth)
+static void write_arena(FILE *file, bool json, const row *arena, size_t resources)
 {
-    const row head = {"arena", site, copy->name, 1, copy->bytes, 0};
-    if (format == GPUSCOPE_TEXT) {
-        write_text_line(file, depth, &head, copy->state);
-        for (size_t i = 0; i < copy->row_count; i++)
-            write_text_line(file, depth + 1, &copy->rows[i], NULL);
+    if (!json) {
+        for (size_t i = 0; i <= resources; i++)
+            write_text_line(file, arena->depth + (i > 0), &arena[i]);
         return;
     }
     fputc('{', file);
-    write_json_fields(file, &head);
-    fprintf(file, ",\"state\":\"%s\",\"resources\":[", copy->state);
-    for (size_t i = 0; i < copy->row_count; i++) {
-        fprintf(file, "%s{\"kind\":\"%s\",\"count\":%zu,", i ? "," : "", copy->rows[i].kind,
-                copy->rows[i].count);
-        write_json_fields(file, &copy->rows[i]);
+    write_json_fields(file, arena);
+    fprintf(file, ",\"state\":\"%s\",\"resources\":[", arena->state);
+    for (size_t i = 1; i <= resources; i++) {
+        fprintf(file, "%s{\"kind\":\"%s\",\"count\":%zu,", i > 1 ? "," : "", arena[i].kind, arena[i].count);
+        write_json_fields(file, &arena[i]);
         fputc('}', file);
     }
     fputs("],\"children\":[", file);
 }
 
-static bool write_tree(FILE *file, gpuscope_format format, gpuscope_arena *top)
+static void write_tree(FILE *file, bool json, const snapshot *copy)
 {
-    static const snapshot unreadable = {.state = "unknown"};
-    bool complete = true;
-    size_t depth = 0;
-    for (gpuscope_arena *at = top, *next; at; at = next) {
-        mutex_lock(&at->lock);
-        snapshot *copy = take_snapshot(at);
-        mutex_unlock(&at->lock);
-        if (copy && copy->row_count > MOST_LISTED)
-            group(copy);
-        write_arena(file, format, copy ? copy : &unreadable, at->site, depth);
-        complete &= copy != NULL;
-        free(copy);
-
-        size_t left = 0;
-        next = gpuscope_walk_counting(top, at, true, &left);
-        depth = depth + 1 - left;
-        for (size_t i = 0; format == GPUSCOPE_JSON && i < (next ? left : left + 1); i++)
-            fputs("]}", file);
-        if (format == GPUSCOPE_JSON && next && left > 0)
-            fputc(',', file);
+    for (row *arena = copy->rows, *end = arena + copy->count, *next; arena < end; arena = next) {
+        for (next = arena + 1; next < end && !next->state; next++)
+            arena->bytes += next->bytes;
+        const size_t resources = (size_t)(next - arena) - 1;
+        write_arena(file, json, arena, resources > MOST_LISTED ? group(arena + 1, resources) : resources);
+        for (size_t depth = next < end ? next->depth : 0; json && depth <= arena->depth; depth++)
+            fputs(depth == arena->depth && next < end ? "]}," : "]}", file);
     }
-    return complete;
 }
 
-static void write_tally(FILE *file, gpuscope_format format, const gpuscope_tally *tally)
+static void write_tally(FILE *file, bool json, const gpuscope_tally *tally)
 {
     fprintf(file,
-            format == GPUSCOPE_JSON
-                ? "{\"kind\":\"%s\",\"objects\":%zu,\"peak_objects\":%zu,\"bytes\":%zu,\"peak_bytes\":%zu}"
-                : "  %s: %zu live (peak %zu), %zu bytes (peak %zu)\n",
+            json ? "{\"kind\":\"%s\",\"objects\":%zu,\"peak_objects\":%zu,\"bytes\":%zu,\"peak_bytes\":%zu}"
+                 : "  %s: %zu live (peak %zu), %zu bytes (peak %zu)\n",
             tally->kind, tally->objects, tally->peak_objects, tally->bytes, tally->peak_bytes);
 }
 
-static void write_device(FILE *file, gpuscope_format format, const gpuscope_device_counters *device)
+static void write_device(FILE *file, bool json, const gpuscope_device_counters *device)
 {
-    const bool json = format == GPUSCOPE_JSON;
     fputs(json ? "{\"device\":" : "device ", file);
     gpuscope_write_string(file, device->device);
     fputs(json ? ",\"total\":" : "\n", file);
-    write_tally(file, format, &device->total);
+    write_tally(file, json, &device->total);
     fputs(json ? ",\"kinds\":[" : "", file);
     for (size_t i = 0; i < device->kind_count; i++) {
         fputs(json && i > 0 ? "," : "", file);
-        write_tally(file, format, &device->kinds[i]);
+        write_tally(file, json, &device->kinds[i]);
     }
     fprintf(file,
             json ? "],\"pool_hits\":%" PRIu64 ",\"pool_misses\":%" PRIu64
@@ -253,11 +191,26 @@ static void write_device(FILE *file, gpuscope_format format, const gpuscope_devi
             device->pool_peak_in_use, device->pending_bytes, device->waits, device->wait_nanoseconds);
 }
 
+static bool write_report(FILE *file, bool json, const snapshot *copy, const gpuscope_device_counters *devices,
+                         size_t count)
+{
+    ASSERT_UNLOCKED();
+    fputs(json ? "{\"arena\":" : "", file);
+    write_tree(file, json, copy);
+    fputs(json ? ",\"devices\":[" : "", file);
+    for (size_t i = 0; i < count; i++) {
+        fputs(json && i > 0 ? "," : "", file);
+        write_device(file, json, &devices[i]);
+    }
+    fputs(json ? "]}\n" : "", file);
+    return fflush(file) == 0 && !ferror(file);
+}
+
 gpuscope_status gpuscope_report(const char *site, gpuscope_arena *arena, FILE *file, gpuscope_format format)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_report");
     if (!gpuscope_usable(call))
-        return gpuscope_status_of(arena);
+        return gpuscope_refusal(arena);
     if (!gpuscope_given(call, file, "file"))
         return GPUSCOPE_INVALID;
     if (format != GPUSCOPE_TEXT && format != GPUSCOPE_JSON)
@@ -267,18 +220,15 @@ gpuscope_status gpuscope_report(const char *site, gpuscope_arena *arena, FILE *f
     if (!devices)
         return GPUSCOPE_OUT_OF_MEMORY;
     gpuscope_counters(arena, devices, count);
+    snapshot copy = {0};
+    gpuscope_survey(call, &(gpuscope_surveyor){copy_arena, copy_resource, &copy});
 
-    const bool json = format == GPUSCOPE_JSON;
-    fputs(json ? "{\"arena\":" : "", file);
-    const bool complete = write_tree(file, format, arena);
-    fputs(json ? ",\"devices\":[" : "", file);
-    for (size_t i = 0; i < count; i++) {
-        fputs(json && i > 0 ? "," : "", file);
-        write_device(file, format, &devices[i]);
-    }
-    fputs(json ? "]}\n" : "", file);
+    const bool written = !copy.failed && write_report(file, format == GPUSCOPE_JSON, &copy, devices, count);
+    for (size_t i = 0; i < copy.count; i++)
+        free(copy.rows[i].label);
+    free(copy.rows);
     free(devices);
-    if (fflush(file) != 0 || ferror(file))
-        return gpuscope_raise(call, GPUSCOPE_INVALID, 0, "the file could not be written");
-    return complete ? GPUSCOPE_OK : gpuscope_out_of_memory(call);
+    if (copy.failed)
+        return gpuscope_out_of_memory(call);
+    return written ? GPUSCOPE_OK : gpuscope_raise(call, GPUSCOPE_INVALID, 0, "the file could not be written");
 }

@@ -1,145 +1,135 @@
 /* The trace that GPUSCOPE_TRACE asks for, in the Chrome trace format. Each event is flushed, so a crash loses
  * nothing. Viewers accept an array that is not closed. */
-#include "core.h"
-#include "text.h"
+#include "trace.h"
+#include "base/list.h"
+#include "base/lock.h"
+#include "base/text.h"
+#include "trace_file.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <string.h>
+#include <stdlib.h>
+#include <unistd.h>
 
-#define TERMINATOR "\n]\n"
+typedef struct {
+    gpuscope_list link;
+    uintptr_t thread;
+    uint64_t start;
+} open_scope;
 
-static gpuscope_mutex lock;
-static FILE *file;
-static gpuscope_list open_scopes;
-static bool has_events;
+static gpuscope_lock scopes_lock;
+static gpuscope_list open_scopes = EMPTY_LIST(open_scopes);
+static long process;
+static bool is_forked_child;
 
-void gpuscope_open_trace(const char *path)
+static void write_time(FILE *file, const char *key, uint64_t nanoseconds)
 {
-    /* A later root goes on where the last one stopped. */
-    static bool begun;
-    file = begun ? fopen(path, "r+b" NOT_INHERITED) : NULL;
-    if (file && fseek(file, -(long)strlen(TERMINATOR), SEEK_END) != 0) {
-        fclose(file);
-        file = NULL;
-    }
-    if (!file && (file = fopen(path, "wb" NOT_INHERITED))) {
-        fputs("[", file);
-        has_events = false;
-    }
-    if (!file) {
-        fprintf(stderr, "gpuscope: GPUSCOPE_TRACE: cannot write %s: %s\n", path, strerror(errno));
-        return;
-    }
-    fflush(file);
-    list_init(&open_scopes);
-    begun = world.tracing = true;
+    fprintf(file, ",\"%s\":%" PRIu64 ".%03u", key, nanoseconds / 1000, (unsigned)(nanoseconds % 1000));
 }
 
-void gpuscope_close_trace(bool forked)
-{
-    if (file && forked) {
-        gpuscope_disown_file(file);
-    } else if (file) {
-        fputs(TERMINATOR, file);
-        const bool incomplete = ferror(file);
-        if (fclose(file) != 0 || incomplete)
-            fputs("gpuscope: GPUSCOPE_TRACE: the trace could not be written in full\n", stderr);
-    }
-    file = NULL;
-    world.tracing = false;
-}
-
-static void begin_event(const char *phase, const char *category, const char *name, uint64_t time,
-                        uintptr_t thread)
+static FILE *begin_event(char phase, const char *category, const char *name, uint64_t time, uintptr_t thread)
 {
     /* Viewers keep thread ids in 32 bits. */
     const uint32_t id = (uint32_t)(thread ^ (uint64_t)thread >> 24) & INT32_MAX;
-    fprintf(file,
-            "%s\n{\"ph\":\"%s\",\"cat\":\"%s\",\"pid\":%ld,\"tid\":%" PRIu32 ",\"ts\":%" PRIu64
-            ".%03u,\"name\":",
-            has_events ? "," : "", phase, category, gpuscope_process_id(), id, time / 1000,
-            (unsigned)(time % 1000));
+    FILE *file = gpuscope_begin_event();
+    fprintf(file, "{\"ph\":\"%c\",\"cat\":\"%s\",\"pid\":%ld,\"tid\":%" PRIu32, phase, category, process, id);
+    write_time(file, "ts", time);
+    fputs(",\"name\":", file);
     gpuscope_write_string(file, name);
-    has_events = true;
+    return file;
 }
 
-static void write_duration(uint64_t nanoseconds)
+static void end_event(FILE *file, const char *last_argument, const char *value)
 {
-    fprintf(file, ",\"dur\":%" PRIu64 ".%03u", nanoseconds / 1000, (unsigned)(nanoseconds % 1000));
-}
-
-static void end_event(void)
-{
+    if (last_argument) {
+        fprintf(file, ",\"%s\":", last_argument);
+        gpuscope_write_string(file, value);
+    }
     fputs("}}", file);
-    fflush(file);
+    gpuscope_end_event();
 }
 
-void gpuscope_trace_begin(gpuscope_arena *arena)
+static void *scope_begins(void)
 {
-    mutex_lock(&lock);
-    arena->trace_thread = this_thread();
-    arena->trace_start = gpuscope_nanoseconds();
-    list_add_newest(&open_scopes, &arena->in_trace);
-    mutex_unlock(&lock);
+    open_scope *scope = malloc(sizeof *scope);
+    if (!scope)
+        return NULL;
+    *scope = (open_scope){.thread = this_thread(), .start = gpuscope_nanoseconds()};
+    lock(&scopes_lock, RANK_LEAF);
+    list_add_newest(&open_scopes, &scope->link);
+    unlock(&scopes_lock);
+    return scope;
 }
 
 /* Spans on one thread must nest. Any other scope gets a track of its own. */
-static bool nests(const gpuscope_arena *arena)
+static bool nests(const open_scope *scope)
 {
-    for (gpuscope_list *at = arena->in_trace.next; at != &open_scopes; at = at->next) {
-        if (CONTAINER_OF(at, gpuscope_arena, in_trace)->trace_thread == arena->trace_thread)
+    ASSERT_LOCKED(&scopes_lock);
+    for (gpuscope_list *at = scope->link.next; at != &open_scopes; at = at->next) {
+        if (CONTAINER_OF(at, open_scope, link)->thread == scope->thread)
             return false;
     }
-    return arena->trace_thread == this_thread();
+    return scope->thread == this_thread();
 }
 
-void gpuscope_trace_end(gpuscope_arena *arena)
+static void scope_ends(void *token, const char *name, const char *site, size_t bytes)
 {
-    const char *name = arena->label ? arena->label : arena->name ? arena->name : arena->site;
-    mutex_lock(&lock);
+    open_scope *scope = token;
+    if (!scope)
+        return;
     const uint64_t now = gpuscope_nanoseconds();
-    if (nests(arena)) {
-        begin_event("X", "scope", name, arena->trace_start, arena->trace_thread);
-        write_duration(now - arena->trace_start);
+    lock(&scopes_lock, RANK_LEAF);
+    const bool is_span = nests(scope);
+    list_remove(&scope->link);
+    unlock(&scopes_lock);
+    name = name ? name : site;
+    FILE *file = begin_event(is_span ? 'X' : 'b', "scope", name, scope->start, scope->thread);
+    if (is_span) {
+        write_time(file, "dur", now - scope->start);
     } else {
-        begin_event("b", "scope", name, arena->trace_start, arena->trace_thread);
-        fprintf(file, ",\"id\":\"0x%" PRIx64 "\"}", arena->trace_start);
-        begin_event("e", "scope", name, now, arena->trace_thread);
-        fprintf(file, ",\"id\":\"0x%" PRIx64 "\"", arena->trace_start);
+        fprintf(file, ",\"id\":\"0x%" PRIx64 "\"}", scope->start);
+        gpuscope_end_event();
+        fprintf(begin_event('e', "scope", name, now, scope->thread), ",\"id\":\"0x%" PRIx64 "\"",
+                scope->start);
     }
-    fprintf(file, ",\"args\":{\"bytes\":%zu,\"site\":", arena->trace_bytes);
-    gpuscope_write_string(file, arena->site);
-    end_event();
-    list_remove(&arena->in_trace);
-    arena->trace_start = 0;
-    mutex_unlock(&lock);
+    fprintf(file, ",\"args\":{\"bytes\":%zu", bytes);
+    end_event(file, "site", site);
+    free(scope);
 }
 
-void gpuscope_trace_wait(const gpuscope_call *call, const gpuscope_device *device, uint64_t start,
-                         uint64_t end)
+static void waited(const gpuscope_call *call, const char *device, uint64_t start, uint64_t end)
 {
-    mutex_lock(&lock);
-    begin_event("X", "wait", "wait", start, this_thread());
-    write_duration(end - start);
+    FILE *file = begin_event('X', "wait", "wait", start, this_thread());
+    write_time(file, "dur", end - start);
     fprintf(file, ",\"args\":{\"call\":\"%s\",\"site\":", call->name);
     gpuscope_write_string(file, call->site);
-    fputs(",\"device\":", file);
-    gpuscope_write_string(file, device->counters.device);
-    end_event();
-    mutex_unlock(&lock);
+    end_event(file, "device", device);
 }
 
-void gpuscope_trace_memory(const gpuscope_device *device)
+static void memory_changed(const gpuscope_device_counters *counters)
 {
-    const gpuscope_device_counters *counters = &device->counters;
-    mutex_lock(&lock);
-    begin_event("C", "memory", counters->device, gpuscope_nanoseconds(), this_thread());
+    FILE *file = begin_event('C', "memory", counters->device, gpuscope_nanoseconds(), this_thread());
     fprintf(file, ",\"args\":{\"all\":%zu", counters->total.bytes);
     for (size_t i = 0; i < counters->kind_count; i++) {
         if (counters->kinds[i].peak_bytes > 0)
             fprintf(file, ",\"%s\":%zu", counters->kinds[i].kind, counters->kinds[i].bytes);
     }
-    end_event();
-    mutex_unlock(&lock);
+    end_event(file, NULL, NULL);
+}
+
+const gpuscope_observer *gpuscope_open_trace(void)
+{
+    static const gpuscope_observer observer = {scope_begins, scope_ends, waited, memory_changed};
+    const char *name = getenv("GPUSCOPE_TRACE");
+    if (!name || !*name || is_forked_child)
+        return NULL;
+    process = (long)getpid();
+    return gpuscope_open_trace_file(name) ? &observer : NULL;
+}
+
+void gpuscope_close_trace(bool forked)
+{
+    is_forked_child |= forked;
+    for (gpuscope_list *link; !is_forked_child && (link = list_pop(&open_scopes));)
+        free(CONTAINER_OF(link, open_scope, link));
+    gpuscope_close_trace_file(forked);
 }
