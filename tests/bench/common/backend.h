@@ -41,7 +41,18 @@ typedef struct {
     void (*use_blocking_queues)(bool blocking); /* optional; by default, streams are non-blocking */
     void *(*create_queue)(void);
     void (*destroy_queue)(void *queue);
+    void (*flush)(void *queue);
     void (*finish)(void *queue);
+
+    /* Host memory for transfers: the everyday kind, and a kind that the device can copy from by itself. */
+    void *(*host)(gpuscope_arena *arena, void *queue, size_t size);
+    void *(*staging)(gpuscope_arena *arena, void *queue, size_t size);
+    /* Enqueues a copy into a block of the usual kind. */
+    void (*upload)(void *queue, void *block, const void *source, size_t size);
+
+    /* Small images, with another shape for each number. Only where there is a kind for images. */
+    void *(*shaped_scratch)(gpuscope_arena *arena, void *queue, size_t number);
+    void *(*create_shaped)(size_t number);
 
     /* A kernel or a module. */
     void (*code)(gpuscope_arena *arena);

@@ -49,6 +49,8 @@ void bench_warm(void);
 void bench_frames(void);
 void bench_plain(void);
 void bench_queues(void);
+void bench_idle(void);
+void bench_overlap(void);
 void bench_sizes(void);
 void bench_threads(void);
 void bench_backlog(void);
@@ -58,6 +60,7 @@ void bench_ownership(void);
 void bench_trace(void);
 void bench_rounds(void);
 void bench_alive(void);
+void bench_growth(void);
 void bench_calls(void);
 
 #endif

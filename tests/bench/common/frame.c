@@ -1,5 +1,6 @@
 #include "frame.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 _Static_assert((int)BLOCKS <= (int)PEER_SLOTS, "a peer holds all blocks of a frame");
@@ -172,4 +173,17 @@ void measure_frames(frame *frames, size_t count, plan how, double *times)
     for (size_t i = 0; i < count; i++)
         times[i] = ways[i].time;
     free(ways);
+}
+
+uint32_t steps_for(double time, void *queue, void *block)
+{
+    const uint32_t trial = 100000;
+    double best = INFINITY;
+    for (int i = 0; i < 5; i++) {
+        const double start = now();
+        backend.spin(queue, block, trial);
+        backend.finish(queue);
+        best = fmin(best, now() - start);
+    }
+    return (uint32_t)fmin(trial * time / best, 20 * time);
 }

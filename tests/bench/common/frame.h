@@ -55,4 +55,7 @@ double run_frames(void *data, size_t count);
 /* Checks that each frame's launches reach BLOCKS distinct blocks, then stores the time of each. */
 void measure_frames(frame *frames, size_t count, plan how, double *times);
 
+/* The steps for which `backend.spin` takes about this long. */
+uint32_t steps_for(double time, void *queue, void *block);
+
 #endif

@@ -23,6 +23,8 @@ static const section sections[] = {
     {"frames", bench_frames, ON_RUNTIME},
     {"plain", bench_plain, ON_RUNTIME},
     {"queues", bench_queues, ON_RUNTIME},
+    {"idle", bench_idle, ON_RUNTIME},
+    {"overlap", bench_overlap, ON_RUNTIME},
     {"sizes", bench_sizes, ON_RUNTIME},
     {"threads", bench_threads, ON_RUNTIME},
     {"backlog", bench_backlog, ON_RUNTIME},
@@ -32,6 +34,7 @@ static const section sections[] = {
     {"trace", bench_trace, ON_RUNTIME},
     {"rounds", bench_rounds, ON_RUNTIME},
     {"alive", bench_alive, ON_RUNTIME},
+    {"growth", bench_growth, ON_RUNTIME},
     {"calls", bench_calls, ON_CORE | ON_RUNTIME},
 };
 

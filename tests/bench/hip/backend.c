@@ -31,6 +31,17 @@ static void finish(void *stream)
     CHECK(hipStreamSynchronize(stream));
 }
 
+/* HIP submits work at once. */
+static void flush(void *stream)
+{
+    (void)stream;
+}
+
+static void upload(void *stream, void *block, const void *source, size_t size)
+{
+    CHECK(hipMemcpyAsync(block, source, size, hipMemcpyHostToDevice, stream));
+}
+
 static void *device_scratch(gpuscope_arena *arena, void *stream, size_t size)
 {
     return arena_hip_scratch(arena, stream, size);
@@ -191,7 +202,11 @@ bench_backend backend = {
     .use_blocking_queues = use_blocking_streams,
     .create_queue = create_stream,
     .destroy_queue = destroy_stream,
+    .flush = flush,
     .finish = finish,
+    .host = plain_pinned,
+    .staging = plain_pinned,
+    .upload = upload,
     .code = own_module,
     .create_code = create_module,
     .destroy_code = destroy_module,

@@ -1,6 +1,8 @@
 /* Opens the best OpenCL device, and gives the sections its queues, kernels and fences. */
 #include "runtime.h"
 
+#include <string.h>
+
 #define EACH_BLOCK(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
 #define PARAMETER(i) "global uint *block" #i ", "
 #define STORE(i) "*block" #i " = value + " #i ";"
@@ -69,6 +71,42 @@ static void *create_queue(void)
 static void destroy_queue(void *queue)
 {
     CHECK(clReleaseCommandQueue(queue));
+}
+
+static void *host(gpuscope_arena *arena, void *queue, size_t size)
+{
+    return arena_cl_host(arena, queue, size);
+}
+
+static void *staging(gpuscope_arena *arena, void *queue, size_t size)
+{
+    cl_mem pinned = arena_cl_buffer(arena, queue, CL_MEM_ALLOC_HOST_PTR, size, NULL);
+    return memset(arena_cl_map(arena, queue, pinned, CL_MAP_WRITE, 0, size), 1, size);
+}
+
+static void upload(void *queue, void *block, const void *source, size_t size)
+{
+    CHECK(clEnqueueWriteBuffer(queue, block, CL_FALSE, 0, size, source, 0, NULL, NULL));
+}
+
+/* Up to 100 by 100, in mixed order, so that the mean area does not grow with their number. */
+static cl_image_desc numbered_shape(size_t number)
+{
+    const size_t mixed = number * 7919 % 10000;
+    return (cl_image_desc){
+        .image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 1 + mixed % 100, .image_height = 1 + mixed / 100};
+}
+
+static void *shaped_scratch(gpuscope_arena *arena, void *queue, size_t number)
+{
+    const cl_image_desc shape = numbered_shape(number);
+    return arena_cl_image_scratch(arena, queue, &image_format, &shape);
+}
+
+static void *create_shaped(size_t number)
+{
+    const cl_image_desc shape = numbered_shape(number);
+    return clCreateImage(cl.context, CL_MEM_READ_WRITE, &image_format, &shape, NULL, NULL);
 }
 
 static void kernel(gpuscope_arena *arena)
@@ -149,7 +187,13 @@ bench_backend backend = {
     .borrow = borrow,
     .create_queue = create_queue,
     .destroy_queue = destroy_queue,
+    .flush = flush_queue,
     .finish = finish_queue,
+    .host = host,
+    .staging = staging,
+    .upload = upload,
+    .shaped_scratch = shaped_scratch,
+    .create_shaped = create_shaped,
     .code = kernel,
     .create_code = create_kernel,
     .destroy_code = destroy_kernel,

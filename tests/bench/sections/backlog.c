@@ -1,6 +1,5 @@
 /* Peak memory when the host runs ahead of a slow queue and never finishes it. */
-#include "backend.h"
-#include "measure.h"
+#include "frame.h"
 #include "table.h"
 
 #include <math.h>
@@ -91,19 +90,6 @@ static void freeing_behind_fences(loop *own)
     free(pending);
 }
 
-static uint32_t steps_per_frame(const loop *own)
-{
-    const uint32_t trial = 100000;
-    double best = INFINITY;
-    for (int i = 0; i < 5; i++) {
-        const double start = now();
-        backend.spin(own->queue, own->spun, trial);
-        backend.finish(own->queue);
-        best = fmin(best, now() - start);
-    }
-    return (uint32_t)fmin(trial * FRAME_TIME / best, 1e7);
-}
-
 typedef struct {
     double mebibytes, time;
 } outcome;
@@ -130,7 +116,7 @@ static double compare(loop own)
     own.root = begin_root();
     own.queue = backend.queue(own.root);
     own.spun = backend.kinds[0]->plain(own.root, own.queue, 256);
-    own.steps = steps_per_frame(&own);
+    own.steps = steps_for(FRAME_TIME, own.queue, own.spun);
     const outcome hand = play(&own, is_watched(&own) ? releasing_at_once : freeing_behind_fences);
     const outcome ours = play(&own, in_scopes);
     arena_end(own.root);

@@ -13,10 +13,18 @@ enum {
     SCOPES_PER_LOOK = 32
 };
 
+typedef enum {
+    OWN_PARENT,
+    SHARED_PARENT,
+    SHARED_WITH_QUEUES /* the parent also owns the queues, and hands one to each thread */
+} layout;
+
 typedef struct {
     gpuscope_arena *root;
     void (*once)(frame *self);
-    bool shares_parent;
+    layout tree;
+    void *queues[THREADS];
+    atomic_size_t handed_out;
     pthread_barrier_t warm;
     atomic_bool stop;
     atomic_size_t scopes;
@@ -35,8 +43,9 @@ static void *run_thread(void *data)
     race *shared = data;
     ARENA_SCOPE(own, shared->root);
     frame scope = {.kind = backend.kinds[0],
-                   .parent = shared->shares_parent ? shared->root : own,
-                   .queue = backend.queue(own),
+                   .parent = shared->tree == OWN_PARENT ? own : shared->root,
+                   .queue = shared->tree == SHARED_WITH_QUEUES ? shared->queues[shared->handed_out++]
+                                                               : backend.queue(own),
                    .size = 4 * KIB};
     shared->once(&scope);
     pthread_barrier_wait(&shared->warm);
@@ -50,9 +59,11 @@ static void *run_thread(void *data)
 }
 
 /* In scopes per microsecond. */
-static double rate_on(size_t count, void (*once)(frame *), bool shares_parent)
+static double rate_on(size_t count, void (*once)(frame *), layout tree)
 {
-    race shared = {.root = begin_root(), .once = once, .shares_parent = shares_parent};
+    race shared = {.root = begin_root(), .once = once, .tree = tree};
+    for (size_t i = 0; tree == SHARED_WITH_QUEUES && i < count; i++)
+        shared.queues[i] = backend.queue(shared.root);
     pthread_t threads[THREADS];
     pthread_barrier_init(&shared.warm, NULL, (unsigned)count + 1);
     for (size_t i = 0; i < count; i++) {
@@ -71,13 +82,13 @@ static double rate_on(size_t count, void (*once)(frame *), bool shares_parent)
     return (double)shared.scopes / (time / MICROSECOND);
 }
 
-static double speed_up(const char *name, void (*once)(frame *), bool shares_parent)
+static double speed_up(const char *name, void (*once)(frame *), layout tree)
 {
     double one[SAMPLES], all[SAMPLES];
     const size_t samples = scaled(SAMPLES);
     for (size_t i = 0; i < samples; i++) {
-        one[i] = rate_on(1, once, shares_parent);
-        all[i] = rate_on(THREADS, once, shares_parent);
+        one[i] = rate_on(1, once, tree);
+        all[i] = rate_on(THREADS, once, tree);
     }
     begin_row("threads");
     cell("Work", "%s", name);
@@ -93,8 +104,12 @@ void bench_threads(void)
         absent("8 threads", "fewer than 8 processors");
         return;
     }
-    const double ours = speed_up("scopes under each thread's own arena", on_scratch, false);
-    speed_up("scopes under one shared parent", on_scratch, true);
-    speed_up("control: arithmetic alone", only_compute, false);
+    const double ours = speed_up("scopes under each thread's own arena", on_scratch, OWN_PARENT);
+    const double shared = speed_up("scopes under one shared parent", on_scratch, SHARED_PARENT);
+    const double handed = speed_up("the same, with the parent's queues", on_scratch, SHARED_WITH_QUEUES);
+    speed_up("control: arithmetic alone", only_compute, OWN_PARENT);
     target("Warm scopes on 8 threads", "6 times one thread's rate", met_if(ours >= 6), "%.1f times", ours);
+    target("Warm scopes on 8 threads under one parent", "5 times one thread's rate",
+           met_if(shared >= 5 && handed >= 5), "%.1f times, and %.1f with the parent's queues", shared,
+           handed);
 }
