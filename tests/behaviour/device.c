@@ -1,6 +1,9 @@
 /* The part of the fixture that is the same for every back end. */
 #include "device.h"
 
+#include <pthread.h>
+#include <time.h>
+
 gpuscope_arena *app;
 void *queue;
 
@@ -53,6 +56,46 @@ void end_app(gpuscope_status expected)
 {
     CHECK_EQUAL(arena_end(app), expected);
     app = NULL;
+}
+
+void end_in_every_way(void *(*fill)(gpuscope_arena *), void (*check)(void))
+{
+    for (int way = 0; way < 3; way++) {
+        gpuscope_arena *scope = arena_begin(app);
+        void *handle = fill(scope);
+        const bool ends = way == 0 || (way == 2 && !handle);
+        CHECK_EQUAL(ends       ? arena_end(scope)
+                    : way == 1 ? arena_reset(scope)
+                               : arena_release(scope, handle),
+                    GPUSCOPE_OK);
+        check();
+        if (!ends)
+            CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
+    }
+    {
+        ARENA_SCOPE(scope, app);
+        fill(scope);
+    }
+    check();
+}
+
+bool collect_again(int tries)
+{
+    if (tries > 1)
+        pause_for(1);
+    return tries < 3000 && CHECK_EQUAL(arena_collect(app), GPUSCOPE_OK);
+}
+
+void on_new_thread(void *(*run)(void *), void *data)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, run, data);
+    pthread_join(thread, NULL);
+}
+
+void pause_for(long milliseconds)
+{
+    nanosleep(&(struct timespec){.tv_nsec = milliseconds * 1000000}, NULL);
 }
 
 static const char *set_up(void)

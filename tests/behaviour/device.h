@@ -64,6 +64,8 @@ void destroy_raw_queue(void *raw);
 void *raw_memory(size_t size);
 void free_raw_memory(void *memory);
 void *adopt_memory(gpuscope_arena *arena, void *memory, size_t size);
+/* Plain memory and scratch, acquired with this call site. */
+void make_memory_at(const char *site, gpuscope_arena *arena, void *on);
 
 typedef int work;
 /* Enqueues a write of `value` to the memory, with no flush. A slow one takes tens of milliseconds. */
@@ -74,6 +76,9 @@ bool is_finished(work started);
 /* Waits for the queue, then checks the memory's value. */
 void check_value(void *on, const memory_type *type, void *memory, int value);
 void finish(void *on);
+/* A `*_try` of a call that gives GPUSCOPE_RUNTIME_ERROR, and one of a wait for the queue. */
+bool try_and_fail(gpuscope_arena *arena);
+bool try_to_finish(gpuscope_arena *arena, void *on);
 
 /* Keeps the queue's later work from running until `resume`. Not every runtime can. */
 extern bool can_hold;
@@ -87,12 +92,29 @@ void mark(void);
 size_t waits_since_mark(void);
 /* Those other than asking about captures. */
 size_t calls_since_mark(void);
+size_t fences_since_mark(void);
 extern const char *const wait_call, *const fence_call, *const order_call, *const poll_call,
                                                                               *const destroy_queue_call;
 
 /* The sum over all devices. */
 gpuscope_device_counters counters(void);
 size_t live_objects(const char *kind);
+
+/* Fills a child of `app` and ends it, once each by an end, a reset, a release and leaving its block. `fill`
+ * returns the handle to release, or NULL if there is none. `check` runs straight after each. */
+void end_in_every_way(void *(*fill)(gpuscope_arena *), void (*check)(void));
+
+/* Collects, and checks that the condition comes true. A fence on an idle queue may take a moment to pass. */
+#define COLLECT_UNTIL(condition)                                                                             \
+    do {                                                                                                     \
+        for (int tries = 0; !(condition) && collect_again(tries);)                                           \
+            tries++;                                                                                         \
+        CHECK(condition);                                                                                    \
+    } while (0)
+bool collect_again(int tries);
+
+void on_new_thread(void *(*run)(void *), void *data);
+void pause_for(long milliseconds);
 
 /* For device.c: returns why there is no device, or NULL. */
 const char *open_device(void);

@@ -95,6 +95,7 @@ TEST(a_block_whose_wait_failed_is_never_recycled)
 
 TEST(without_a_fence_or_an_order_a_wait_takes_their_place)
 {
+    arena_set_flags(app, GPUSCOPE_CONFINE_SCRATCH);
     const memory_type *type = first_type(DEVICE_ONLY);
     const char *const calls[] = {fence_call, order_call};
     void *second = new_queue(app);
@@ -184,6 +185,7 @@ TEST(an_end_goes_on_past_a_failed_release_and_names_it)
 
 TEST(a_new_queue_at_an_old_address_gets_nothing_of_the_old_one)
 {
+    arena_set_flags(app, GPUSCOPE_CONFINE_SCRATCH);
     const memory_type *type = first_type(DEVICE_ONLY);
     sim_reuse_handles(true);
     void *first = NULL;

@@ -9,8 +9,7 @@ static bool is_capturing(hipStream_t stream)
 /* ROCm 7 refuses managed memory during a capture, in relaxed mode too. */
 #define FOR_EACH_CAPTURABLE_TYPE()                                                                           \
     FOR_EACH_TYPE (0)                                                                                        \
-        if (type == MANAGED_MEMORY && runtime.refuses_managed_memory) {                                      \
-        } else
+        if (type != MANAGED_MEMORY || !runtime.refuses_managed_memory)
 
 static void do_nothing(void *data)
 {
@@ -89,7 +88,6 @@ TEST(tied_contents_live_exactly_as_long_as_the_graph)
 {
     FOR_EACH_CAPTURABLE_TYPE () {
         gpuscope_arena *parent = arena_begin(app), *keeper = arena_begin(app);
-        arena_set_budget(parent, MiB);
         void *memory = capture_scope(parent, type);
         hipGraph_t graph = arena_hip_end_capture(keeper, queue);
         hipGraphExec_t exec = arena_hip_graph_exec(keeper, graph);
@@ -142,6 +140,7 @@ TEST(a_pool_is_not_freed_while_another_stream_captures)
 
 TEST(a_capturing_stream_that_joins_a_scope_waits_for_its_scratch_on_the_host)
 {
+    arena_set_flags(app, GPUSCOPE_CONFINE_SCRATCH);
     const memory_type *type = first_type(DEVICE_ONLY);
     void *second = new_queue(app);
     gpuscope_arena *warm = arena_begin(app), *scope = arena_begin(app), *capturer = arena_begin(app);
@@ -157,6 +156,7 @@ TEST(a_capturing_stream_that_joins_a_scope_waits_for_its_scratch_on_the_host)
 
 TEST(scratch_of_a_capturing_stream_is_safe_on_another_stream)
 {
+    arena_set_flags(app, GPUSCOPE_CONFINE_SCRATCH);
     const memory_type *type = first_type(DEVICE_ONLY);
     void *second = new_queue(app);
     gpuscope_arena *warm = arena_begin(app), *capturer = arena_begin(app), *scope = arena_begin(capturer);

@@ -117,9 +117,24 @@ void *adopt_memory(gpuscope_arena *arena, void *memory, size_t size)
     return arena_hip_adopt_memory(arena, memory);
 }
 
+void make_memory_at(const char *site, gpuscope_arena *arena, void *on)
+{
+    CHECK(gpuscope_hip_malloc(site, arena, KiB) && gpuscope_hip_scratch(site, arena, on, KiB));
+}
+
 void finish(void *on)
 {
     CHECK_EQUAL(hipStreamSynchronize(on), hipSuccess);
+}
+
+bool try_and_fail(gpuscope_arena *arena)
+{
+    return arena_hip_try(arena, hipErrorInvalidValue);
+}
+
+bool try_to_finish(gpuscope_arena *arena, void *on)
+{
+    return arena_hip_try(arena, hipStreamSynchronize(on));
 }
 
 void mark(void)
@@ -141,6 +156,11 @@ size_t calls_since_mark(void)
     return spy_count(NULL) - spy_count("hipStreamIsCapturing");
 }
 
+size_t fences_since_mark(void)
+{
+    return spy_count(fence_call);
+}
+
 hipStreamCaptureStatus capture_status(hipStream_t stream)
 {
     hipStreamCaptureStatus status = hipStreamCaptureStatusNone;
@@ -156,11 +176,40 @@ void fork_capture(hipStream_t origin, hipStream_t fork, void *memory)
     CHECK(!hipMemsetAsync(memory, 1, HALF, origin) && !hipMemsetAsync((char *)memory + HALF, 2, HALF, fork));
 }
 
-void on_new_thread(void *(*run)(void *), void *data)
-{
+static struct {
     pthread_t thread;
-    pthread_create(&thread, NULL, run, data);
-    pthread_join(thread, NULL);
+    pthread_barrier_t turn;
+    gpuscope_arena *arena;
+    hipStream_t stream;
+    hipGraph_t graph;
+} elsewhere;
+
+static void *capture_until_told(void *unused)
+{
+    CHECK_EQUAL(arena_hip_begin_capture(elsewhere.arena, elsewhere.stream, hipStreamCaptureModeGlobal),
+                GPUSCOPE_OK);
+    pthread_barrier_wait(&elsewhere.turn);
+    pthread_barrier_wait(&elsewhere.turn);
+    elsewhere.graph = arena_hip_end_capture(elsewhere.arena, elsewhere.stream);
+    return unused;
+}
+
+void begin_capture_elsewhere(gpuscope_arena *arena, hipStream_t stream)
+{
+    elsewhere.arena = arena;
+    elsewhere.stream = stream;
+    pthread_barrier_init(&elsewhere.turn, NULL, 2);
+    pthread_create(&elsewhere.thread, NULL, capture_until_told, NULL);
+    pthread_barrier_wait(&elsewhere.turn);
+}
+
+hipGraph_t end_capture_elsewhere(void)
+{
+    pthread_barrier_wait(&elsewhere.turn);
+    pthread_join(elsewhere.thread, NULL);
+    pthread_barrier_destroy(&elsewhere.turn);
+    CHECK(elsewhere.graph);
+    return elsewhere.graph;
 }
 
 bool came_before(const char *first, const char *second)

@@ -24,7 +24,11 @@ enum {
 void fork_capture(hipStream_t origin, hipStream_t fork, void *memory);
 /* True also where calls cannot be observed. */
 bool came_before(const char *first, const char *second);
-void on_new_thread(void *(*run)(void *), void *data);
+
+/* Another thread captures the stream in global mode, from the one call to the other. The capture must stay
+ * valid, and its graph is the arena's. */
+void begin_capture_elsewhere(gpuscope_arena *arena, hipStream_t stream);
+hipGraph_t end_capture_elsewhere(void);
 
 #define NEEDS_TWO_DEVICES() SKIP_UNLESS(device_count > 1, "there is only one device")
 #define NEEDS_INVALIDATION()                                                                                 \

@@ -178,6 +178,7 @@ static void check_finished(void *started)
 
 TEST(the_root_borrows_the_null_stream_by_itself)
 {
+    arena_set_flags(app, GPUSCOPE_CONFINE_SCRATCH);
     void *blocks[2];
     for (int round = 0; round < 2; round++) {
         gpuscope_arena *scope = arena_begin(app);

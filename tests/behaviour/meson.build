@@ -1,6 +1,22 @@
-shared_tests = files('device.c', 'ownership.c', 'pending.c', 'plain.c', 'reports.c', 'scratch.c')
+shared_tests = files(
+  'device.c',
+  'ends.c',
+  'ownership.c',
+  'pending.c',
+  'plain.c',
+  'reports.c',
+  'scratch.c',
+  'scratch_around.c',
+)
 simulated_tests = files('failures.c', 'simulated_work.c')
-opencl_tests = files('opencl_calls.c', 'opencl_device.c', 'opencl_events.c', 'opencl_kinds.c', 'opencl_platforms.c')
+opencl_tests = files(
+  'opencl_calls.c',
+  'opencl_device.c',
+  'opencl_ends.c',
+  'opencl_events.c',
+  'opencl_kinds.c',
+  'opencl_platforms.c',
+)
 hip_tests = files(
   'hip_async.c',
   'hip_capture.c',
@@ -8,8 +24,10 @@ hip_tests = files(
   'hip_contract.c',
   'hip_device.c',
   'hip_devices.c',
+  'hip_graphs.c',
   'hip_kinds.c',
   'hip_modules.c',
+  'hip_neighbours.c',
   'hip_per_thread.c',
 )
 behaviour = {'protocol': 'tap', 'suite': 'behaviour', 'timeout': 600}

@@ -7,6 +7,7 @@ cl_device_id device;
 cl_context context;
 bool has_images, has_out_of_order, has_slow_launches;
 bool is_amd, is_simulated_gpu;
+static bool is_rusticl;
 const bool has_spy = true;
 const char *const wait_call = "clFinish", *const fence_call = "clEnqueueMarkerWithWaitList",
                   *const order_call = "clEnqueueBarrierWithWaitList", *const poll_call = "clGetEventInfo",
@@ -80,6 +81,11 @@ const char *open_device(void)
     char board[256] = "";
     is_amd = clGetDeviceInfo(device, CL_DEVICE_BOARD_NAME_AMD, sizeof board - 1, board, NULL) == CL_SUCCESS;
     is_simulated_gpu = strstr(board, "Simulated");
+    cl_platform_id platform = NULL;
+    char platform_name[256] = "";
+    clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
+    clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof platform_name - 1, platform_name, NULL);
+    is_rusticl = strstr(platform_name, "rusticl");
     has_images = images;
     has_out_of_order = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     for (memory_type *type = memory_types; type->name; type++)
@@ -134,10 +140,26 @@ void *adopt_memory(gpuscope_arena *arena, void *memory, size_t size)
     return arena_cl_adopt_svm(arena, queue, memory, size);
 }
 
+void make_memory_at(const char *site, gpuscope_arena *arena, void *on)
+{
+    CHECK(gpuscope_cl_host(site, arena, on, KiB) && gpuscope_cl_scratch(site, arena, on, KiB));
+    CHECK(SVM->is_missing || gpuscope_cl_svm(site, arena, on, 0, KiB));
+}
+
 void finish(void *on)
 {
     clEnqueueMarkerWithWaitList(on, 0, NULL, NULL);
     clFinish(on);
+}
+
+bool try_and_fail(gpuscope_arena *arena)
+{
+    return arena_cl_try(arena, CL_INVALID_VALUE);
+}
+
+bool try_to_finish(gpuscope_arena *arena, void *on)
+{
+    return arena_cl_try(arena, clFinish(on));
 }
 
 void mark(void)
@@ -153,6 +175,21 @@ size_t waits_since_mark(void)
 size_t calls_since_mark(void)
 {
     return spy_count(NULL);
+}
+
+bool is_marker_after_flush(size_t position)
+{
+    return is_rusticl && position > 0 && strcmp(spy_at(position).name, fence_call) == 0 &&
+           strcmp(spy_at(position - 1).name, "clFlush") == 0 &&
+           spy_at(position - 1).subject == spy_at(position).subject;
+}
+
+size_t fences_since_mark(void)
+{
+    size_t fences = spy_count(fence_call);
+    for (size_t i = 0; i < spy_length(); i++)
+        fences -= is_marker_after_flush(i);
+    return fences;
 }
 
 bool came_before(const char *first, const void *its_subject, const char *second, const void *subject)

@@ -26,6 +26,9 @@ extern const char kernel_source[];
 
 void close_work(void);
 
+/* On rusticl a marker follows each flush, so that the program's next clFinish waits. It is no fence. */
+bool is_marker_after_flush(size_t position);
+
 /* Whether the first call was made, and before the second. */
 bool came_before(const char *first, const void *its_subject, const char *second, const void *subject);
 

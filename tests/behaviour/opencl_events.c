@@ -119,7 +119,7 @@ TEST(after_a_failed_user_event_no_fence_is_trusted)
     CHECK(runs == 1 && is_finished(earlier) && spy_count("clFinish") > 0);
 }
 
-TEST(a_childs_end_does_not_hang_on_its_parents_user_event)
+TEST(a_childs_async_end_does_not_hang_on_its_parents_user_event)
 {
     for (int set = 0; set < 2; set++) {
         int runs = 0;
@@ -131,7 +131,7 @@ TEST(a_childs_end_does_not_hang_on_its_parents_user_event)
             SVM->make(child, queue, KiB);
         arena_defer(child, count_run, &runs);
         mark();
-        CHECK_EQUAL(arena_end(child), GPUSCOPE_OK);
+        CHECK_EQUAL(arena_end_async(child), GPUSCOPE_OK);
         CHECK_EQUAL(arena_collect(parent), GPUSCOPE_OK);
         CHECK(runs == 0 && spy_count("clFlush") == 0 && spy_count("clReleaseMemObject") == 0);
         if (set) {
@@ -147,6 +147,7 @@ TEST(a_childs_end_does_not_hang_on_its_parents_user_event)
 
 TEST(only_events_and_scratch_go_while_a_command_waits_on_a_user_event)
 {
+    arena_set_flags(app, GPUSCOPE_CONFINE_SCRATCH);
     void *second = new_queue(app);
     cl_mem buffer = BUFFER->make(app, queue, KiB);
     cl_program program = arena_cl_program(app, context, kernel_source, NULL);
@@ -176,6 +177,7 @@ TEST(only_events_and_scratch_go_while_a_command_waits_on_a_user_event)
 TEST(a_queue_that_joins_a_scope_does_not_wait_for_its_user_event)
 {
     NEEDS_HOLD();
+    arena_set_flags(app, GPUSCOPE_CONFINE_SCRATCH);
     void *second = new_queue(app);
     gpuscope_arena *scope = arena_begin(app);
     const work earlier = slow_write(queue, BUFFER, SCRATCH_BUFFER->make(scope, queue, KiB), 1);
@@ -250,7 +252,7 @@ TEST(a_fence_that_was_set_behind_a_user_event_is_flushed_by_collect)
     cl_event gate = arena_cl_user_event(app, context);
     SVM->make(child, queue, KiB);
     clEnqueueBarrierWithWaitList(queue, 1, &gate, NULL);
-    arena_end(child);
+    arena_end_async(child);
     clSetUserEventStatus(gate, CL_COMPLETE);
     arena_collect(app);
     sim_run_all();

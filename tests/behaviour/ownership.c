@@ -213,7 +213,7 @@ TEST(an_arena_can_end_on_another_thread)
     pthread_create(&thread, NULL, end_arena, scope);
     pthread_join(thread, NULL);
     CHECK(is_finished(last));
-    CHECK_EQUAL(counters().total.bytes, 0);
+    COLLECT_UNTIL(counters().total.bytes == 0);
 }
 
 TEST(a_budget_covers_descendants_and_exceeding_it_is_recoverable)

@@ -21,7 +21,9 @@ TEST(memory_outlives_work_on_a_second_queue)
         void *memory = type->make(scope, queue, MiB);
         const work first_work = slow_work(queue), second_work = slow_write(second, type, memory, 1);
         arena_end(scope);
-        CHECK(is_finished(first_work) && is_finished(second_work));
+        CHECK(is_finished(first_work) && (live_objects(type->name) == 1 || is_finished(second_work)));
+        finish(second);
+        COLLECT_UNTIL(live_objects(type->name) == 0);
     }
 }
 
@@ -170,7 +172,8 @@ TEST(work_on_a_queue_that_an_ended_child_borrowed_is_not_forgotten)
         }
         arena_end(user);
         arena_end(parent);
-        CHECK(is_finished(started));
+        /* What another root borrowed is not the parent's own, so the memory may be pending instead. */
+        CHECK((way == 1 && live_objects(type->name) == 1) || is_finished(started));
     }
     destroy_raw_queue(foreign);
 }

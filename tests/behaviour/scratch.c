@@ -51,6 +51,7 @@ TEST(blocks_of_one_scope_are_distinct_and_large_enough)
 
 TEST(the_next_user_is_ordered_behind_all_of_the_last_ones_queues)
 {
+    arena_set_flags(app, GPUSCOPE_CONFINE_SCRATCH);
     void *second = new_queue(app);
     FOR_EACH_TYPE (DEVICE_ONLY) {
         work earlier;
@@ -68,6 +69,7 @@ TEST(the_next_user_is_ordered_behind_all_of_the_last_ones_queues)
 
 TEST(all_of_a_scopes_queues_are_ordered_behind_the_last_user)
 {
+    arena_set_flags(app, GPUSCOPE_CONFINE_SCRATCH);
     void *second = new_queue(app);
     FOR_EACH_TYPE (DEVICE_ONLY) {
         /* The second queue joins before the block, after it, or through a child. */
@@ -109,6 +111,7 @@ TEST(after_a_reset_a_new_queue_is_ordered_again)
 
 TEST(a_block_that_came_back_meanwhile_needs_a_new_fence)
 {
+    arena_set_flags(app, GPUSCOPE_CONFINE_SCRATCH);
     void *second = new_queue(app);
     FOR_EACH_TYPE (DEVICE_ONLY) {
         work earlier;
@@ -126,6 +129,7 @@ TEST(a_block_that_came_back_meanwhile_needs_a_new_fence)
 
 TEST(scratch_is_safe_on_the_queue_of_a_child_that_has_ended)
 {
+    arena_set_flags(app, GPUSCOPE_CONFINE_SCRATCH);
     void *queues[] = {new_queue(app), raw_queue()};
     FOR_EACH_TYPE (DEVICE_ONLY) {
         for (int i = 0; i < 2; i++) {
@@ -160,7 +164,7 @@ TEST(two_queues_cost_the_same_few_calls_for_1_block_or_1000)
             arena_end(scope);
             calls[round] = spy_count(NULL);
             CHECK(round == 0 ||
-                  (waits_since_mark() == 0 && spy_count(fence_call) == 2 && spy_count(order_call) == 2));
+                  (waits_since_mark() == 0 && fences_since_mark() == 2 && spy_count(order_call) == 2));
         }
         CHECK_EQUAL(calls[3], calls[2]);
     }
@@ -187,6 +191,7 @@ TEST(blocks_from_two_queues_in_turn_cost_no_more_calls_than_two)
 
 TEST(a_pool_goes_only_after_the_work_that_was_joined_to_its_queue)
 {
+    arena_set_flags(app, GPUSCOPE_CONFINE_SCRATCH);
     void *second = new_queue(app);
     FOR_EACH_TYPE (SCRATCH) {
         gpuscope_arena *scope = arena_begin(app);
@@ -202,6 +207,7 @@ TEST(a_pool_goes_only_after_the_work_that_was_joined_to_its_queue)
 TEST(the_host_gets_a_block_only_after_its_fence)
 {
     NEEDS_TYPE(HOST_TOUCHES);
+    arena_set_flags(app, GPUSCOPE_CONFINE_SCRATCH);
     void *second = new_queue(app);
     FOR_EACH_TYPE (HOST_TOUCHES) {
         for (int way = 0; way < 2; way++) {
@@ -224,6 +230,7 @@ TEST(the_host_gets_a_block_only_after_its_fence)
 TEST(the_host_runs_only_so_far_ahead_on_memory_that_it_touches)
 {
     NEEDS_TYPE(HOST_TOUCHES);
+    arena_set_flags(app, GPUSCOPE_CONFINE_SCRATCH);
     const memory_type *type = first_type(HOST_TOUCHES);
     for (int way = 0; way < 2; way++) {
         gpuscope_arena *parent = arena_begin(app);
@@ -264,6 +271,7 @@ TEST(a_warm_scope_gives_the_host_no_block_that_is_still_in_use)
 
 TEST(what_one_queue_leaves_idle_serves_another)
 {
+    arena_set_flags(app, GPUSCOPE_CONFINE_SCRATCH);
     void *second = new_queue(app);
     FOR_EACH_TYPE (SCRATCH) {
         work earlier;
@@ -301,6 +309,7 @@ TEST(a_busy_block_stays_with_its_queue_and_stalls_no_other)
 
 TEST(a_foreign_queues_pool_lasts_while_it_is_borrowed)
 {
+    arena_set_flags(app, GPUSCOPE_CONFINE_SCRATCH);
     void *foreign = raw_queue();
     FOR_EACH_TYPE (DEVICE_ONLY) {
         work earlier;
@@ -390,6 +399,7 @@ TEST(changing_sizes_hit_98_percent_within_the_bound)
 
 TEST(small_requests_cannot_pin_large_blocks_past_the_bound)
 {
+    arena_set_flags(app, GPUSCOPE_CONFINE_SCRATCH);
     const memory_type *type = first_type(DEVICE_ONLY);
     void *queues[] = {queue, new_queue(app)};
     for (int round = 0; round < 4; round++) {

@@ -25,13 +25,61 @@ TEST(a_cleared_arena_goes_on_and_ends_well)
     CHECK_EQUAL(arena_end(root), GPUSCOPE_OK);
 }
 
-TEST(children_begin_clean_and_never_block_their_parent)
+TEST(a_childs_failure_never_blocks_its_parent)
 {
     gpuscope_arena *root = quiet_root(), *child = arena_begin(root);
     arena_fail(child, "child");
-    CHECK_EQUAL(arena_status(arena_begin(child)), GPUSCOPE_OK);
+    CHECK_EQUAL(arena_status(root), GPUSCOPE_OK);
     CHECK_EQUAL(arena_end(child), GPUSCOPE_USER_ERROR);
     CHECK_EQUAL(arena_end(root), GPUSCOPE_OK);
+    CHECK_EQUAL(claim_failures(), 1);
+}
+
+TEST(a_child_of_a_failed_parent_begins_with_that_failure_and_no_second_message)
+{
+    gpuscope_arena *root = quiet_root(), *earlier = arena_begin(root);
+    arena_fail(root, "the parent's");
+    gpuscope_arena *child = arena_begin(root), *grandchild = arena_begin(child);
+    CHECK_EQUAL(arena_status(earlier), GPUSCOPE_OK);
+    CHECK_EQUAL(arena_status(grandchild), GPUSCOPE_USER_ERROR);
+    CHECK_EQUAL(strcmp(arena_message(grandchild), arena_message(root)), 0);
+    CHECK_EQUAL(claim_failures(), 1);
+    arena_clear_error(root);
+    CHECK_CONTAINS(arena_message(child), "the parent's");
+    CHECK_EQUAL(arena_status(arena_begin(root)), GPUSCOPE_OK);
+    CHECK_EQUAL(arena_end(child), GPUSCOPE_USER_ERROR);
+    CHECK_EQUAL(arena_end(root), GPUSCOPE_OK);
+}
+
+TEST(an_inherited_failure_does_not_come_back_to_the_parent)
+{
+    gpuscope_arena *root = quiet_root();
+    arena_fail(root, "the parent's");
+    {
+        ARENA_SCOPE(left, root);
+        DEFER_STEP(left, 'l');
+    }
+    gpuscope_arena *pending = arena_begin(root);
+    DEFER_STEP(pending, 'p');
+    arena_end_async(pending);
+    DEFER_STEP(arena_begin(root), 'c');
+    CHECK_FAILURE(root, GPUSCOPE_USER_ERROR, "the parent's");
+    CHECK_EQUAL(arena_collect(root) | arena_end(root), GPUSCOPE_OK);
+    CHECK_STEPS("lpc");
+}
+
+TEST(a_child_that_clears_an_inherited_failure_answers_for_its_own)
+{
+    gpuscope_arena *root = quiet_root();
+    arena_fail(root, "the parent's");
+    {
+        ARENA_SCOPE(fall_back, root);
+        CHECK_FAILURE(fall_back, GPUSCOPE_USER_ERROR, "the parent's");
+        CHECK(arena_status(fall_back) == GPUSCOPE_OK && arena_status(root) == GPUSCOPE_USER_ERROR);
+        arena_release(fall_back, fall_back);
+    }
+    arena_clear_error(root);
+    CHECK_EQUAL(arena_end(root), GPUSCOPE_INVALID);
     CHECK_EQUAL(claim_failures(), 1);
 }
 

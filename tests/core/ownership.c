@@ -34,6 +34,28 @@ TEST(a_handle_that_the_arena_does_not_own_is_left_alone)
     CHECK_STEPS("a");
 }
 
+static void note_null(void *data)
+{
+    CHECK(!data);
+    note_step(step('n'));
+}
+
+TEST(releasing_detaching_or_moving_null_does_nothing)
+{
+    gpuscope_arena *root = quiet_root(), *scope = arena_begin(root);
+    for (int has_step = 0; has_step < 2; has_step++) {
+        if (has_step)
+            arena_defer(scope, note_null, NULL);
+        CHECK_EQUAL(arena_move(scope, root, NULL), GPUSCOPE_OK);
+        CHECK_EQUAL(arena_release(scope, NULL), GPUSCOPE_OK);
+        CHECK_EQUAL(arena_detach(scope, NULL), GPUSCOPE_OK);
+        CHECK_STEPS("");
+    }
+    CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
+    CHECK_STEPS("n");
+    arena_end(root);
+}
+
 TEST(a_moved_resource_is_the_newest_of_its_new_arena)
 {
     gpuscope_arena *from = quiet_root(), *to = quiet_root();

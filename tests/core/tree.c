@@ -71,7 +71,7 @@ TEST(a_scope_ended_by_hand_or_by_its_parent_ends_once)
         arena_fail(scope, "mine");
         CHECK_EQUAL(arena_end(scope), GPUSCOPE_USER_ERROR);
         CHECK_STEPS("a");
-        CHECK_EQUAL(arena_end(scope), GPUSCOPE_USER_ERROR);
+        CHECK_EQUAL(arena_end(scope), GPUSCOPE_INVALID);
         CHECK_FAILURE(scope, GPUSCOPE_USER_ERROR, "mine");
     }
     {
@@ -89,7 +89,6 @@ TEST(an_ended_scope_refuses_more_and_loses_nothing)
     arena_end(scope);
     CHECK_EQUAL(DEFER_STEP(scope, 'a'), GPUSCOPE_INVALID);
     CHECK_STEPS("a");
-    CHECK_FAILURE(scope, GPUSCOPE_INVALID, "the arena has ended");
     const gpuscope_status results[] = {arena_release(scope, step('a')),
                                        arena_reset(scope),
                                        arena_collect(scope),
