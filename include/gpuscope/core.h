@@ -18,11 +18,14 @@
 extern "C" {
 #endif
 
-#if defined(__GNUC__) && !defined(_WIN32)
+#if defined(__GNUC__) && !defined(_WIN32) && !defined(GPUSCOPE_STATIC_BUILD_)
 #define GPUSCOPE_API_ __attribute__((visibility("default")))
-#define GPUSCOPE_PRINTF_(text, first) __attribute__((format(printf, text, first)))
 #else
 #define GPUSCOPE_API_
+#endif
+#if defined(__GNUC__) && !defined(_WIN32)
+#define GPUSCOPE_PRINTF_(text, first) __attribute__((format(printf, text, first)))
+#else
 #define GPUSCOPE_PRINTF_(text, first)
 #endif
 #define GPUSCOPE_QUOTE_(text) #text
@@ -76,6 +79,7 @@ GPUSCOPE_API_ gpuscope_status gpuscope_reset(const char *site, gpuscope_arena *a
 GPUSCOPE_API_ gpuscope_arena *gpuscope_scope_begin_(const char *site, gpuscope_arena *parent,
                                                     const char *name);
 GPUSCOPE_API_ void gpuscope_scope_exit_(gpuscope_arena *const *arena);
+GPUSCOPE_API_ bool gpuscope_may_try_(const char *site, gpuscope_arena *arena);
 
 #ifndef __cplusplus
 /** Declares the arena `name`, which ends on every way out of the block except `longjmp`. Ending it by hand
@@ -166,7 +170,8 @@ GPUSCOPE_API_ gpuscope_status gpuscope_detach(const char *site, gpuscope_arena *
 /** Flags for `arena_set_flags`. */
 enum gpuscope_flag {
     GPUSCOPE_WAIT_FOR_BUFFERS = 1, /* wait before a buffer goes, for drivers that free a busy one at once */
-    GPUSCOPE_CONFINE_SVM = 2       /* SVM and arena_cl_host memory are used on the arena's own queues only */
+    GPUSCOPE_CONFINE_SVM = 2,      /* SVM and arena_cl_host memory are used on the arena's own queues only */
+    GPUSCOPE_CONFINE_SCRATCH = 4   /* scratch is used on the arena's own queues only, and not on those around it */
 };
 
 /** Sets the flags for what the arena acquires from now on, and for children begun from now on. */

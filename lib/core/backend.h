@@ -16,7 +16,7 @@ typedef struct {
     const char *name;
     gpuscope_arena *arena;
     gpuscope_record *subject; /* what is being released, if anything */
-    void *orphans;            /* where a record goes whose last hold is dropped meanwhile */
+    void *outcome;
 } gpuscope_call;
 
 #define GPUSCOPE_CALL(name) (&(const gpuscope_call){site, name, arena, NULL, NULL})
@@ -81,9 +81,10 @@ typedef struct {
 
 /* What comes before a resource is released. */
 enum {
-    NEED_FLUSH = 1 << 0,  /* a flush of the arena's own queues */
-    NEED_DEVICE = 1 << 1, /* a wait for its device; beside a capture NEED_OWN | NEED_AROUND, and it is pending */
-    NEED_OWN = 1 << 2,    /* a wait for the arena's own queues */
+    NEED_FLUSH = 1 << 0, /* a flush of the arena's own queues */
+    NEED_DEVICE =
+        1 << 1,        /* a wait for its device; beside a capture NEED_OWN | NEED_AROUND, and it is pending */
+    NEED_OWN = 1 << 2, /* a wait for the arena's own queues */
     NEED_AROUND = 1 << 3, /* ... for a fence on the queues around the arena */
     NEED_EVERY = 1 << 4,  /* ... for a fence on every known queue that is not capturing */
     NEED_HOME = 1 << 5,   /* ... for the queue that it names */
@@ -110,11 +111,11 @@ enum {
     KIND_HOST_TOUCHES = 1 << 13, /* scratch that is handed out only when its work is done */
     KIND_CONFINABLE = 1 << 14,   /* GPUSCOPE_CONFINE_SVM leaves it NEED_OWN for NEED_IDLE and NEED_EVERY */
     KIND_NO_DETACH = 1 << 15,
-    KIND_FIRST = 1 << 16,        /* it is prepared before anything in the subtree ends */
-    KIND_ON_HOST = 1 << 17,      /* it takes none of the device's memory */
-    KIND_IN_PROGRAM = 1 << 18,   /* it points into the program's memory, so it is never left pending */
-    KIND_CODE = 1 << 19,         /* a tie holds it, though it is not memory */
-    KIND_GRAPH = 1 << 20,        /* it can be tied to. It can go after what it `needs`. */
+    KIND_FIRST = 1 << 16,      /* it is prepared before anything in the subtree ends */
+    KIND_ON_HOST = 1 << 17,    /* it takes none of the device's memory */
+    KIND_IN_PROGRAM = 1 << 18, /* it points into the program's memory, so it is never left pending */
+    KIND_CODE = 1 << 19,       /* a tie holds it, though it is not memory */
+    KIND_GRAPH = 1 << 20,      /* it can be tied to. It can go after what it `needs`. */
 };
 
 typedef struct gpuscope_kind gpuscope_kind;
@@ -257,8 +258,8 @@ typedef struct {
     /* Zeroed memory, or NULL and a failure. */
     void *(*calloc)(const gpuscope_call *, size_t size);
 
-    /* Gives a resource to the call's arena, and returns its handle, or for a slot the slot. Returns NULL if it
-     * had to be released at once, or was left alone because it has an owner already. */
+    /* Gives a resource to the call's arena, and returns its handle, or for a slot the slot. Returns NULL if
+     * it had to be released at once, or was left alone because it has an owner already. */
     void *(*own)(const gpuscope_call *, const gpuscope_resource *);
     /* `own` for a reference to a domain or queue, which `needs` holds unless that failed. If that has no
      * reference of its own yet, it gets this one, so that its release comes after all that depends on it. */
@@ -288,8 +289,8 @@ typedef struct {
     gpuscope_object (*describe)(gpuscope_record *);
 
     /* Each makes something known that no arena owns, and returns a hold on it, or on its twin if another
-     * thread was first, or NULL. A hold that it is given is used up. If it fails or finds a twin, the state is
-     * forgotten, and a reference that it got or was given is released. */
+     * thread was first, or NULL. A hold that it is given is used up. If it fails or finds a twin, the state
+     * is forgotten, and a reference that it got or was given is released. */
     gpuscope_record *(*open_domain)(const gpuscope_call *, const gpuscope_opening *, gpuscope_domain_facts);
     gpuscope_record *(*open_queue)(const gpuscope_call *, const gpuscope_opening *, gpuscope_queue_facts,
                                    gpuscope_record *domain);
@@ -297,26 +298,27 @@ typedef struct {
     gpuscope_record *(*open_foreign)(const gpuscope_call *, const gpuscope_kind *, void *handle,
                                      gpuscope_record *needs);
 
-    /* Makes the queue one of the arena's own, keeps it known until the arena ends, and returns its state. Works
-     * on a failed arena. */
+    /* Makes the queue one of the arena's own, keeps it known until the arena ends, and returns its state.
+     * Works on a failed arena. */
     void *(*borrow)(const gpuscope_call *, const gpuscope_backend *, gpuscope_queue_key);
     /* The same for a queue that the root takes by itself. It is around every arena, except for scratch. */
     void *(*borrow_for_root)(const gpuscope_call *, const gpuscope_backend *, gpuscope_queue_key);
     /* Visits the known queues that can use the domain's memory, and that this thread can name. */
     void (*each_queue)(const gpuscope_call *, gpuscope_record *domain, gpuscope_queue_visitor *, void *data);
     bool (*has_unset_user_event)(gpuscope_record *domain);
-    /* Waits for the earlier users of the queue's scratch. Once it captures, no queue can be put behind them. */
+    /* Waits for the earlier users of the queue's scratch. Once it captures, no queue can be put behind them.
+     */
     void (*prepare_capture)(const gpuscope_call *, gpuscope_record *queue);
 
     /* Makes plain memory in the domain of `needs`, a hold which is used up. `queue` is a state or NULL. */
     void *(*allocate)(const gpuscope_call *, gpuscope_record *needs, void *queue, const gpuscope_request *);
-    /* Each takes a block from the queue's pool. The first does so only if the arena knows the queue already and
-     * no driver call is needed, and reports no failure. For the second, the arena must be ready. */
+    /* Each takes a block from the queue's pool. The first does so only if the arena knows the queue already
+     * and no driver call is needed, and reports no failure. For the second, the arena must be ready. */
     void *(*warm_scratch)(const gpuscope_call *, gpuscope_queue_key, const gpuscope_request *);
     void *(*scratch)(const gpuscope_call *, gpuscope_queue_key, const gpuscope_request *);
 
-    /* One lock for all back ends, which a fork resets. No driver or core call is made under it. `lock` returns a
-     * number that changes in a forked child. */
+    /* One lock for all back ends, which a fork resets. No driver or core call is made under it. `lock`
+     * returns a number that changes in a forked child. */
     unsigned (*lock)(void);
     void (*unlock)(void);
     /* Runs `load` on one thread at a time, until it has once returned NULL and so set `*loaded`. */

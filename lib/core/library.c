@@ -1,84 +1,193 @@
-/* The state that all arenas share comes with the first root and goes with the last. */
-#include "core.h"
+/* The top of the core. The state that all arenas share comes with the first root and goes with the last. */
+#include "arena/acquire.h"
+#include "base/observer.h"
+#include "base/site.h"
+#include "reports/trace.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define EMPTY(list) .list = {&world.list, &world.list}
+/* These two are held across a runtime's loading and the trace's output, so threads take turns and sleep. */
+static atomic_bool is_loading, is_opening;
+static size_t root_count;
+static gpuscope_lock back_ends_lock;
+static unsigned fork_count;
 
-gpuscope_world world = {.generation = 1,
-                        EMPTY(roots),
-                        EMPTY(pending),
-                        EMPTY(queues),
-                        EMPTY(devices),
-                        EMPTY(choices),
-                        EMPTY(capturable)};
-
-static gpuscope_mutex loading;
-
-const char *gpuscope_load_once(gpuscope_loader *loader)
+static void await_turn(atomic_bool *turn)
 {
-    if (loader->loaded)
-        return NULL;
-    mutex_lock(&loading);
-    const char *missing = loader->loaded ? NULL : loader->load();
-    loader->loaded = !missing;
-    mutex_unlock(&loading);
-    return missing;
+    ASSERT_UNLOCKED();
+    for (unsigned rounds = 0; atomic_exchange(turn, true);)
+        gpuscope_pause(&rounds);
 }
 
-static void close_world(bool forked)
+static void close_shared_state(bool forked)
 {
-    gpuscope_close_index(forked);
-    gpuscope_close_cells(forked);
-    gpuscope_close_devices(forked);
     gpuscope_close_trace(forked);
+    gpuscope_the_observer = NULL;
+    gpuscope_close_records(forked);
+    gpuscope_close_cells(forked);
+    gpuscope_close_sites(forked);
 }
 
 /* Drivers do not survive a fork, so the child disowns all that it inherited, without touching it. */
 static void forget_parent_process(void)
 {
-    world.generation++;
-    world.first_count = 0;
-    mutex_init(&world.lock);
-    mutex_init(&loading);
-    list_init(&world.roots);
-    list_init(&world.pending);
-    list_init(&world.queues);
-    list_init(&world.choices);
-    list_init(&world.capturable);
-    close_world(true);
+    fork_count++;
+    is_loading = is_opening = false;
+    root_count = 0;
+    break_lock(&back_ends_lock);
+    gpuscope_disown_slots();
+    gpuscope_note_root(true);
+    gpuscope_forget_pending_scopes();
+    close_shared_state(true);
 }
 
-static void open_world(void)
-{
-
-    const char *no_pool = getenv("GPUSCOPE_NO_POOL");
-    world.pooling = !no_pool || !*no_pool || strcmp(no_pool, "0") == 0;
-    /* The trace file is the parent process's. */
-    const char *trace = getenv("GPUSCOPE_TRACE");
-    if (trace && *trace && world.generation == 1)
-        gpuscope_open_trace(trace);
-}
-
-bool gpuscope_add_root(gpuscope_arena *root)
+static bool add_root(void)
 {
     /* Before any lock is taken. If two threads both get here, the hook runs twice, which does no harm. */
     static atomic_bool watches_forks;
     if (!watches_forks && !gpuscope_on_fork(forget_parent_process))
         return false;
     watches_forks = true;
-    mutex_lock(&world.lock);
-    if (list_empty(&world.roots))
-        open_world();
-    list_add_newest(&world.roots, &root->sibling);
-    mutex_unlock(&world.lock);
+    await_turn(&is_opening);
+    if (root_count++ == 0) {
+        const char *no_pool = getenv("GPUSCOPE_NO_POOL");
+        gpuscope_is_pooling = !no_pool || !*no_pool || strcmp(no_pool, "0") == 0;
+        gpuscope_the_observer = gpuscope_open_trace();
+    }
+    is_opening = false;
     return true;
 }
 
-void gpuscope_remove_root(gpuscope_arena *root)
+static void remove_root(void)
 {
-    list_remove(&root->sibling);
-    if (list_empty(&world.roots))
-        close_world(false);
+    await_turn(&is_opening);
+    if (--root_count == 0)
+        close_shared_state(false);
+    is_opening = false;
 }
+
+static gpuscope_scope *begin_root(const char *site, const char *name)
+{
+    if (!add_root())
+        return NULL;
+    gpuscope_scope *root = gpuscope_new_scope(NULL, name != NULL, keep_site(site), name);
+    if (!root) {
+        remove_root();
+        return NULL;
+    }
+    root->settings =
+        (gpuscope_settings){.handler = gpuscope_print_failure, .pending_limit = DEFAULT_PENDING_LIMIT};
+    root->after_root = remove_root;
+    gpuscope_note_root(false);
+    return root;
+}
+
+static gpuscope_arena *begin(const char *site, gpuscope_arena *arena, const char *name)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL(name ? "ARENA_SCOPE" : "arena_begin");
+    gpuscope_scope *parent = find_scope(arena);
+    if (!parent && ((uintptr_t)arena == OUT_OF_MEMORY_HANDLE || gpuscope_is_inherited(arena)))
+        return arena;
+    gpuscope_scope *scope =
+        parent ? gpuscope_new_scope(parent, name != NULL, keep_site(site), name) : begin_root(site, name);
+    if (!scope) {
+        gpuscope_orphan_failure(call, parent);
+        return (gpuscope_arena *)OUT_OF_MEMORY_HANDLE; /* NOLINT(performance-no-int-to-ptr) */
+    }
+    if (gpuscope_the_observer)
+        scope->trace = gpuscope_the_observer->scope_begins();
+    if (parent && parent->failure.status != GPUSCOPE_OK)
+        gpuscope_inherit_failure(scope, parent);
+    if (arena && !parent) {
+        const gpuscope_call own = call_on(call, scope);
+        gpuscope_raise(&own, GPUSCOPE_INVALID, 0, "the parent has ended");
+    }
+    return handle_in(scope->slot);
+}
+
+gpuscope_arena *gpuscope_begin(const char *site, gpuscope_arena *parent)
+{
+    return begin(site, parent, NULL);
+}
+
+gpuscope_arena *gpuscope_scope_begin_(const char *site, gpuscope_arena *parent, const char *name)
+{
+    return begin(site, parent, name);
+}
+
+static const char *load_once(_Atomic bool *loaded, const char *(*load)(void))
+{
+    if (*loaded)
+        return NULL;
+    await_turn(&is_loading);
+    const char *missing = *loaded ? NULL : load();
+    *loaded = !missing;
+    is_loading = false;
+    return missing;
+}
+
+static unsigned lock_back_ends(void)
+{
+    lock(&back_ends_lock, RANK_LEAF);
+    return fork_count;
+}
+
+static void unlock_back_ends(void)
+{
+    unlock(&back_ends_lock);
+}
+
+static uintptr_t current_thread(void)
+{
+    return this_thread();
+}
+
+static bool has_unset_user_event(gpuscope_record *domain)
+{
+    return is_gated(domain_of(domain));
+}
+
+const gpuscope_core gpuscope_core_ = {
+    .usable = gpuscope_usable,
+    .ready = gpuscope_ready,
+    .is_inherited = gpuscope_is_inherited,
+    .raise = gpuscope_raise,
+    .check = gpuscope_check,
+    .tried = gpuscope_tried,
+    .given = gpuscope_given,
+    .calloc = gpuscope_calloc,
+    .own = gpuscope_own,
+    .own_shared = gpuscope_own_shared,
+    .can_adopt = gpuscope_can_adopt,
+    .release_at_once = gpuscope_release_at_once,
+    .spare_slot = gpuscope_spare_slot,
+    .release = gpuscope_release_match,
+    .tie = gpuscope_tie,
+    .setting = gpuscope_setting,
+    .hold = gpuscope_hold,
+    .hold_around = gpuscope_hold_around,
+    .hold_again = hold_again,
+    .let_go = gpuscope_let_go,
+    .describe = gpuscope_describe,
+    .open_domain = gpuscope_open_domain,
+    .open_queue = gpuscope_open_queue,
+    .open_foreign = gpuscope_open_foreign,
+    .borrow = gpuscope_borrow,
+    .borrow_for_root = gpuscope_borrow_for_root,
+    .each_queue = gpuscope_each_queue,
+    .has_unset_user_event = has_unset_user_event,
+    .prepare_capture = gpuscope_prepare_capture,
+    .allocate = gpuscope_allocate,
+    .warm_scratch = gpuscope_warm_scratch,
+    .scratch = gpuscope_scratch,
+    .lock = lock_back_ends,
+    .unlock = unlock_back_ends,
+    .load_once = load_once,
+    .load_symbol = gpuscope_load_symbol,
+    .this_thread = current_thread,
+    .nanoseconds = gpuscope_nanoseconds,
+    .pause = gpuscope_pause,
+    .aligned_alloc = gpuscope_aligned_alloc,
+    .aligned_free = gpuscope_aligned_free,
+};

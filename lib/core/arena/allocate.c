@@ -1,5 +1,5 @@
-/* Gets memory from the driver, and makes room for it when the driver has none. */
-#include "core.h"
+/* Gets memory from the driver, and makes room for it when the driver or a budget has none. */
+#include "acquire.h"
 
 typedef enum {
     RELIEF_NONE,
@@ -9,62 +9,109 @@ typedef enum {
     RELIEF_EXACT_SIZE
 } relief;
 
-enum {
-    LATE_FREES_NS = 200000000
-};
+static const gpuscope_queue_set every_queue = {.is_all = true};
 
-static void wait_unless_capturing(const gpuscope_call *call, gpuscope_queue *queue, void *unused)
+bool gpuscope_afford(const gpuscope_call *call, gpuscope_scope *scope, size_t bytes)
 {
-    (void)unused;
-    if (!gpuscope_is_capturing(call, queue))
-        gpuscope_wait(call, queue, clock_now());
+    const gpuscope_meter *relieved = NULL;
+    for (gpuscope_meter *meter; (meter = gpuscope_charge(scope, bytes, false));) {
+        if (meter == relieved || !gpuscope_could_fit(meter, bytes)) {
+            gpuscope_over_budget(call, meter, bytes);
+            return false;
+        }
+        const bool found =
+            gpuscope_complete_holders(call, (gpuscope_search){.root = scope->tree.root, .meter = meter});
+        relieved = found ? NULL : meter;
+    }
+    return true;
+}
+
+void gpuscope_free_block(const gpuscope_call *call, gpuscope_block *block, bool rests, void *scope)
+{
+    gpuscope_record *record = CONTAINER_OF(block, gpuscope_record, block);
+    gpuscope_queue *home = label_of(block)->pool->home;
+    const size_t capacity = label_of(block)->capacity;
+    const uint64_t time = block->time;
+    const unsigned needs = record->kind->needs;
+    gpuscope_retirement retirement;
+    gpuscope_start_retirement(&retirement, call, scope, WAIT_UNLESS_GATED);
+    bool is_exposed = rests;
+    if (needs & NEED_FLUSH && !(record->flags & RECORD_WAITS) && !is_done(home, time)) {
+        gpuscope_flush(call, home, time);
+        gpuscope_throttle(call, home, capacity, retirement.limit);
+    } else if (!(needs & NEED_DEVICE)) {
+        is_exposed |= gpuscope_wait(call, home, time, WAIT_UNLESS_GATED) != FENCE_PASSED;
+    }
+    gpuscope_list records = EMPTY_LIST(records);
+    gpuscope_make_plain(record, is_exposed);
+    list_add_newest(&records, &record->link);
+    gpuscope_retire_list(&retirement, &records, time);
+}
+
+/* NULL: of every device. */
+static void trim_pools(const gpuscope_call *call, gpuscope_scope *scope, const gpuscope_device *device)
+{
+    const uint64_t now = clock_tick();
+    FOR_EACH_QUEUE(queue, &every_queue, NULL)
+    {
+        gpuscope_pool *pool = &known_of(queue)->pool;
+        const bool holds_memory =
+            gpuscope_facts_of_pool(pool).has_idle || gpuscope_released_in_use(queue) > 0;
+        /* The driver can reuse a released buffer only once its work is done. */
+        if (!holds_memory || (device && pool->device != &device->pools) || !gpuscope_can_evict(call, pool) ||
+            gpuscope_wait(call, queue, now, WAIT_UNLESS_GATED) != FENCE_PASSED)
+            continue;
+        gpuscope_end_rest(call, pool, now, WAIT_UNLESS_GATED);
+        while (gpuscope_evict_one(call, pool, now, gpuscope_free_block, scope)) {
+        }
+    }
+    gpuscope_reap(call, scope, device, WAIT_UNLESS_GATED);
+}
+
+void gpuscope_trim(const char *site, gpuscope_arena *arena)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_trim");
+    gpuscope_scope *scope = enter(call);
+    if (scope)
+        trim_pools(call, scope, NULL);
 }
 
 /* Memory behind a queued free is not free until its queue has got there. */
 static void complete_queued_frees(const gpuscope_call *call, gpuscope_domain *domain)
 {
-    if (gpuscope_has_active_capture(call, domain) || gpuscope_wait_domain(call, domain) == FENCE_AHEAD)
-        gpuscope_each_queue(call, domain, wait_unless_capturing, NULL);
+    const uint64_t now = clock_now();
+    if (gpuscope_capture_in(call, domain) != CAPTURE_ACTIVE &&
+        gpuscope_wait_for_device(call, domain, now) != FENCE_AHEAD)
+        return;
+    FOR_EACH_QUEUE(queue, &every_queue, domain)
+    {
+        if (queue->domain == domain)
+            gpuscope_wait(call, queue, now, WAIT_FINISH);
+    }
 }
 
-static void relieve(const gpuscope_call *call, gpuscope_domain *domain, relief step)
+static void relieve(const gpuscope_call *call, gpuscope_known_domain *domain, relief step)
 {
+    gpuscope_scope *scope = find_scope(call->arena);
     if (step == RELIEF_PENDING)
-        gpuscope_complete_all(call, NULL, domain->device);
+        gpuscope_complete_holders(call,
+                                  (gpuscope_search){.root = scope->tree.root, .device = domain->device});
     if (step == RELIEF_TRIM || step == RELIEF_PENDING)
-        gpuscope_trim_pools(call, domain->device);
+        trim_pools(call, scope, domain->device);
     if (step == RELIEF_QUEUED_FREES)
-        complete_queued_frees(call, domain);
+        complete_queued_frees(call, &domain->sync);
 }
 
 /* A driver that allocates at first use would fail the user's enqueue instead, when it is too late to make
  * room. */
-static bool looks_full(gpuscope_device *device, size_t size)
+static bool looks_full(const gpuscope_device *device, size_t size)
 {
     return device->lazy_capacity > 0 &&
            device->live_bytes + size > device->lazy_capacity - device->lazy_capacity / 8;
 }
 
-/* On AMD a thread of the runtime gives the memory of queued frees up, some time after a wait has returned. */
-static int create_after_late_frees(const gpuscope_call *call, gpuscope_domain *domain,
-                                   const gpuscope_request *request, size_t size, void **handle)
-{
-    const gpuscope_backend *backend = request->allocator->kind->backend;
-    const uint64_t start = gpuscope_nanoseconds();
-    for (unsigned rounds = 0;; gpuscope_pause(&rounds)) {
-        backend->trim(call, domain);
-        const int error = request->allocator->create(call, domain, request, size, handle);
-        if (backend->status_of(error) != GPUSCOPE_OUT_OF_MEMORY)
-            return error;
-        if (!domain->has_queued_frees || gpuscope_nanoseconds() - start > LATE_FREES_NS) {
-            domain->has_queued_frees = false;
-            return error;
-        }
-    }
-}
-
-void *gpuscope_create(const gpuscope_call *call, gpuscope_domain *domain, const gpuscope_request *request,
-                      size_t *size)
+void *gpuscope_create(const gpuscope_call *call, gpuscope_known_domain *domain,
+                      const gpuscope_request *request, size_t *size)
 {
     const gpuscope_allocator *allocator = request->allocator;
     const gpuscope_backend *backend = allocator->kind->backend;
@@ -76,15 +123,20 @@ void *gpuscope_create(const gpuscope_call *call, gpuscope_domain *domain, const 
             break;
         if (step == RELIEF_EXACT_SIZE)
             *size = request->size;
-        relieve(call, domain, step);
+        if (step != RELIEF_NONE)
+            relieve(call, domain, step);
         if (step < RELIEF_EXACT_SIZE && !request->is_view && fills_device(allocator->kind, domain) &&
             looks_full(domain->device, *size))
             continue;
         void *handle = NULL;
-        error = (step == RELIEF_QUEUED_FREES ? create_after_late_frees
-                                             : allocator->create)(call, domain, request, *size, &handle);
-        if (error == 0)
-            return handle;
+        for (unsigned rounds = 0;; gpuscope_pause(&rounds)) {
+            const bool more_may_come = step == RELIEF_QUEUED_FREES && backend->trim(call, domain->state);
+            error = allocator->create(call, domain->state, request, *size, &handle);
+            if (error == 0)
+                return handle;
+            if (!more_may_come || backend->status_of(error) != GPUSCOPE_OUT_OF_MEMORY)
+                break;
+        }
         if (backend->status_of(error) != GPUSCOPE_OUT_OF_MEMORY)
             break;
     }
@@ -93,14 +145,14 @@ void *gpuscope_create(const gpuscope_call *call, gpuscope_domain *domain, const 
     return NULL;
 }
 
-size_t gpuscope_admit(const gpuscope_call *call, gpuscope_domain *domain, gpuscope_queue *queue,
+size_t gpuscope_admit(const gpuscope_call *call, gpuscope_known_domain *domain, void *queue,
                       const gpuscope_request *request)
 {
     if (request->size == 0) {
         gpuscope_raise(call, GPUSCOPE_INVALID, 0, "the size is 0");
         return 0;
     }
-    const size_t limit = request->allocator->limit(call, domain, queue, request);
+    const size_t limit = request->allocator->limit(call, domain->state, queue, request);
     if (limit == 0 || request->size <= limit)
         return limit;
     gpuscope_raise(call, GPUSCOPE_OUT_OF_MEMORY, 0,
@@ -109,19 +161,19 @@ size_t gpuscope_admit(const gpuscope_call *call, gpuscope_domain *domain, gpusco
     return 0;
 }
 
-void *gpuscope_allocate(const gpuscope_call *call, gpuscope_record *needs, gpuscope_queue *queue,
+void *gpuscope_allocate(const gpuscope_call *call, gpuscope_record *needs, void *queue,
                         const gpuscope_request *request)
 {
-    gpuscope_domain *domain = domain_of(needs);
+    gpuscope_known_domain *domain = known_domain_of(needs);
+    gpuscope_scope *scope = enter(call);
     const size_t bytes = request->is_view ? 0 : request->size;
-    if (gpuscope_admit(call, domain, queue, request) > 0 && gpuscope_afford(call, bytes)) {
+    if (scope && gpuscope_admit(call, domain, queue, request) > 0 && gpuscope_afford(call, scope, bytes)) {
         size_t size = request->size;
         void *handle = gpuscope_create(call, domain, request, &size);
         if (handle)
-            return gpuscope_own_paid(call,
-                                     &(gpuscope_resource){request->allocator->kind, handle, .size = bytes,
-                                                          .needs = needs, .flags = request->flags});
-        gpuscope_refund(call->arena, bytes);
+            return gpuscope_own_paid(
+                call, &(gpuscope_resource){request->allocator->kind, handle, .size = bytes, .needs = needs});
+        gpuscope_refund(scope, bytes);
     }
     gpuscope_let_go(call, needs);
     return NULL;

@@ -1,247 +1,352 @@
-/* Ends a tree of arenas, children first. It loops instead of recursing, so any depth is fine. */
-#include "ending.h"
+/* Ends a tree of scopes, children first. It loops instead of recursing, so any depth is fine.
+ *
+ * An async end fences the queues that its waits would cover. Once they have passed, the same end is made
+ * again, as of the same time, and finds those waits over. */
+#include "end.h"
+#include "base/observer.h"
+#include "base/site.h"
 
-static bool claim(gpuscope_arena *arena, gpuscope_state from)
+void gpuscope_unblock_one(gpuscope_retirement *retirement, const gpuscope_call *call, gpuscope_record *record)
 {
-    if (!atomic_compare_exchange_strong(&arena->state, &from, ARENA_ENDING))
+    const bool is_gate = record->kind->traits & KIND_USER_EVENT;
+    gpuscope_domain *domain = domain_of(record);
+    record->flags |= RECORD_PREPARED;
+    if (is_gate && record->kind->backend->is_set(record->handle))
+        return;
+    const bool is_prepared = gpuscope_prepare(call, record);
+    if (is_gate && domain) {
+        if (!is_prepared)
+            domain->is_lost = true;
+        record->flags |= RECORD_WAITS;
+        gpuscope_distrust_fences(domain);
+        retirement->is_suspect = true;
+    }
+}
+
+static void unblock_all(gpuscope_retirement *retirement, const gpuscope_call *call, gpuscope_list *records)
+{
+    LIST_FOR_EACH_NEWEST (at, records) {
+        if (RECORD_AT(at)->kind->traits & KIND_FIRST &&
+            !(RECORD_AT(at)->flags & (RECORD_PREPARED | RECORD_PARKED)))
+            gpuscope_unblock_one(retirement, call, RECORD_AT(at));
+    }
+}
+
+void gpuscope_unblock(gpuscope_retirement *retirement, gpuscope_list *records, gpuscope_scope *top)
+{
+    if (gpuscope_first_count() == 0)
+        return;
+    unblock_all(retirement, &retirement->call, records);
+    /* The others have been through this, or are going through it on another thread. */
+    bool is_live = true;
+    for (gpuscope_scope *at = top; at && (at = gpuscope_walk(top, at, is_live));) {
+        const gpuscope_call call = call_on(&retirement->call, at);
+        if ((is_live = at->state == SCOPE_LIVE))
+            unblock_all(retirement, &call, &at->records);
+    }
+    retirement->began = clock_now();
+}
+
+bool gpuscope_is_behind_gate(gpuscope_retirement *retirement)
+{
+    if (gpuscope_first_count() == 0)
         return false;
-    atomic_store_explicit(&arena->ender, this_thread(), memory_order_relaxed);
-    return true;
+    bool is_behind = false;
+    FOR_EACH_QUEUE(queue, gpuscope_own_queues(retirement), NULL)
+    is_behind = is_behind || is_gated(queue->domain);
+    FOR_EACH_QUEUE(queue, gpuscope_queues_around(retirement, AROUND_ALL), NULL)
+    is_behind = is_behind || is_gated(queue->domain);
+    LIST_FOR_EACH (at, retirement->outcome.records)
+        is_behind = is_behind || is_gated(domain_of(RECORD_AT(at)));
+    return is_behind;
 }
 
-static void unclaim(gpuscope_arena *arena, gpuscope_state to)
+void gpuscope_empty_spare_slot(const gpuscope_call *call, gpuscope_scope *scope)
 {
-    arena->ender = 0;
-    arena->state = to;
+    const gpuscope_object slot = {.kind = scope->spare_slot_kind, .handle = scope->spare_slot};
+    scope->spare_slot = NULL;
+    if (slot.handle)
+        slot.kind->release(call, &slot);
 }
 
-static gpuscope_arena *claim_pending_child(gpuscope_arena *parent)
+void gpuscope_leave_behind(gpuscope_retirement *retirement, bool is_kept)
 {
-    gpuscope_arena *child = gpuscope_claim_oldest(parent, &parent->pending, 0);
-    return child ? child : gpuscope_claim_oldest(parent, &parent->kept, 0);
-}
-
-/* The next child to end: those that ended earlier, then the newest. Returns the parent itself if a child is
- * being ended further up this thread's stack. */
-static gpuscope_arena *claim_child(gpuscope_arena *parent, uint64_t attempt)
-{
-    for (unsigned rounds = 0;; gpuscope_pause(&rounds)) {
-        mutex_lock(&parent->lock);
-        const bool has_pending = !list_empty(&parent->pending) || !list_empty(&parent->kept);
-        gpuscope_arena *child = list_empty(&parent->children)
-                                    ? NULL
-                                    : CONTAINER_OF(parent->children.prev, gpuscope_arena, sibling);
-        bool decided = false;
-        if (!has_pending) {
-            if (child && child->state == ARENA_NESTED && child->shelved_by == attempt)
-                child = NULL;
-            decided = !child || claim(child, ARENA_LIVE) || claim(child, ARENA_NESTED);
-            if (!decided && child->ender == this_thread()) {
-                child = parent;
-                decided = true;
-            }
+    gpuscope_list *const records = retirement->outcome.records, prompt = EMPTY_LIST(prompt);
+    gpuscope_scope *scope = retirement->scope;
+    const uint64_t since = retirement->since;
+    for (gpuscope_list *at = records->next, *next; at != records; at = next) {
+        gpuscope_record *record = RECORD_AT(at);
+        const unsigned traits = record->kind->traits;
+        next = at->next;
+        if (traits & KIND_SETTING || (is_kept && traits & KIND_CLEAN_UP && !record->kind->needs)) {
+            list_remove(at);
+            list_add_newest(&prompt, at);
+        } else if (is_kept) {
+            record->flags |= RECORD_KEPT;
         }
-        mutex_unlock(&parent->lock);
-        if (decided || (has_pending && (child = claim_pending_child(parent))))
+    }
+    if (list_empty(&prompt))
+        return;
+    gpuscope_retire_list(retirement, &prompt, since);
+    gpuscope_turn_to(retirement, records, scope, since);
+}
+
+static gpuscope_progress await_fences(const gpuscope_call *call, gpuscope_scope *scope,
+                                      gpuscope_patience patience)
+{
+    gpuscope_queue_set own = {0};
+    const gpuscope_queue_set *const sets[] = {&own, &scope->pending.awaited};
+    gpuscope_gather_own(scope, 0, &own);
+    bool is_ahead = false;
+    for (size_t i = 0; i < 2; i++) {
+        FOR_EACH_QUEUE(queue, sets[i], NULL)
+        {
+            if (!is_ahead || patience == WAIT_FENCE)
+                is_ahead |= gpuscope_wait(call, queue, scope->pending.since, patience) == FENCE_AHEAD;
+        }
+    }
+    gpuscope_clear_set(&own);
+    return is_ahead ? FENCE_AHEAD : FENCE_PASSED;
+}
+
+static void choose_awaited(gpuscope_retirement *retirement, gpuscope_scope *scope, unsigned needs)
+{
+    gpuscope_queue_set *awaited = &scope->pending.awaited;
+    bool has_own = false;
+    FOR_EACH_QUEUE(queue, gpuscope_own_queues(retirement), NULL)
+    has_own |= queue->domain->backend->flush != NULL;
+    if (needs & (NEED_AROUND | NEED_DEVICE) || (needs & NEED_FLUSH && !has_own))
+        gpuscope_gather_around(scope, AROUND_ALL, awaited);
+    else if (needs & NEED_REST)
+        gpuscope_gather_around(scope, AROUND_SCRATCH, awaited);
+    const gpuscope_domain *last = NULL;
+    for (gpuscope_list *at = scope->records.next; needs & NEED_EVERY && at != &scope->records;
+         at = at->next) {
+        gpuscope_domain *domain = domain_of(RECORD_AT(at));
+        if (domain == last || !(gpuscope_needs(retirement, RECORD_AT(at)) & NEED_EVERY))
+            continue;
+        last = domain;
+        FOR_EACH_QUEUE(queue, &(const gpuscope_queue_set){.is_all = true}, domain)
+        {
+            if (gpuscope_capture_of(&retirement->call, queue) != CAPTURE_ACTIVE)
+                gpuscope_add_to_set(awaited, queue);
+        }
+    }
+}
+
+static void fence_scope(gpuscope_retirement *retirement, gpuscope_scope *scope, gpuscope_contents contents,
+                        gpuscope_children children)
+{
+    gpuscope_pending *pending = &scope->pending;
+    choose_awaited(retirement, scope, contents.needs);
+    gpuscope_leave_behind(retirement, false);
+    pending->since = retirement->since;
+    pending->weight = weight_of(contents.bytes) + children.weight;
+    /* Its descendants may have any. */
+    pending->runs_clean_ups =
+        contents.traits & KIND_CLEAN_UP || children.pending_count > 0 || children.has_kept;
+    pending->blocks = contents.traits & KIND_BLOCKS || contents.needs & NEED_DEVICE;
+    await_fences(&retirement->call, scope, WAIT_FENCE);
+}
+
+/* A borrowed stream cannot be retained, so its last borrower may have to wait for it, and to free its pool.
+ */
+static bool ends_a_stream(gpuscope_scope *scope)
+{
+    bool ends = false;
+    LIST_FOR_EACH (at, &scope->records) {
+        gpuscope_known_queue *queue = queue_kept_by(RECORD_AT(at));
+        if (!queue || !(queue->record.flags & RECORD_NOT_OURS))
+            continue;
+        const gpuscope_pool_facts pool = gpuscope_facts_of_pool(&queue->pool);
+        ends |= queue->record.users <= 1U + pool.has_blocks_out &&
+                (!pool.is_empty || queue->reliers > 0 || queue->pool.watchers > 0);
+    }
+    return ends;
+}
+
+static void turn_to_scope(gpuscope_retirement *retirement, gpuscope_scope *scope)
+{
+    const bool is_resumed = scope->pending.since != 0 && !is_kept(scope);
+    retirement->call.arena = handle_in(scope->slot);
+    gpuscope_turn_to(retirement, &scope->records, scope,
+                     is_resumed ? scope->pending.since : later_of(retirement->began, retirement->floor));
+    retirement->is_whole = true;
+}
+
+static void keep(gpuscope_retirement *retirement, gpuscope_scope *scope)
+{
+    gpuscope_leave_behind(retirement, true);
+    scope->pending.since = NEVER;
+    scope->pending.weight = 0;
+}
+
+/* For a claimed scope with no live or pending children but those that an async end leaves. Returns a kept
+ * child that must end first, or NULL. */
+static gpuscope_scope *finish(gpuscope_retirement *retirement, gpuscope_scope *scope, gpuscope_result *result)
+{
+    const bool is_first_time = scope->pending.since == 0;
+    const bool is_async = is_first_time && retirement->is_async;
+    const gpuscope_children children = gpuscope_ended_children(scope);
+    turn_to_scope(retirement, scope);
+    gpuscope_contents contents = gpuscope_prepare_all(retirement);
+    if (contents.bytes > scope->traced_bytes)
+        scope->traced_bytes = contents.bytes;
+    gpuscope_merge_uses(scope);
+    *result = END_LEFT;
+    if (is_first_time && !retirement->is_in_capture &&
+        gpuscope_is_inside_capture(retirement, contents.needs | (children.has_kept ? NEED_DEVICE : 0))) {
+        if (scope->tree.parent) {
+            keep(retirement, scope);
+            return NULL;
+        }
+        retirement->is_in_capture = true;
+    }
+    if (children.has_kept && !is_async)
+        return gpuscope_claim_kept(scope);
+    if (is_async && ends_a_stream(scope))
+        contents.traits |= KIND_BLOCKS;
+    if (is_async &&
+        (contents.needs & (NEED_WAITS | NEED_FLUSH) || contents.traits & (KIND_CLEAN_UP | KIND_BLOCKS) ||
+         children.pending_count > 0 || children.has_kept)) {
+        fence_scope(retirement, scope, contents, children);
+        return NULL;
+    }
+    scope->route.borrows = NULL;
+    gpuscope_retire(retirement, contents);
+    gpuscope_empty_spare_slot(&retirement->call, scope);
+    *result = END_DONE;
+    return NULL;
+}
+
+static void close_scope(gpuscope_scope *scope)
+{
+    if (scope->trace)
+        gpuscope_the_observer->scope_ends(scope->trace, scope->label ? scope->label : scope->name,
+                                          scope->site, scope->traced_bytes);
+    scope->trace = NULL;
+    PUBLISH(scope->slot->open, 0);
+    if (scope->failure.status != GPUSCOPE_OK || scope->failure.untold != GPUSCOPE_OK)
+        gpuscope_leave_untold(scope->tree.parent, gpuscope_take_untold(scope, false));
+}
+
+void gpuscope_leave_or_dispose(gpuscope_scope *scope, gpuscope_result result, bool as_oldest)
+{
+    const bool was_open = scope->slot->open != 0;
+    close_scope(scope);
+    if (result == END_LEFT) {
+        /* The plugin that began it may be unloaded. */
+        if (was_open) {
+            const char *name = keep_site(scope->name);
+            lock_scope(scope);
+            scope->name = name;
+            unlock_scope(scope);
+        }
+        gpuscope_leave_pending(scope, as_oldest);
+        return;
+    }
+    void (*const after_root)(void) = scope->after_root;
+    if (scope->pending.since != 0)
+        gpuscope_forget_pending_scope(scope);
+    if (!list_empty(&scope->uses.all))
+        gpuscope_drop_uses(scope);
+    if (scope->meter)
+        gpuscope_close_meter(scope);
+    gpuscope_remove_scope(scope);
+    if (after_root)
+        after_root();
+}
+
+/* Whether a claimed pending scope can be completed. One that a capture holds up is kept instead. */
+static bool is_ready(gpuscope_retirement *retirement, gpuscope_scope *scope)
+{
+    const gpuscope_call call = call_on(&retirement->call, scope);
+    const bool blocks = retirement->readiness >= WAIT_BLOCK;
+    if (await_fences(&call, scope, retirement->readiness) == FENCE_PASSED || retirement->must_not_hang)
+        return true;
+    if (blocks) {
+        turn_to_scope(retirement, scope);
+        keep(retirement, scope);
+    }
+    return false;
+}
+
+/* The next child to end: those that are pending, then the newest live one. Returns the parent itself if a
+ * child is being ended further up this thread's stack. */
+static gpuscope_scope *claim_child(const gpuscope_retirement *retirement, gpuscope_scope *parent)
+{
+    for (unsigned rounds = 0; parent->tree.has_had_children; gpuscope_pause(&rounds)) {
+        uintptr_t ender;
+        gpuscope_scope *child = retirement->is_async ? NULL : gpuscope_claim_pending(parent, 0);
+        if (child || (child = gpuscope_claim_newest(parent, &ender)))
             return child;
-    }
-}
-
-static void close_arena(gpuscope_arena *arena)
-{
-    if (arena->trace_start)
-        gpuscope_trace_end(arena);
-    atomic_store_explicit(&arena->closed, true, memory_order_release);
-}
-
-static void dispose(gpuscope_arena *arena)
-{
-    gpuscope_arena *parent = arena->parent;
-    close_arena(arena);
-    gpuscope_drop_uses(arena);
-    gpuscope_leave_untold(parent, gpuscope_take_untold(arena));
-    if (parent) {
-        gpuscope_lock_parent(arena);
-        list_remove(&arena->sibling);
-        gpuscope_pass_spare_cells(arena, parent);
-        mutex_unlock(&parent->lock);
-    } else {
-        gpuscope_pass_spare_cells(arena, NULL);
-        mutex_lock(&world.lock);
-        gpuscope_remove_root(arena);
-        mutex_unlock(&world.lock);
-    }
-    atomic_store_explicit(&arena->state, ARENA_ENDED, memory_order_release);
-    gpuscope_drop_arena(arena);
-}
-
-/* Leaves a child that is not ready in its parent, behind those still to be tried. */
-static void shelve(gpuscope_arena *arena, gpuscope_verdict verdict, uint64_t attempt)
-{
-    gpuscope_arena *parent = arena->parent;
-    close_arena(arena);
-    gpuscope_leave_untold(parent, gpuscope_take_untold(arena));
-    parent->children_verdict = worse(parent->children_verdict, verdict);
-    gpuscope_lock_parent(arena);
-    list_remove(&arena->sibling);
-    list_add_oldest(&parent->children, &arena->sibling);
-    arena->shelved_by = attempt;
-    unclaim(arena, ARENA_NESTED);
-    mutex_unlock(&parent->lock);
-}
-
-/* False if the caller is a clean-up of an arena in this tree, which then stays live. */
-static bool end_tree(gpuscope_ending *ending, gpuscope_arena *top, gpuscope_verdict *verdict)
-{
-    uint64_t attempt = 0;
-    top->children_verdict = SETTLED;
-    for (gpuscope_arena *at = top;;) {
-        gpuscope_arena *child = claim_child(at, attempt);
-        if (child == at) {
-            for (; at != top; at = at->parent)
-                unclaim(at, ARENA_LIVE);
-            return false;
-        }
-        if (child) {
-            at = child;
-            at->children_verdict = SETTLED;
-            continue;
-        }
-        if (at->trace_start && at->bytes > at->trace_bytes)
-            at->trace_bytes = at->bytes;
-        ending->call.arena = at;
-        ending->ran_clean_up = false;
-        *verdict = gpuscope_retire(ending, at->children_verdict);
-        /* A clean-up may have begun children. */
-        if (ending->ran_clean_up && *verdict == SETTLED && gpuscope_has_children(at))
-            continue;
-        if (at == top)
-            return true;
-        gpuscope_arena *parent = at->parent;
-        if (*verdict == SETTLED)
-            dispose(at);
-        else
-            shelve(at, *verdict, attempt ? attempt : (attempt = clock_tick()));
-        at = parent;
-    }
-}
-
-/* A root has no parent to leave its contents with. Returns true if another root took them. */
-static bool escape_captures(gpuscope_ending *ending, gpuscope_arena *root, bool abandon)
-{
-    bool fostered = false;
-    gpuscope_cursor all = gpuscope_queues_in(NULL);
-    for (gpuscope_queue *queue; (queue = gpuscope_next_queue(&all));) {
-        if (fostered || !gpuscope_is_capturing(&ending->call, queue))
-            continue;
-        if (!abandon)
-            fostered = gpuscope_foster(root, queue, false);
-        else if (!(queue->record.flags & RECORD_FOREIGN) && !gpuscope_foster(root, queue, true))
-            backend_of(queue)->abandon_capture(&ending->call, queue); /* nobody is left to end it */
-    }
-    return fostered;
-}
-
-/* False if it was refused. Otherwise the arena is still claimed, and `*verdict` says whether it is empty. */
-static bool attempt_end(const gpuscope_call *call, gpuscope_arena *top, gpuscope_patience patience,
-                        bool ignore_gates, gpuscope_verdict *verdict)
-{
-    gpuscope_ending ending;
-    for (int round = 0;; round++) {
-        ending = (gpuscope_ending){.call = {call->site, call->name, top, NULL},
-                                   .patience = top->parent ? patience : END_WAIT,
-                                   .ignore_gates = ignore_gates || !top->parent,
-                                   .hopeless = round == 2};
-        ending.suspect = world.first_count > 0 && !top->closed && gpuscope_unblock(call, top);
-        ending.began = clock_now();
-        if (!end_tree(&ending, top, verdict))
-            return false;
-        if (*verdict == SETTLED || top->parent || escape_captures(&ending, top, round == 0))
+        if (ender == this_thread())
+            return parent;
+        if (ender == 0 && (retirement->is_async || gpuscope_ended_children(parent).pending_count == 0))
             break;
     }
-    top->needs_patience = ending.needs_patience;
-    /* Each new guest is an occasion to see the old ones off, unless this end is such an occasion itself. */
-    if (ending.left_guest && top->parent && !top->closed && !(top->is_fragment && patience == END_ASYNC))
-        gpuscope_reap_guests(call, top->parent);
-    return true;
+    return NULL;
 }
 
-typedef enum {
-    TELL_CALLER,
-    TELL_PARENTS_END,
-    TELL_PARENT
-} audience;
-
-static gpuscope_status end(const gpuscope_call *call, gpuscope_arena *arena, gpuscope_patience patience,
-                           audience told)
+/* Gives up the claims on the scopes from `at` up to `top`. */
+static void unclaim(gpuscope_scope *at, const gpuscope_scope *top)
 {
-    gpuscope_verdict verdict;
-    if (!attempt_end(call, arena, patience, false, &verdict)) {
-        unclaim(arena, ARENA_LIVE);
-        return gpuscope_raise(&(gpuscope_call){call->site, call->name, arena, NULL}, GPUSCOPE_INVALID, 0,
-                              "a clean-up cannot end an ancestor of its own arena");
+    for (gpuscope_scope *parent; at != top; at = parent) {
+        parent = at->tree.parent;
+        if (at->pending.since != 0)
+            gpuscope_leave_or_dispose(at, END_LEFT, true);
+        else
+            at->state = SCOPE_LIVE;
     }
-    const gpuscope_status status = told == TELL_PARENTS_END ? GPUSCOPE_OK : gpuscope_take_untold(arena);
-    if (told == TELL_PARENT)
-        gpuscope_pass_failure(arena, status);
-    if (verdict == SETTLED) {
-        dispose(arena);
-        return status;
+}
+
+static gpuscope_result end_under(gpuscope_retirement *retirement, gpuscope_scope *top, bool ends_top)
+{
+    gpuscope_result result = END_LEFT;
+    /* The result is END_DONE when the scope at hand has been emptied. */
+    for (gpuscope_scope *at = top;;) {
+        gpuscope_scope *child = claim_child(retirement, at);
+        if (child == at) {
+            unclaim(at, top);
+            return END_REFUSED;
+        }
+        if (!child && at == top && !ends_top)
+            return END_DONE;
+        if (!child && result != END_DONE) {
+            retirement->ran_clean_up = false;
+            child = finish(retirement, at, &result);
+            /* A clean-up may have begun children. */
+            if (!child && result == END_DONE && retirement->ran_clean_up && at->tree.has_had_children)
+                continue;
+        } else if (child && child->pending.since != 0 && !is_ready(retirement, child)) {
+            const bool goes_on = is_kept(child);
+            unclaim(child, goes_on ? at : top);
+            if (!goes_on)
+                return END_LEFT;
+            continue;
+        }
+        if (!child && at == top)
+            return result;
+        if (!child) {
+            child = at->tree.parent;
+            gpuscope_leave_or_dispose(at, result, false);
+        }
+        at = child;
+        result = END_LEFT;
     }
-    if (!awaits_graph(arena))
-        gpuscope_limit_pending(call, arena->parent, gpuscope_weigh(arena));
-    close_arena(arena);
-    gpuscope_pend(arena, false);
-    return status;
 }
 
-static gpuscope_status end_live(const gpuscope_call *call, gpuscope_patience patience, audience told)
+gpuscope_result gpuscope_end_children(gpuscope_retirement *retirement, gpuscope_scope *top)
 {
-    gpuscope_arena *arena = call->arena;
-    if (!arena)
-        return GPUSCOPE_OK;
-    if (!is_real(arena) || !claim(arena, ARENA_LIVE))
-        return gpuscope_status_of(arena);
-    return end(call, arena, patience, told);
+    return end_under(retirement, top, false);
 }
 
-gpuscope_status gpuscope_end(const char *site, gpuscope_arena *arena)
+gpuscope_result gpuscope_end_tree(gpuscope_retirement *retirement, gpuscope_scope *top)
 {
-    return end_live(GPUSCOPE_CALL("arena_end"), END_WAIT, TELL_CALLER);
-}
-
-gpuscope_status gpuscope_end_async(const char *site, gpuscope_arena *arena)
-{
-    return end_live(GPUSCOPE_CALL("arena_end_async"), END_ASYNC, TELL_CALLER);
-}
-
-void gpuscope_scope_exit_(gpuscope_arena *const *variable)
-{
-    gpuscope_arena *arena = *variable;
-    if (!is_real(arena))
-        return;
-    if (arena->state == ARENA_LIVE)
-        end_live(&(gpuscope_call){arena->site, "ARENA_SCOPE", arena, NULL}, END_WAIT, TELL_PARENTS_END);
-    gpuscope_drop_arena(arena);
-}
-
-gpuscope_status gpuscope_end_fragment(const gpuscope_call *call, gpuscope_arena *fragment,
-                                      gpuscope_patience patience, bool sticks)
-{
-    return end(call, fragment, patience,
-               sticks                  ? TELL_PARENT
-               : patience == END_ASYNC ? TELL_PARENTS_END
-                                       : TELL_CALLER);
-}
-
-bool gpuscope_complete(const gpuscope_call *call, gpuscope_arena *arena, gpuscope_patience patience,
-                       bool ignore_gates, gpuscope_status *status)
-{
-    gpuscope_verdict verdict = LATER;
-    attempt_end(call, arena, patience, ignore_gates, &verdict);
-    if (*status == GPUSCOPE_OK)
-        *status = arena->untold;
-    if (verdict == SETTLED)
-        dispose(arena);
-    return verdict == SETTLED;
+    if (top->pending.since != 0 && !is_kept(top) && !is_ready(retirement, top))
+        return END_LEFT;
+    const gpuscope_result result = end_under(retirement, top, true);
+    retirement->call.arena = handle_in(top->slot);
+    gpuscope_turn_to(retirement, NULL, NULL, 0);
+    return result;
 }

@@ -1,5 +1,5 @@
 /* Sticky failures, their messages, and the handler. */
-#include "core.h"
+#include "scope.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -56,24 +56,38 @@ static size_t compose(char *text, size_t room, const gpuscope_call *call, const 
     return length;
 }
 
-/* Takes the message if this is the arena's first failure. The arena is locked. */
-static void stick(gpuscope_arena *arena, gpuscope_status status, int native, char **message)
+/* Takes the message if this is the scope's first failure. Returns the settings to report it by. */
+static gpuscope_settings stick(gpuscope_scope *scope, gpuscope_status status, int native, char **message)
 {
-    if (arena->untold == GPUSCOPE_OK)
-        arena->untold = status;
-    if (arena->status != GPUSCOPE_OK)
-        return;
-    arena->native_error = native;
-    arena->message = *message;
-    *message = NULL;
-    arena->status = status;
+    gpuscope_failure *failure = &scope->failure;
+    lock_scope(scope);
+    if (failure->untold == GPUSCOPE_OK)
+        failure->untold = status;
+    if (failure->status == GPUSCOPE_OK) {
+        failure->native = native;
+        failure->message = *message;
+        *message = NULL;
+        failure->status = status;
+    }
+    const gpuscope_settings settings = scope->settings;
+    unlock_scope(scope);
+    return settings;
+}
+
+/* Such an arena stands for a failure that has been reported, or cannot be. */
+static bool is_silent(const gpuscope_arena *arena)
+{
+    return (uintptr_t)arena == OUT_OF_MEMORY_HANDLE || gpuscope_is_inherited(arena);
 }
 
 GPUSCOPE_PRINTF_(5, 0)
 static void raise_with(const gpuscope_call *call, gpuscope_status status, int native, const char *error_name,
                        const char *format, va_list arguments)
 {
-    gpuscope_arena *arena = call->arena;
+    ASSERT_UNLOCKED();
+    gpuscope_outcome *outcome = call->outcome;
+    if (outcome && outcome->failure == GPUSCOPE_OK)
+        outcome->failure = status;
     if (call->subject)
         call->subject->flags |= RECORD_TROUBLED;
     char brief[SHORT_MESSAGE];
@@ -89,13 +103,11 @@ static void raise_with(const gpuscope_call *call, gpuscope_status status, int na
     if (told)
         memcpy(told, kept, size);
 
-    gpuscope_settings settings = {.handler = arena && arena->generation != 0 ? NULL : gpuscope_print_failure};
-    if (is_real(arena)) {
-        mutex_lock(&arena->lock);
-        stick(arena, status, native, &kept);
-        settings = arena->settings;
-        mutex_unlock(&arena->lock);
-    }
+    gpuscope_scope *scope = find_readable(call->arena);
+    const gpuscope_settings settings =
+        scope ? stick(scope, status, native, &kept)
+              : (gpuscope_settings){.handler =
+                                        gpuscope_is_inherited(call->arena) ? NULL : gpuscope_print_failure};
     if (settings.handler)
         settings.handler(status, native, told ? told : brief, settings.handler_data);
     free(kept);
@@ -126,10 +138,37 @@ bool gpuscope_check(const gpuscope_call *call, const gpuscope_backend *backend, 
     return false;
 }
 
+static void note_missed_try(const gpuscope_arena *arena)
+{
+    gpuscope_scope *scope = find_scope(arena);
+    if (!scope)
+        return;
+    scope->failure.missed_a_try = true;
+    mark(scope, MARK_RELIES);
+}
+
+bool gpuscope_may_try_(const char *site, gpuscope_arena *arena)
+{
+    const bool is_ready = gpuscope_ready(GPUSCOPE_CALL("a try"));
+    if (!is_ready)
+        note_missed_try(arena);
+    return is_ready;
+}
+
+bool gpuscope_tried(const gpuscope_call *call, const gpuscope_backend *backend, int error, const char *text)
+{
+    if (error == 0 || error == GPUSCOPE_SKIPPED_)
+        return error == 0;
+    note_missed_try(call->arena);
+    return gpuscope_check(call, backend, error, "%s", text);
+}
+
 gpuscope_status gpuscope_fail(const char *site, gpuscope_arena *arena, const char *format, ...)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_fail");
-    if (gpuscope_usable(call) && gpuscope_given(call, format, "format")) {
+    if (!gpuscope_usable(call))
+        return gpuscope_refusal(arena);
+    if (gpuscope_given(call, format, "format")) {
         va_list arguments;
         va_start(arguments, format);
         raise_with(call, GPUSCOPE_USER_ERROR, 0, NULL, format, arguments);
@@ -143,19 +182,50 @@ gpuscope_status gpuscope_out_of_memory(const gpuscope_call *call)
     return gpuscope_raise(call, GPUSCOPE_OUT_OF_MEMORY, 0, "out of host memory");
 }
 
-void gpuscope_orphan_failure(const gpuscope_call *call)
+void gpuscope_left_alone(const gpuscope_call *call, gpuscope_record *record)
 {
-    gpuscope_arena *parent = call->arena;
-    gpuscope_arena stand_in = {.generation = world.generation, .settings.handler = gpuscope_print_failure};
-    if (parent) {
-        mutex_lock(&parent->lock);
-        stand_in.settings = parent->settings;
-        mutex_unlock(&parent->lock);
-        /* The shared stand-in cannot know whether its end is checked, so the parent always hears. */
-        gpuscope_leave_untold(parent, GPUSCOPE_OUT_OF_MEMORY);
+    gpuscope_raise(&(gpuscope_call){call->site, call->name, call->arena, record, call->outcome},
+                   GPUSCOPE_IN_USE, 0, "left alone, since %s",
+                   record->flags & RECORD_BURDENED ? "something over it could not be released"
+                                                   : "the device's work could not be waited for");
+    record->flags |= RECORD_NOT_OURS;
+}
+
+void gpuscope_orphan_failure(const gpuscope_call *call, gpuscope_scope *parent)
+{
+    const gpuscope_settings settings =
+        parent ? gpuscope_settings_of(parent) : (gpuscope_settings){.handler = gpuscope_print_failure};
+    /* The shared stand-in cannot know whether its end is checked, so the parent always hears. */
+    gpuscope_leave_untold(parent, GPUSCOPE_OUT_OF_MEMORY);
+    char message[SHORT_MESSAGE];
+    snprintf(message, sizeof message, "%s: %s: out of host memory", call->site ? call->site : "?",
+             call->name);
+    if (settings.handler)
+        settings.handler(GPUSCOPE_OUT_OF_MEMORY, 0, message, settings.handler_data);
+}
+
+void gpuscope_inherit_failure(gpuscope_scope *child, gpuscope_scope *parent)
+{
+    lock_scope(parent);
+    lock_scope(child);
+    child->failure.native = parent->failure.native;
+    child->failure.message = parent->failure.message ? strdup(parent->failure.message) : NULL;
+    child->failure.status = parent->failure.status;
+    child->failure.is_parents = child->failure.status != GPUSCOPE_OK;
+    unlock_scope(child);
+    unlock_scope(parent);
+}
+
+void gpuscope_add_to_message(gpuscope_scope *scope, const char *note)
+{
+    lock_scope(scope);
+    char *message = scope->failure.message;
+    const size_t length = message ? strlen(message) : 0, size = strlen(note) + 1;
+    if (message && (message = realloc(message, length + size))) {
+        memcpy(message + length, note, size);
+        scope->failure.message = message;
     }
-    gpuscope_out_of_memory(&(gpuscope_call){call->site, call->name, &stand_in, NULL});
-    free(stand_in.message);
+    unlock_scope(scope);
 }
 
 bool gpuscope_given(const gpuscope_call *call, const void *argument, const char *what)
@@ -175,109 +245,93 @@ void *gpuscope_calloc(const gpuscope_call *call, size_t size)
 
 bool gpuscope_usable(const gpuscope_call *call)
 {
-    if (!gpuscope_given(call, call->arena, "arena") || !is_real(call->arena))
-        return false;
-    if (call->arena->closed)
+    if (find_scope(call->arena))
+        return true;
+    if (gpuscope_given(call, call->arena, "arena") && !is_silent(call->arena))
         gpuscope_raise(call, GPUSCOPE_INVALID, 0, "the arena has ended");
-    return !call->arena->closed;
+    return false;
 }
 
 bool gpuscope_ready(const gpuscope_call *call)
 {
-    const gpuscope_arena *arena = call->arena;
-    if (is_real(arena) && (arena->status != GPUSCOPE_OK || !arena->closed))
-        return arena->status == GPUSCOPE_OK;
-    return gpuscope_usable(call);
+    const gpuscope_scope *scope = find_readable(call->arena);
+    return (!scope || scope->failure.status == GPUSCOPE_OK) && gpuscope_usable(call);
 }
 
-bool gpuscope_is_inherited(const gpuscope_arena *arena)
+gpuscope_status gpuscope_refusal(const gpuscope_arena *arena)
 {
-    return arena && arena->generation != 0 && !is_real(arena);
+    return (uintptr_t)arena == OUT_OF_MEMORY_HANDLE ? GPUSCOPE_OUT_OF_MEMORY : GPUSCOPE_INVALID;
 }
 
 gpuscope_status gpuscope_status_of(const gpuscope_arena *arena)
 {
-    return !arena || gpuscope_is_inherited(arena) ? GPUSCOPE_INVALID : arena->status;
-}
-
-static gpuscope_mutex *lock_of(const gpuscope_arena *arena)
-{
-    const union {
-        const gpuscope_mutex *given;
-        gpuscope_mutex *lockable;
-    } lock = {&arena->lock};
-    return lock.lockable;
+    const gpuscope_scope *scope = find_readable(arena);
+    return scope ? scope->failure.status : gpuscope_refusal(arena);
 }
 
 int gpuscope_native_error(const gpuscope_arena *arena)
 {
-    if (!is_real(arena))
+    gpuscope_scope *scope = find_readable(arena);
+    if (!scope)
         return 0;
-    mutex_lock(lock_of(arena));
-    const int native = arena->native_error;
-    mutex_unlock(lock_of(arena));
+    lock_scope(scope);
+    const int native = scope->failure.native;
+    unlock_scope(scope);
     return native;
 }
 
 const char *gpuscope_message(const gpuscope_arena *arena)
 {
-    if (!is_real(arena)) {
+    gpuscope_scope *scope = find_readable(arena);
+    if (!scope) {
         return !arena                         ? "the arena is NULL"
                : gpuscope_is_inherited(arena) ? "the arena belongs to the process that forked this one"
-                                              : "arena_begin: out of host memory";
+               : is_silent(arena)             ? "arena_begin: out of host memory"
+                                              : "the arena has ended";
     }
-    mutex_lock(lock_of(arena));
-    const char *message = arena->status == GPUSCOPE_OK ? ""
-                          : arena->message             ? arena->message
-                                                       : gpuscope_status_name(arena->status);
-    mutex_unlock(lock_of(arena));
+    const gpuscope_failure *failure = &scope->failure;
+    lock_scope(scope);
+    const char *message = failure->status == GPUSCOPE_OK ? ""
+                          : failure->message             ? failure->message
+                                                         : gpuscope_status_name(failure->status);
+    unlock_scope(scope);
     return message;
 }
 
 void gpuscope_clear_error(gpuscope_arena *arena)
 {
-    if (!is_real(arena))
+    gpuscope_scope *scope = find_scope(arena);
+    if (!scope)
         return;
-    mutex_lock(&arena->lock);
-    free(arena->message);
-    arena->message = NULL;
-    arena->native_error = 0;
-    arena->status = GPUSCOPE_OK;
-    arena->untold = arena->untold_by_children;
-    mutex_unlock(&arena->lock);
+    gpuscope_failure *failure = &scope->failure;
+    lock_scope(scope);
+    free(failure->message);
+    failure->message = NULL;
+    failure->native = 0;
+    failure->status = GPUSCOPE_OK;
+    failure->untold = failure->untold_by_children;
+    failure->is_parents = false;
+    unlock_scope(scope);
 }
 
-gpuscope_status gpuscope_take_untold(gpuscope_arena *arena)
+gpuscope_status gpuscope_take_untold(gpuscope_scope *scope, bool is_told)
 {
-    const gpuscope_status status = arena->untold;
-    arena->untold = arena->untold_by_children = GPUSCOPE_OK;
+    gpuscope_failure *failure = &scope->failure;
+    lock_scope(scope);
+    const gpuscope_status status = is_told && failure->is_parents ? failure->status : failure->untold;
+    failure->untold = failure->untold_by_children = GPUSCOPE_OK;
+    unlock_scope(scope);
     return status;
 }
 
-void gpuscope_leave_untold(gpuscope_arena *parent, gpuscope_status status)
+void gpuscope_leave_untold(gpuscope_scope *parent, gpuscope_status status)
 {
     if (!parent || status == GPUSCOPE_OK)
         return;
-    mutex_lock(&parent->lock);
-    if (parent->untold == GPUSCOPE_OK)
-        parent->untold = status;
-    if (parent->untold_by_children == GPUSCOPE_OK)
-        parent->untold_by_children = status;
-    mutex_unlock(&parent->lock);
-}
-
-void gpuscope_pass_failure(gpuscope_arena *fragment, gpuscope_status status)
-{
-    if (status == GPUSCOPE_OK)
-        return;
-    mutex_lock(&fragment->parent->lock);
-    stick(fragment->parent, status, fragment->native_error, &fragment->message);
-    mutex_unlock(&fragment->parent->lock);
-}
-
-void gpuscope_left_alone(const gpuscope_call *call)
-{
-    gpuscope_raise(call, GPUSCOPE_IN_USE, 0, "left alone, since %s",
-                   call->subject->flags & RECORD_BURDENED ? "something over it could not be released"
-                                                          : "the device's work could not be waited for");
+    lock_scope(parent);
+    if (parent->failure.untold == GPUSCOPE_OK)
+        parent->failure.untold = status;
+    if (parent->failure.untold_by_children == GPUSCOPE_OK)
+        parent->failure.untold_by_children = status;
+    unlock_scope(parent);
 }

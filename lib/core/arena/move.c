@@ -1,173 +1,272 @@
-/* Gives resources to another arena. */
-#include "core.h"
+/* Gives resources to another scope, with the queues that they may be in use on. */
+#include "acquire.h"
 
-/* Makes the queues that a moved resource may be in use on the destination's own. */
-static bool carry_queues(const gpuscope_call *call, gpuscope_arena *to, gpuscope_cursor queues,
-                         const gpuscope_domain *domain, bool has_scratch)
-{
-    bool carried = true;
-    for (gpuscope_queue *queue; (queue = gpuscope_next_queue(&queues));) {
-        if (!carried || !gpuscope_reaches(queue, domain))
-            continue;
-        const gpuscope_use *old = queues.set == QUEUES_OWN ? use_at(&queues) : NULL;
-        mutex_lock(queues.lock);
-        /* An owned queue is waited for when it goes, so it need not be kept any longer. A foreign one that
-         * cannot be retained is kept only for scratch, since its owner expects to be rid of it. */
-        const bool can_keep = has_scratch || !(queue->record.flags & RECORD_NOT_OURS);
-        const bool borrowed = can_keep && old && old->holds > 0 && queue->record.flags & RECORD_FOREIGN &&
-                              gpuscope_try_hold(&queue->record);
-        mutex_unlock(queues.lock);
-        gpuscope_use *use = gpuscope_add_use(call, to, queue, borrowed ? USE_BORROWED : USE_WEAK);
-        if (borrowed)
-            gpuscope_let_go(call, &queue->record);
-        carried = use != NULL;
-        if (use && has_scratch && old && old->lent)
-            gpuscope_receive_scratch(call, use, old->arena->lent_until);
-    }
-    return carried;
-}
+/* Holds the foreign queues that a scope has borrowed, for as long as anything that it has moved away lives.
+ */
+static const gpuscope_kind borrows_kind = {.name = "borrows"};
 
 /* What is about to move. */
 typedef struct {
-    gpuscope_domain *domain; /* held; NULL is every domain */
-    bool needs_queues, needs_lineage, has_scratch;
+    unsigned needs;
+    bool has_scratch;
 } luggage;
 
 static void pack(luggage *packed, const gpuscope_record *record)
 {
-    packed->needs_queues |= (record->kind->needs & ~(unsigned)NEED_QUIET) != 0;
-    packed->needs_lineage |= (record->kind->needs & NEED_LINEAGE) != 0;
-    packed->has_scratch |= record->flags & RECORD_POOLED || record->kind->needs & NEED_JOIN;
+    const unsigned flags = record->flags;
+    packed->needs |= record->kind->needs & ~(unsigned)NEED_QUIET;
+    packed->needs |= (flags & (RECORD_POOLED | RECORD_CONFINED)) == RECORD_POOLED ? NEED_AROUND : 0;
+    packed->has_scratch |= flags & RECORD_POOLED || record->kind->needs & NEED_JOIN;
 }
 
-static bool carry(const gpuscope_call *call, gpuscope_arena *to, const luggage *packed)
+/* A stream that cannot be retained is kept only for scratch, since its owner expects to be rid of it. */
+static bool is_kept_for(const luggage *packed, gpuscope_known_queue *queue)
 {
-    gpuscope_arena *from = call->arena;
-    bool carried = !packed->needs_queues || carry_queues(call, to, gpuscope_queues_of(from, QUEUES_OWN),
-                                                         packed->domain, packed->has_scratch);
-    for (gpuscope_arena *above = from->above; carried && packed->needs_lineage && above; above = above->above)
-        carried = carry_queues(call, to, gpuscope_queues_of(above, QUEUES_DIRECT), NULL, false);
+    const unsigned flags = queue->record.flags;
+    return flags & RECORD_FOREIGN && (packed->has_scratch || !(flags & RECORD_NOT_OURS));
+}
+
+/* Returns a record of the scope's, or NULL if there is nothing to hold. */
+static gpuscope_record *bundle_borrows(gpuscope_scope *from, const luggage *packed, bool *has_memory)
+{
+    gpuscope_record *bundle = NULL;
+    lock_scope(from);
+    for (gpuscope_list *at = from->uses.all.next; *has_memory && at != &from->uses.all; at = at->next) {
+        gpuscope_use *use = USE_AT(at, in_all);
+        if (use->holds == 0 || !is_kept_for(packed, use->queue))
+            continue;
+        if (!bundle && (bundle = take_cell(&from->spares))) {
+            *bundle = (gpuscope_record){.place = bundle->place, .users = 1, .kind = &borrows_kind};
+            list_add_oldest(&from->records, &bundle->link);
+        }
+        *has_memory = bundle && gpuscope_attach(bundle, &use->queue->record);
+    }
+    unlock_scope(from);
+    return bundle;
+}
+
+static bool add_all(const gpuscope_call *call, gpuscope_scope *to, const gpuscope_queue_set *queues,
+                    unsigned flags)
+{
+    bool added = true;
+    FOR_EACH_QUEUE(queue, queues, NULL)
+    added = added && gpuscope_add_use(call, to, known_of(queue), flags);
+    return added;
+}
+
+static bool carry_scratch(const gpuscope_call *call, gpuscope_scope *from, gpuscope_scope *to)
+{
+    gpuscope_queue_set homes = {0}, users = {0};
+    gpuscope_gather_own(from, USE_SCRATCH | USE_TAKES, &homes);
+    const bool carried = add_all(call, to, &homes, USE_SCRATCH | USE_TAKES);
+    gpuscope_gather_own(to, 0, &users);
+    gpuscope_gather_around(to, AROUND_SCRATCH, &users);
+    FOR_EACH_QUEUE(home, &homes, NULL)
+    gpuscope_order_behind(call, &users, known_of(home));
+    gpuscope_clear_set(&homes);
+    gpuscope_clear_set(&users);
     return carried;
 }
 
-/* The world's lock and the destination's are held. */
-static void put_in(gpuscope_arena *to, gpuscope_record *record)
+static uint64_t version_between(gpuscope_scope *from, gpuscope_scope *to)
 {
-    record->owner = to;
-    if (record->flags & RECORD_SECONDARY && !is_unindexed(record))
-        gpuscope_index_add(record);
-    link_record(to, record);
-    gpuscope_queue *queue = queue_kept_by(record);
-    gpuscope_use *use = queue ? gpuscope_find_use(to, queue) : NULL;
-    if (use)
-        gpuscope_strengthen_use(use);
-    if (record->kind->traits & KIND_CHOICE) {
-        ((gpuscope_choice *)record)->previous = to->own_device;
-        to->own_device = ((gpuscope_choice *)record)->device;
-    }
+    lock_scope(to);
+    const uint64_t version = to->uses.version;
+    unlock_scope(to);
+    lock_scope(from);
+    const uint64_t both = version + version_of(from) + gpuscope_deep_version.time;
+    unlock_scope(from);
+    return both;
 }
 
-/* Moves the record of `handle`, or with NULL every record that the arena owns. */
-static gpuscope_status move(const gpuscope_call *call, gpuscope_arena *to, const gpuscope_query *query)
+/* Makes the queues the destination's own, unless the last move did. `*borrows` gets what each resource is to
+ * hold. */
+static bool carry(const gpuscope_call *call, gpuscope_scope *from, gpuscope_scope *to, luggage packed,
+                  gpuscope_record **borrows)
 {
-    gpuscope_arena *from = call->arena;
-    gpuscope_list moving;
-    list_init(&moving);
-    lock_both(from);
-    gpuscope_record *only = query ? gpuscope_find_owned(from, *query) : NULL;
-    gpuscope_list *const first = only ? &only->link : from->records.prev;
-    const gpuscope_list *const end = only ? only->link.prev : query ? first : &from->records;
-    size_t bytes = 0;
-    bool inherited = false;
-    for (gpuscope_list *at = first; at != end; at = at->prev) {
-        bytes += RECORD_AT(at)->owner ? bytes_of(RECORD_AT(at)) : 0;
-        inherited |= RECORD_AT(at)->kind->traits & KIND_CHOICE || queue_kept_by(RECORD_AT(at));
+    if (!packed.needs)
+        return true;
+    const unsigned needs = (packed.needs & (NEED_AROUND | NEED_JOIN)) | (packed.has_scratch ? NEED_JOIN : 0);
+    uint64_t version = version_between(from, to);
+    lock_scope(from);
+    const gpuscope_route last = from->route;
+    unlock_scope(from);
+    *borrows = last.borrows;
+    bool carried = true;
+    if (last.to != handle_in(to->slot) || last.version != version || last.needs != needs) {
+        gpuscope_queue_set queues = {0};
+        gpuscope_gather_own(from, 0, &queues);
+        if (needs & NEED_AROUND && to != from->tree.parent)
+            gpuscope_gather_around(from, AROUND_ALL, &queues);
+        carried = add_all(call, to, &queues, needs || packed.needs & NEED_OWN ? USE_RELIED : 0);
+        gpuscope_clear_set(&queues);
+        bool has_memory = true;
+        *borrows = carried ? bundle_borrows(from, &packed, &has_memory) : NULL;
+        if (!has_memory)
+            carried = gpuscope_out_of_memory(call) == GPUSCOPE_OK;
     }
+    carried = carried && (!packed.has_scratch || carry_scratch(call, from, to));
+    version = version_between(from, to);
+    lock_scope(from);
+    if (carried)
+        from->route = (gpuscope_route){handle_in(to->slot), version, needs, *borrows};
+    unlock_scope(from);
+    return carried;
+}
+
+/* The resource of a handle, or else its newest clean-up. The records and the scope are locked. */
+static gpuscope_record *find_to_move(gpuscope_scope *from, const void *handle)
+{
+    gpuscope_record *newest = gpuscope_find_owned(from, (gpuscope_query){.handle = handle}, ANY_RECORD);
+    gpuscope_record *resource =
+        gpuscope_index_owned(from, (gpuscope_query){.handle = handle}, 0, NO_CLEAN_UPS);
+    return resource ? resource : newest;
+}
+
+static void take(gpuscope_scope *from, gpuscope_record *record, gpuscope_list *moving)
+{
+    gpuscope_take_out(from, record);
+    list_add_oldest(moving, &record->link);
+}
+
+/* Takes the records out if their bytes fit. A resource takes along the clean-ups that have it as their data.
+ */
+static gpuscope_meter *take_all(gpuscope_scope *from, gpuscope_scope *to, gpuscope_record *only, size_t bytes,
+                                gpuscope_list *moving)
+{
     gpuscope_refund(from, bytes);
-    const gpuscope_arena *refused = gpuscope_charge(to, bytes, false);
-    if (refused)
-        gpuscope_charge(from, bytes, true);
-    for (gpuscope_list *at = first, *next; !refused && at != end; at = next) {
-        next = at->prev;
-        if (RECORD_AT(at)->owner) {
-            gpuscope_take_out(from, RECORD_AT(at));
-            list_add_oldest(&moving, at);
+    gpuscope_meter *refuser = gpuscope_charge(to, bytes, false);
+    /* Each record is refunded again as it is taken out. */
+    gpuscope_charge(from, bytes, true);
+    if (refuser)
+        return refuser;
+    for (gpuscope_list *at = from->records.prev, *older; !only && at != &from->records; at = older) {
+        older = at->prev;
+        if (RECORD_AT(at)->owner)
+            take(from, RECORD_AT(at), moving);
+    }
+    for (gpuscope_record *clean_up;
+         only && !(only->kind->traits & KIND_CLEAN_UP) &&
+         (clean_up = gpuscope_find_owned(from, (gpuscope_query){.handle = only->handle}, ONLY_CLEAN_UPS));)
+        take(from, clean_up, moving);
+    if (only)
+        take(from, only, moving);
+    return NULL;
+}
+
+/* Returns the traits of the records. The records are locked, and `queues` gets those that they keep known. */
+static unsigned put_in(gpuscope_scope *to, gpuscope_list *moving, gpuscope_queue_set *queues)
+{
+    unsigned traits = 0;
+    lock_scope(to);
+    LIST_FOR_EACH (at, moving) {
+        gpuscope_record *record = RECORD_AT(at);
+        traits |= record->kind->traits;
+        record->owner = to;
+        if (record->kind->traits & KIND_CLEAN_UP)
+            to->unindexed++;
+        else if (record->flags & RECORD_SECONDARY)
+            gpuscope_index_add(record);
+        if (queue_kept_by(record))
+            gpuscope_add_to_set(queues, &queue_kept_by(record)->sync);
+    }
+    list_splice(&to->records, moving);
+    unlock_scope(to);
+    return traits;
+}
+
+#define FOR_EACH_TO_MOVE(at, from, only)                                                                     \
+    for (gpuscope_list * (at) = (only) ? &(only)->link : (from)->records.next; (at) != &(from)->records;     \
+         (at) = (only) ? &(from)->records : (at)->next)
+
+/* Moves the record of `handle`, or with NULL every record that the scope owns. */
+static gpuscope_status move(const gpuscope_call *call, gpuscope_scope *from, gpuscope_scope *to,
+                            const void *handle)
+{
+    luggage packed = {0};
+    lock_both(from);
+    gpuscope_record *only = handle ? find_to_move(from, handle) : NULL, *borrows = NULL;
+    if (only && gpuscope_find_owned(from, (gpuscope_query){.handle = handle}, ONLY_CLEAN_UPS))
+        packed.needs = NEED_OWN | NEED_AROUND;
+    if (only || !handle) {
+        FOR_EACH_TO_MOVE(at, from, only)
+        pack(&packed, RECORD_AT(at));
+    }
+    unlock_both(from);
+    if (from != to && !carry(call, from, to, packed, &borrows))
+        return GPUSCOPE_OUT_OF_MEMORY;
+    if (packed.has_scratch || packed.needs & (NEED_OWN | NEED_AROUND))
+        mark(to, MARK_RELIES);
+
+    gpuscope_list moving = EMPTY_LIST(moving);
+    gpuscope_queue_set queues = {0};
+    size_t bytes = 0;
+    lock_both(from);
+    bool is_possible = !handle || (only = find_to_move(from, handle));
+    if (is_possible) {
+        FOR_EACH_TO_MOVE(at, from, only)
+        {
+            gpuscope_record *record = RECORD_AT(at);
+            bytes += record->owner ? bytes_of(record) : 0;
+            if (borrows && record->owner && record->kind->needs & ~(unsigned)NEED_QUIET)
+                is_possible = is_possible && gpuscope_attach(record, borrows);
         }
     }
-    if (!query && !refused)
-        from->own_device = -1;
-    mutex_unlock(&from->lock);
-    mutex_lock(&to->lock);
-    while (!list_empty(&moving)) {
-        gpuscope_record *record = RECORD_AT(moving.next);
-        list_remove(&record->link);
-        put_in(to, record);
-    }
-    unlock_both(to);
+    gpuscope_meter *refuser = is_possible ? take_all(from, to, only, bytes, &moving) : NULL;
+    unlock_scope(from);
+    const unsigned traits = put_in(to, &moving, &queues);
+    gpuscope_unlock_records();
 
-    if (query && !only)
-        return gpuscope_not_owned(call, query->handle);
-    if (refused)
-        return gpuscope_over_budget(call, refused, bytes);
-    if (inherited) {
-        gpuscope_refresh(from);
-        gpuscope_refresh(to);
+    FOR_EACH_QUEUE(queue, &queues, NULL)
+    {
+        if (!queues.is_all)
+            gpuscope_name_queue(call, to, known_of(queue), false);
     }
-    return GPUSCOPE_OK;
+    gpuscope_clear_set(&queues);
+    if (traits & KIND_SETTING) {
+        gpuscope_update_setting(from);
+        gpuscope_update_setting(to);
+    }
+    if (!is_possible)
+        return handle && !only ? gpuscope_not_owned(call, handle) : gpuscope_out_of_memory(call);
+    return refuser ? gpuscope_over_budget(call, refuser, bytes) : GPUSCOPE_OK;
 }
 
 static gpuscope_status check_ends(const gpuscope_call *call, const gpuscope_arena *to)
 {
     if (!gpuscope_usable(call))
-        return gpuscope_status_of(call->arena);
-    if (is_real(to) && !to->closed)
-        return GPUSCOPE_OK;
-    const bool never_began = to && !is_real(to) && !gpuscope_is_inherited(to);
-    return gpuscope_raise(call, never_began ? GPUSCOPE_OUT_OF_MEMORY : GPUSCOPE_INVALID, 0,
-                          "the destination is not a live arena");
+        return gpuscope_refusal(call->arena);
+    return find_scope(to)
+               ? GPUSCOPE_OK
+               : gpuscope_raise(call, gpuscope_refusal(to), 0, "the destination is not a live arena");
 }
 
 gpuscope_status gpuscope_move(const char *site, gpuscope_arena *arena, gpuscope_arena *to, const void *handle)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_move");
-    const gpuscope_query query = {.handle = handle};
     const gpuscope_status status = check_ends(call, to);
-    if (status != GPUSCOPE_OK)
-        return status;
-    luggage packed = {0};
-    lock_both(arena);
-    gpuscope_record *record = gpuscope_find_owned(arena, query);
-    if (record)
-        pack(&packed, record);
-    if (packed.needs_queues && (packed.domain = domain_of(record)))
-        hold_again(&packed.domain->record);
-    unlock_both(arena);
-    const bool carried = carry(call, to, &packed);
-    gpuscope_let_go(call, packed.domain ? &packed.domain->record : NULL);
-    return carried ? move(call, to, &query) : GPUSCOPE_OUT_OF_MEMORY;
+    return status != GPUSCOPE_OK || !handle ? status : move(call, find_scope(arena), find_scope(to), handle);
 }
 
 gpuscope_status gpuscope_move_all(const char *site, gpuscope_arena *arena, gpuscope_arena *to)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_move_all");
-    const gpuscope_status status = gpuscope_ready(call) ? check_ends(call, to) : gpuscope_status_of(arena);
-    if (status != GPUSCOPE_OK)
+    gpuscope_scope *from = find_scope(arena), *destination = find_scope(to);
+    const gpuscope_status status =
+        from && from->failure.status != GPUSCOPE_OK ? from->failure.status : check_ends(call, to);
+    if (status != GPUSCOPE_OK || !from || !destination)
         return status;
-    luggage packed = {0};
     const char *live_child = NULL;
-    mutex_lock(&arena->lock);
-    LIST_FOR_EACH (at, &arena->records)
-        pack(&packed, RECORD_AT(at));
-    LIST_FOR_EACH (at, &arena->children) {
-        const gpuscope_arena *child = CONTAINER_OF(at, gpuscope_arena, sibling);
-        if (child->state == ARENA_LIVE && child != to)
+    for (gpuscope_scope *child = gpuscope_walk(from, from, true); child;
+         child = gpuscope_walk(from, child, false)) {
+        if (child->state == SCOPE_LIVE && child != destination)
             live_child = child->site ? child->site : "?";
     }
-    mutex_unlock(&arena->lock);
     if (live_child)
-        return gpuscope_raise(call, GPUSCOPE_INVALID, 0,
-                              "the child arena from %s is live and would stay behind: end it, or begin it "
-                              "under the destination",
-                              live_child);
-    return carry(call, to, &packed) ? move(call, to, NULL) : GPUSCOPE_OUT_OF_MEMORY;
+        return gpuscope_raise(
+            call, GPUSCOPE_INVALID, 0,
+            "the child arena from %s is live and would stay behind: end it, or begin it under the "
+            "destination",
+            live_child);
+    return move(call, from, destination, NULL);
 }

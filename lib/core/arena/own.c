@@ -1,84 +1,67 @@
-/* How resources and clean-ups come to an arena, and what happens when they cannot. */
-#include "core.h"
+/* How resources and clean-ups come to a scope, and what happens when they cannot. */
+#include "acquire.h"
+#include "base/site.h"
 
 #include <stdlib.h>
 
-/* Keeps the bytes that belong to the record's allocation. */
-static inline gpuscope_record *fill(gpuscope_record *record, const gpuscope_call *call,
-                                    const gpuscope_resource *resource)
+/* Keeps the byte that belongs to the record's allocation. */
+static inline gpuscope_record *fill(gpuscope_record *record, const gpuscope_resource *resource,
+                                    const char *site, unsigned flags)
 {
-    const unsigned flags = resource->flags | (resource->way == OWN_RETAINED ? RECORD_RETAINED : 0) |
-                           (resource->kind->traits & KIND_REPEATS ? RECORD_SECONDARY : 0);
-    *record = (gpuscope_record){.cell = record->cell,
+    const unsigned traits = resource->kind->traits;
+    flags |= (resource->way == OWN_RETAINED ? RECORD_RETAINED : 0) |
+             (traits & KIND_REPEATS ? RECORD_SECONDARY : 0);
+    *record = (gpuscope_record){.place = record->place,
                                 .flags = (uint16_t)flags,
                                 .users = 1,
                                 .kind = resource->kind,
-                                .handle = resource->handle,
-                                .site = call->site,
-                                .size = resource->size,
-                                .owner = call->arena,
-                                .needs = resource->needs};
-    if (resource->kind->traits & KIND_ON_QUEUE)
+                                .handle = resource->handle};
+    record->site = site;
+    record->size = resource->size;
+    record->needs = resource->needs;
+    if (traits & KIND_ON_QUEUE)
         record->queue = resource->queue;
     return record;
 }
 
-/* With no memory to track what the resource needs, it gets everything. */
-static bool settle_everything(const gpuscope_call *call, gpuscope_record *record)
+/* With no memory to track what it needs, the resource gets a wait for every known queue. */
+static void retire_at_once(const gpuscope_call *call, gpuscope_record *record)
 {
-    const unsigned needs = record->kind->needs | (record->flags & RECORD_WAITS ? NEED_DOMAIN : 0);
-    const bool waits = needs & (NEED_WAITS | NEED_JOIN);
-    if (!waits && !(needs & NEED_FLUSH))
-        return true;
-    gpuscope_domain *domain = domain_of(record);
-    if (gpuscope_has_active_capture(call, domain))
-        return false;
-    const uint64_t now = clock_now();
-    bool idle = true;
-    for (int pass = 0; pass <= waits; pass++) {
-        gpuscope_cursor all = gpuscope_queues_in(NULL);
-        for (gpuscope_queue *queue; (queue = gpuscope_next_queue(&all));) {
-            if (!gpuscope_reaches(queue, domain))
-                continue;
-            if (gpuscope_is_gated(queue->domain))
-                idle = false;
-            else if (pass == 0)
-                gpuscope_flush(call, queue, now);
-            else
-                idle &= gpuscope_wait(call, queue, now);
-        }
-    }
-    return idle && (!waits || !domain || !domain->record.kind->backend->wait_domain ||
-                    gpuscope_wait_domain(call, domain) == FENCE_PASSED);
-}
-
-static void discard(const gpuscope_call *call, const gpuscope_resource *resource)
-{
-    gpuscope_let_go(call, resource->needs);
-    gpuscope_let_go(call, resource->queue ? &resource->queue->record : NULL);
-    free(resource->record);
-}
-
-static void release_record_at_once(const gpuscope_call *call, gpuscope_record *record)
-{
-    const gpuscope_call about = {call->site, call->name, call->arena, record};
-    const gpuscope_kind *kind = record->kind;
-    if (gpuscope_is_inherited(call->arena) || record->flags & RECORD_PROXY)
+    gpuscope_list records = EMPTY_LIST(records);
+    gpuscope_retirement retirement;
+    if (gpuscope_is_inherited(call->arena))
         return;
-    if (kind->prepare)
-        gpuscope_prepare(call, record);
-    if (!settle_everything(call, record) && !(kind->traits & KIND_SAFE_IN_USE))
-        gpuscope_left_alone(&about);
-    else if (kind->release)
-        kind->release(&about, record);
-    gpuscope_pass_trouble(record);
+    list_add_newest(&records, &record->link);
+    gpuscope_start_retirement(&retirement, call, find_scope(call->arena), WAIT_UNLESS_GATED);
+    if (record->kind->traits & KIND_FIRST)
+        gpuscope_unblock_one(&retirement, &retirement.call, record);
+    retirement.must_not_hang = true;
+    gpuscope_retire_list(&retirement, &records, clock_now());
+}
+
+static void release_at_once(const gpuscope_call *call, const gpuscope_resource *resource, unsigned flags)
+{
+    gpuscope_record record = {.place = ON_STACK};
+    gpuscope_extras extras = {.site = call->site, .state = resource->state};
+    fill(&record, resource, call->site, flags | RECORD_EXTRAS)->extras = &extras;
+    list_init(&extras.contents);
+    list_init(&extras.gate.link);
+    retire_at_once(call, &record);
 }
 
 void gpuscope_release_at_once(const gpuscope_call *call, const gpuscope_resource *resource)
 {
-    gpuscope_record local = {0};
-    release_record_at_once(call, fill(resource->record ? resource->record : &local, call, resource));
-    discard(call, resource);
+    release_at_once(call, resource, 0);
+}
+
+/* Whether arenas have every reference that the driver counts. Other threads may take and give up theirs
+ * meanwhile, so ours are counted before and after. */
+static bool has_no_spare_reference(const gpuscope_resource *resource)
+{
+    const gpuscope_kind *kind = resource->kind;
+    const unsigned ours = kind->count ? gpuscope_references_to(kind->backend, resource->handle) : 0;
+    const unsigned all = ours > 0 ? kind->count(resource->handle) : 0;
+    return all > 0 && all <= ours && all <= gpuscope_references_to(kind->backend, resource->handle);
 }
 
 bool gpuscope_can_adopt(const gpuscope_call *call, const gpuscope_resource *resource)
@@ -88,187 +71,229 @@ bool gpuscope_can_adopt(const gpuscope_call *call, const gpuscope_resource *reso
         return gpuscope_ready(call) && gpuscope_given(call, NULL, resource->kind->name);
     if (gpuscope_usable(call))
         return true;
-    gpuscope_release_at_once(call, resource);
+    /* One that an arena has is not this call's to release. */
+    gpuscope_record *known = gpuscope_is_inherited(call->arena)
+                                 ? NULL
+                                 : gpuscope_hold(resource->kind->backend, 0, resource->handle, 0);
+    const bool has_owner = known && resource->way == OWN_ADOPTED && !(known->flags & RECORD_FOREIGN) &&
+                           (!resource->kind->retain || has_no_spare_reference(resource));
+    gpuscope_let_go(call, known);
+    if (!has_owner)
+        gpuscope_release_at_once(call, resource);
     return false;
 }
 
-/* The world's lock and the arena's are held. */
-static bool is_owned_already(gpuscope_arena *arena, const gpuscope_resource *resource,
-                             const gpuscope_record *primary)
+/* The records and the scope are locked. */
+static bool is_owned_already(const gpuscope_scope *scope, const gpuscope_resource *resource,
+                             const gpuscope_record *primary, unsigned flags)
 {
     if (resource->way != OWN_ADOPTED)
         return false;
-    if (primary && !(resource->flags & RECORD_PROXY)) {
-        if (!resource->kind->retain || (primary->owner == arena && !(primary->flags & RECORD_RETAINED)))
+    if (primary && !(flags & RECORD_PROXY)) {
+        if (!resource->kind->retain || (primary->owner == scope && !(primary->flags & RECORD_RETAINED)))
             return true;
     }
     const gpuscope_query same = {.handle = resource->handle, .kind = resource->kind};
     return (primary || resource->kind->traits & KIND_REPEATS) &&
-           gpuscope_index_owned(arena, same, RECORD_RETAINED);
+           gpuscope_index_owned(scope, same, RECORD_RETAINED, ANY_RECORD);
 }
 
-/* Records the resource, with the world's lock and the arena's held. Leaves in `*surplus` a hold to let go. */
-static gpuscope_record *enter(const gpuscope_call *call, const gpuscope_resource *resource,
-                              gpuscope_record *primary, gpuscope_record **surplus)
+/* Records the resource, with the records and the scope locked. Leaves in `*surplus` a hold to let go. */
+static gpuscope_record *enrol(gpuscope_scope *scope, const gpuscope_resource *resource, const char *site,
+                              unsigned flags, gpuscope_record *primary, gpuscope_record **surplus)
 {
-    gpuscope_arena *arena = call->arena;
-    gpuscope_record *record = resource->record ? resource->record : gpuscope_new_cell(arena);
+    const gpuscope_kind *kind = resource->kind;
+    gpuscope_record *record = take_cell(&scope->spares);
     if (!record)
         return NULL;
-    fill(record, call, resource);
+    if (kind->traits & KIND_CONFINABLE && scope->settings.flags & GPUSCOPE_CONFINE_SVM)
+        flags |= RECORD_CONFINED;
+    if (kind->needs & NEED_FLUSH && scope->settings.flags & GPUSCOPE_WAIT_FOR_BUFFERS)
+        flags |= RECORD_WAITS;
+    fill(record, resource, site, flags);
+    if (resource->state || kind->traits & KIND_USER_EVENT) {
+        if (!gpuscope_add_extras(record)) {
+            give_cell(&scope->spares, record);
+            return NULL;
+        }
+        record->extras->state = resource->state;
+    }
     /* One record speaks for a handle. Further references depend on it, and add no bytes. */
-    if (primary && gpuscope_try_hold(primary)) {
+    if (primary && try_hold(primary)) {
         *surplus = record->needs;
         record->needs = primary;
         record->flags |= RECORD_SECONDARY;
         record->size = 0;
     }
-    if (record->kind->traits & KIND_CONFINABLE && arena->settings.flags & GPUSCOPE_CONFINE_SVM)
-        record->flags |= RECORD_CONFINED;
-    if (record->kind->traits & KIND_CHOICE)
-        ((gpuscope_choice *)record)->previous = arena->own_device;
+    atomic_init(&record->owner, scope);
     gpuscope_enrol(record);
-    link_record(arena, record);
+    list_add_newest(&scope->records, &record->link);
     return record;
 }
 
-static void *own(const gpuscope_call *call, const gpuscope_resource *resource, bool paid)
+/* A queue that must later follow the past users of scratch, or be seen to have passed what is pending, can
+ * then do so without getting behind the gate. */
+static void fence_before_gate(const gpuscope_call *call, gpuscope_domain *domain)
 {
-    if (!is_usable(call)) {
-        gpuscope_release_at_once(call, resource);
+    const uint64_t now = clock_now();
+    if (is_gated(domain))
+        return;
+    FOR_EACH_QUEUE(queue, &(const gpuscope_queue_set){.is_all = true}, domain)
+    {
+        if (domain->backlog.count > 0 || !gpuscope_facts_of_pool(&known_of(queue)->pool).is_empty)
+            gpuscope_wait(call, queue, now, WAIT_POLL);
+    }
+}
+
+static void *own(const gpuscope_call *call, const gpuscope_resource *resource, unsigned flags, bool is_paid)
+{
+    const gpuscope_kind *kind = resource->kind;
+    gpuscope_scope *scope = enter(call);
+    if (!scope) {
+        release_at_once(call, resource, flags);
         return NULL;
     }
-    gpuscope_arena *arena = call->arena;
-    const gpuscope_kind *kind = resource->kind;
     const bool may_be_known =
-        (resource->way != OWN_CREATED || resource->flags & RECORD_PROXY) && !(kind->traits & KIND_REPEATS);
-    const int device = kind->traits & KIND_CHOICE ? ((gpuscope_choice *)resource->record)->device : -1;
+        (resource->way != OWN_CREATED || flags & RECORD_PROXY) && !(kind->traits & KIND_REPEATS);
+    const bool is_spoken_for =
+        resource->way == OWN_ADOPTED && !(flags & RECORD_PROXY) && has_no_spare_reference(resource);
+    gpuscope_domain *gated = kind->traits & KIND_USER_EVENT ? domain_of(resource->needs) : NULL;
+    const char *site = keep_site(call->site);
     gpuscope_record *surplus = NULL;
-    if (kind->traits & KIND_GATE && resource->way == OWN_CREATED)
-        gpuscope_fence_pools(call, domain_of(resource->needs));
+    if (gated && resource->way == OWN_CREATED)
+        fence_before_gate(call, gated);
 
-    lock_both(arena);
+    lock_both(scope);
     gpuscope_record *primary = may_be_known ? gpuscope_index_find(kind->backend, resource->handle, 0) : NULL;
-    const bool twice = is_owned_already(arena, resource, primary);
-    gpuscope_record *record = twice ? NULL : enter(call, resource, primary, &surplus);
-    gpuscope_queue *queue = record ? queue_kept_by(record) : NULL;
+    const bool twice = is_spoken_for || is_owned_already(scope, resource, primary, flags);
+    gpuscope_record *record = twice ? NULL : enrol(scope, resource, site, flags, primary, &surplus);
+    gpuscope_known_queue *queue = record ? queue_kept_by(record) : NULL;
     if (queue)
         hold_again(&queue->record);
-    const size_t unpaid = record && !paid ? bytes_of(record) : 0;
+    if (record && gated) {
+        record->extras->gate = (gpuscope_gate){.handle = record->handle, .site = site};
+        gpuscope_add_gate(gated, &record->extras->gate, resource->way == OWN_CREATED);
+    }
+    const size_t unpaid = record && !is_paid ? bytes_of(record) : 0;
+    flags = record ? record->flags : flags;
     /* Adoption cannot be refused, so it overdraws the budget and fails the arena. */
-    const gpuscope_arena *overdrawn = unpaid > 0 ? gpuscope_charge(arena, unpaid, false) : NULL;
+    gpuscope_meter *overdrawn = gpuscope_charge(scope, unpaid, false);
     if (overdrawn)
-        gpuscope_charge(arena, unpaid, true);
-    unlock_both(arena);
+        gpuscope_charge(scope, unpaid, true);
+    unlock_both(scope);
 
     if (twice) {
         gpuscope_raise(call, GPUSCOPE_INVALID, 0, "the %s %p has an owner already", kind->name,
                        resource->handle);
-        discard(call, resource);
+        gpuscope_let_go(call, resource->needs);
+        gpuscope_let_go(call, resource->queue);
+        free(resource->state);
         return NULL;
     }
     if (!record) {
         gpuscope_out_of_memory(call);
-        gpuscope_release_at_once(call, resource);
-        if (paid && kind->traits & KIND_MEMORY)
-            gpuscope_refund(arena, resource->size);
+        release_at_once(call, resource, flags);
+        gpuscope_refund(scope, is_paid && kind->traits & KIND_MEMORY ? resource->size : 0);
         return NULL;
     }
     gpuscope_let_go(call, surplus);
+    note_reliance(scope, kind, flags);
     if (overdrawn)
         gpuscope_over_budget(call, overdrawn, unpaid);
     if (queue) {
-        gpuscope_add_use(call, arena, queue, USE_OWNED);
+        gpuscope_name_queue(call, scope, queue, true);
         gpuscope_let_go(call, &queue->record);
     }
-    if (device >= 0)
-        gpuscope_choose_device(arena, device);
+    if (kind->traits & KIND_SETTING)
+        gpuscope_update_setting(scope);
     return kind->traits & KIND_SLOT ? (void *)&record->handle : resource->handle;
 }
 
 void *gpuscope_own(const gpuscope_call *call, const gpuscope_resource *resource)
 {
-    return own(call, resource, false);
+    return own(call, resource, 0, false);
 }
 
 void *gpuscope_own_paid(const gpuscope_call *call, const gpuscope_resource *resource)
 {
-    return own(call, resource, true);
+    return own(call, resource, 0, true);
 }
 
 void *gpuscope_own_shared(const gpuscope_call *call, const gpuscope_resource *reference)
 {
-    gpuscope_resource resource = *reference;
-    gpuscope_record *shared = resource.needs;
+    gpuscope_record *shared = reference->needs;
     const unsigned unclaimed = RECORD_FOREIGN | RECORD_NOT_OURS;
-    mutex_lock(&world.lock);
-    if (shared && (shared->flags & unclaimed) == unclaimed) {
+    lock_records();
+    const bool claims = shared && (shared->flags & unclaimed) == unclaimed;
+    if (claims) {
         shared->flags &= (uint16_t)~unclaimed;
-        resource.flags |= RECORD_PROXY;
         if (!(shared->flags & RECORD_COUNTED))
             gpuscope_count(shared, true);
     }
-    mutex_unlock(&world.lock);
-    return own(call, &resource, false);
-}
-
-void gpuscope_empty_spare_slot(const gpuscope_call *call)
-{
-    gpuscope_arena *arena = call->arena;
-    if (!arena->spare_slot)
-        return;
-    gpuscope_record record = {
-        .kind = arena->spare_slot_kind, .handle = arena->spare_slot, .site = call->site};
-    arena->spare_slot = NULL;
-    record.kind->release(call, &record);
+    gpuscope_unlock_records();
+    return own(call, reference, claims ? RECORD_PROXY : 0, false);
 }
 
 void **gpuscope_spare_slot(const gpuscope_call *call, const gpuscope_kind *kind)
 {
     static void *nobodys;
-    if (!is_real(call->arena) || call->arena->closed)
+    gpuscope_scope *scope = find_scope(call->arena);
+    if (!scope)
         return &nobodys;
-    gpuscope_empty_spare_slot(call);
-    call->arena->spare_slot_kind = kind;
-    return &call->arena->spare_slot;
+    gpuscope_empty_spare_slot(call, scope);
+    scope->spare_slot_kind = kind;
+    return &scope->spare_slot;
 }
 
-static void run_clean_up(const gpuscope_call *call, gpuscope_record *record)
+void gpuscope_update_setting(gpuscope_scope *scope)
 {
-    (void)call;
-    record->clean_up(record->handle);
+    lock_scope(scope);
+    gpuscope_list *at = scope->records.prev;
+    while (at != &scope->records && !(RECORD_AT(at)->kind->traits & KIND_SETTING))
+        at = at->prev;
+    scope->tree.setting = at == &scope->records ? -1 : (int)RECORD_AT(at)->size;
+    unlock_scope(scope);
+    gpuscope_refresh(scope);
 }
 
-static const gpuscope_kind waiting_clean_up = {
-    "clean-up", .needs = NEED_LINEAGE, .traits = KIND_CLEAN_UP | KIND_REPEATS, .release = run_clean_up};
-static const gpuscope_kind prompt_clean_up = {
-    "clean-up", .traits = KIND_CLEAN_UP | KIND_REPEATS | KIND_SAFE_IN_USE, .release = run_clean_up};
-
-static gpuscope_status defer(const gpuscope_call *call, const gpuscope_kind *kind, void (*clean_up)(void *),
-                             void *data)
+int gpuscope_setting(const gpuscope_arena *arena)
 {
-    gpuscope_arena *arena = call->arena;
+    const gpuscope_scope *scope = find_scope(arena);
+    const int own = scope ? scope->tree.setting : -1;
+    return scope && own < 0 ? scope->tree.inherited_setting : own;
+}
+
+static const gpuscope_kind waiting_clean_up = {"clean-up", .needs = NEED_OWN | NEED_AROUND,
+                                               .traits = KIND_CLEAN_UP | KIND_REPEATS};
+static const gpuscope_kind prompt_clean_up = {"clean-up",
+                                              .traits = KIND_CLEAN_UP | KIND_REPEATS | KIND_SAFE_IN_USE};
+
+/* Its site is not copied, since its code must stay loaded anyway. */
+static inline gpuscope_status defer(const gpuscope_call *call, const gpuscope_kind *kind,
+                                    void (*clean_up)(void *), void *data)
+{
     if (!clean_up)
         return gpuscope_raise(call, GPUSCOPE_INVALID, 0, "the clean-up function is NULL");
     const gpuscope_resource resource = {.kind = kind, .handle = data};
-    gpuscope_status status;
-    if (is_usable(call)) {
-        mutex_lock(&arena->lock);
-        gpuscope_record *record = gpuscope_new_cell(arena);
+    gpuscope_scope *scope = enter(call);
+    if (scope) {
+        note_reliance(scope, kind, 0);
+        lock_scope(scope);
+        gpuscope_record *record = take_cell(&scope->spares);
         if (record) {
-            fill(record, call, &resource)->clean_up = clean_up;
-            link_record(arena, record);
+            fill(record, &resource, call->site, 0)->clean_up = clean_up;
+            atomic_init(&record->owner, scope);
+            list_add_newest(&scope->records, &record->link);
+            scope->unindexed++;
         }
-        mutex_unlock(&arena->lock);
+        unlock_scope(scope);
         if (record)
             return GPUSCOPE_OK;
-        status = gpuscope_out_of_memory(call);
-    } else {
-        status = gpuscope_status_of(arena);
     }
-    gpuscope_record local = {0};
-    fill(&local, call, &resource)->clean_up = clean_up;
-    release_record_at_once(call, &local);
+    const gpuscope_status status = scope ? gpuscope_out_of_memory(call) : gpuscope_refusal(call->arena);
+    gpuscope_record record = {.place = ON_STACK};
+    fill(&record, &resource, call->site, 0)->clean_up = clean_up;
+    retire_at_once(call, &record);
     return status;
 }
 

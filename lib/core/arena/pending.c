@@ -1,200 +1,141 @@
-/* Arenas that have ended while their contents could not go yet. */
-#include "core.h"
+/* The lists of the scopes that have ended while their contents could not go. One lock covers them all. */
+#include "end.h"
 
-enum {
-    /* So that the pending limit also bounds the number of fences and records. */
-    LEAST_WEIGHT = 64 << 10
-};
+static gpuscope_lock ends_lock;
+/* Those that are not kept, also while a thread is completing them. */
+static gpuscope_list all_pending = EMPTY_LIST(all_pending);
+static size_t pending_count;
 
-size_t gpuscope_weigh(gpuscope_arena *arena)
+#define SCOPE_AT(at, member) CONTAINER_OF(at, gpuscope_scope, pending.member)
+
+static void unlist(gpuscope_scope *scope)
 {
-    size_t bytes = 0;
-    for (gpuscope_arena *at = arena; at; at = gpuscope_walk(arena, at, true))
-        bytes += at->bytes > LEAST_WEIGHT ? at->bytes : LEAST_WEIGHT;
-    return bytes;
-}
-
-size_t gpuscope_bytes_on(const gpuscope_device *device, gpuscope_arena *top)
-{
-    size_t bytes = 0;
-    for (gpuscope_arena *arena = top; arena; arena = gpuscope_walk(top, arena, true)) {
-        LIST_FOR_EACH (at, &arena->records) {
-            const gpuscope_domain *domain = domain_of(RECORD_AT(at));
-            bytes += !device || (domain && domain->device == device) ? bytes_of(RECORD_AT(at)) : 0;
-        }
-    }
-    return bytes;
-}
-
-void gpuscope_pend(gpuscope_arena *arena, bool oldest)
-{
-    gpuscope_arena *parent = arena->parent;
-    void (*const add)(gpuscope_list *, gpuscope_list *) = oldest ? list_add_oldest : list_add_newest;
-    gpuscope_leave_untold(parent, gpuscope_take_untold(arena));
-    arena->weight = awaits_graph(arena) ? 0 : gpuscope_weigh(arena);
-    lock_both(parent);
-    add(awaits_graph(arena) ? &parent->kept : &parent->pending, &arena->in_parent);
-    add(&world.pending, &arena->in_world);
-    parent->pending_count += !awaits_graph(arena);
-    parent->pending_bytes += arena->weight;
-    arena->ender = 0;
-    arena->state = ARENA_PENDING;
-    unlock_both(parent);
-}
-
-/* The world's lock and the parent's are held. */
-static void unpend(gpuscope_arena *arena)
-{
-    list_remove(&arena->in_parent);
-    list_remove(&arena->in_world);
-    arena->parent->pending_count -= !awaits_graph(arena);
-    arena->parent->pending_bytes -= arena->weight;
-    arena->ender = this_thread();
-    arena->state = ARENA_ENDING;
-}
-
-gpuscope_arena *gpuscope_claim_oldest(gpuscope_arena *parent, const gpuscope_list *list, size_t least_bytes)
-{
-    gpuscope_arena *child = NULL;
-    lock_both(parent);
-    if (!list_empty(list) && parent->pending_bytes >= least_bytes) {
-        child = CONTAINER_OF(list->next, gpuscope_arena, in_parent);
-        unpend(child);
-    }
-    unlock_both(parent);
-    return child;
-}
-
-void gpuscope_reap_guests(const gpuscope_call *call, gpuscope_arena *arena)
-{
-    mutex_lock(&arena->lock);
-    const bool has_guests = !list_empty(&arena->guests);
-    mutex_unlock(&arena->lock);
-    gpuscope_arena *fragment = has_guests ? gpuscope_new_arena(call->site, arena, true) : NULL;
-    if (!fragment)
+    if (!scope->pending.in_process.next)
         return;
-    mutex_lock(&arena->lock);
-    list_splice(&fragment->records, &arena->guests);
-    mutex_unlock(&arena->lock);
-    gpuscope_end_fragment(call, fragment, END_ASYNC, false);
+    list_remove(&scope->pending.in_process);
+    scope->pending.in_process.next = NULL;
+    pending_count--;
 }
 
-gpuscope_status gpuscope_collect(const char *site, gpuscope_arena *arena)
+void gpuscope_leave_pending(gpuscope_scope *scope, bool as_oldest)
 {
-    const gpuscope_call *call = GPUSCOPE_CALL("arena_collect");
-    if (!gpuscope_usable(call))
-        return gpuscope_status_of(arena);
-    gpuscope_reap_guests(call, arena);
-    mutex_lock(&arena->lock);
-    size_t count = arena->pending_count;
-    mutex_unlock(&arena->lock);
-    gpuscope_status status = GPUSCOPE_OK;
-    /* Each that is not ready goes to the back, so one round keeps their order. */
-    for (gpuscope_arena *child; count > 0 && (child = gpuscope_claim_oldest(arena, &arena->pending, 0));
-         count--) {
-        if (!gpuscope_complete(call, child, END_COLLECT, false, &status))
-            gpuscope_pend(child, false);
+    ASSERT(scope->state == SCOPE_ENDING && scope->pending.since != 0);
+    gpuscope_pending *own = &scope->pending, *parents = &scope->tree.parent->pending;
+    scope->slot->completer = 0;
+    lock(&ends_lock, RANK_ENDS);
+    (as_oldest ? list_add_oldest : list_add_newest)(
+        is_kept(scope) ? &parents->kept_children : &parents->children, &own->in_parent);
+    parents->weight_of_children += own->weight;
+    parents->count_of_children += !is_kept(scope);
+    if (is_kept(scope)) {
+        unlist(scope);
+    } else if (!own->in_process.next) {
+        list_add_newest(&all_pending, &own->in_process);
+        pending_count++;
     }
-    return status;
+    scope->state = SCOPE_PENDING;
+    unlock(&ends_lock);
 }
 
-void gpuscope_limit_pending(const gpuscope_call *call, gpuscope_arena *parent, size_t bytes)
+void gpuscope_forget_pending_scope(gpuscope_scope *scope)
 {
-    gpuscope_status status = GPUSCOPE_OK;
-    gpuscope_arena *child;
-    while ((child = gpuscope_claim_oldest(parent, &parent->pending, 0)) && !child->needs_patience &&
-           gpuscope_complete(call, child, END_ASYNC, false, &status)) {
+    lock(&ends_lock, RANK_ENDS);
+    unlist(scope);
+    unlock(&ends_lock);
+    gpuscope_clear_set(&scope->pending.awaited);
+}
+
+static gpuscope_scope *claim(gpuscope_scope *scope)
+{
+    ASSERT_LOCKED(&ends_lock);
+    ASSERT(scope->state == SCOPE_PENDING);
+    list_remove(&scope->pending.in_parent);
+    scope->tree.parent->pending.weight_of_children -= scope->pending.weight;
+    scope->tree.parent->pending.count_of_children -= !is_kept(scope);
+    lock_scope(scope);
+    scope->slot->completer = scope->ender = this_thread();
+    scope->state = SCOPE_ENDING;
+    unlock_scope(scope);
+    return scope;
+}
+
+static gpuscope_scope *claim_oldest(gpuscope_scope *parent, const gpuscope_list *children,
+                                    size_t least_weight)
+{
+    lock(&ends_lock, RANK_ENDS);
+    const bool has_one = !list_empty(children) && parent->pending.weight_of_children >= least_weight;
+    gpuscope_scope *oldest = has_one ? claim(SCOPE_AT(children->next, in_parent)) : NULL;
+    unlock(&ends_lock);
+    return oldest;
+}
+
+gpuscope_scope *gpuscope_claim_pending(gpuscope_scope *parent, size_t least_weight)
+{
+    return claim_oldest(parent, &parent->pending.children, least_weight);
+}
+
+gpuscope_scope *gpuscope_claim_kept(gpuscope_scope *parent)
+{
+    return claim_oldest(parent, &parent->pending.kept_children, 0);
+}
+
+gpuscope_children gpuscope_ended_children(gpuscope_scope *parent)
+{
+    const gpuscope_pending *pending = &parent->pending;
+    if (!parent->tree.has_had_children)
+        return (gpuscope_children){0};
+    lock(&ends_lock, RANK_ENDS);
+    const gpuscope_children children = {pending->weight_of_children, pending->count_of_children,
+                                        !list_empty(&pending->kept_children)};
+    unlock(&ends_lock);
+    return children;
+}
+
+/* NULL is any device. The scope is pending. */
+static size_t bytes_on(const gpuscope_device *device, const gpuscope_scope *scope)
+{
+    size_t bytes = 0;
+    LIST_FOR_EACH (at, &scope->records) {
+        const gpuscope_known_domain *domain = known_domain_of(RECORD_AT(at));
+        bytes += !device || (domain && domain->device == device) ? bytes_of(RECORD_AT(at)) : 0;
     }
-    if (child)
-        gpuscope_pend(child, true);
-
-    const size_t limit = gpuscope_settings_of(parent).pending_limit, room = bytes < limit ? limit - bytes : 0;
-    /* If some gate is always closed, those whose fences have passed must go regardless, or memory has no
-     * bound. */
-    while (room < SIZE_MAX && (child = gpuscope_claim_oldest(parent, &parent->pending, room + 1))) {
-        if (!gpuscope_complete(call, child, END_WAIT, false, &status) &&
-            !gpuscope_complete(call, child, END_COLLECT, true, &status)) {
-            gpuscope_pend(child, true);
-            break;
-        }
-    }
+    return bytes;
 }
 
-static bool is_under(const gpuscope_arena *arena, const gpuscope_arena *meter)
+gpuscope_scope *gpuscope_claim_holder(gpuscope_search *search)
 {
-    const gpuscope_arena *over = arena->meter;
-    while (over && over != meter)
-        over = over->outer_meter;
-    return over == meter;
-}
-
-void gpuscope_complete_all(const gpuscope_call *call, const gpuscope_arena *meter,
-                           const gpuscope_device *device)
-{
-    size_t count = 0;
-    mutex_lock(&world.lock);
-    LIST_FOR_EACH (at, &world.pending)
-        count++;
-    for (; count > 0 && !list_empty(&world.pending); count--) {
-        gpuscope_arena *arena = CONTAINER_OF(world.pending.next, gpuscope_arena, in_world);
-        if (awaits_graph(arena) || !is_under(arena, meter) || gpuscope_bytes_on(device, arena) == 0) {
-            list_remove(&arena->in_world);
-            list_add_newest(&world.pending, &arena->in_world);
+    gpuscope_scope *found = NULL;
+    lock(&ends_lock, RANK_ENDS);
+    for (search->left = search->left < pending_count ? search->left : pending_count;
+         !found && search->left > 0; search->left--) {
+        gpuscope_scope *scope = SCOPE_AT(list_pop(&all_pending), in_process);
+        list_add_newest(&all_pending, &scope->pending.in_process);
+        if ((search->meter && !gpuscope_is_under(scope, search->meter)) ||
+            (scope->tree.root != search->root && scope->pending.runs_clean_ups))
             continue;
-        }
-        mutex_lock(&arena->parent->lock);
-        unpend(arena);
-        mutex_unlock(&arena->parent->lock);
-        mutex_unlock(&world.lock);
-        gpuscope_status status = GPUSCOPE_OK;
-        if (!gpuscope_complete(call, arena, END_WAIT, false, &status))
-            gpuscope_pend(arena, false);
-        mutex_lock(&world.lock);
+        if (scope->state != SCOPE_PENDING)
+            search->met_others |= scope->ender != this_thread();
+        else if (bytes_on(search->device, scope) > 0)
+            found = claim(scope);
     }
-    mutex_unlock(&world.lock);
+    unlock(&ends_lock);
+    return found;
 }
 
-static void end_tied(const gpuscope_call *call, gpuscope_record *tie)
+size_t gpuscope_pending_bytes_on(const gpuscope_device *device)
 {
-    gpuscope_arena *tied = tie->handle;
-    gpuscope_status status = GPUSCOPE_OK;
-    tied->ender = this_thread();
-    /* It has no ancestors left whose queues its clean-ups could wait for. The tie's own wait stands in. */
-    const gpuscope_domain *domain = domain_of(tie);
-    for (gpuscope_arena *at = tied; at && domain && domain->failed > domain->done;
-         at = gpuscope_walk(tied, at, true))
-        at->unsafe = true;
-    tied->state = ARENA_ENDING;
-    if (!gpuscope_complete(&(gpuscope_call){call->site, call->name, tied, NULL}, tied, END_WAIT, false,
-                           &status))
-        gpuscope_pend(tied, false);
-    gpuscope_leave_untold(call->arena, status);
+    size_t bytes = 0;
+    lock(&ends_lock, RANK_ENDS);
+    LIST_FOR_EACH (at, &all_pending)
+        bytes +=
+            SCOPE_AT(at, in_process)->state == SCOPE_PENDING ? bytes_on(device, SCOPE_AT(at, in_process)) : 0;
+    unlock(&ends_lock);
+    return bytes;
 }
 
-const gpuscope_kind gpuscope_tie_kind = {"tied scope", .needs = NEED_DOMAIN,
-                                         .traits = KIND_CLEAN_UP | KIND_SAFE_IN_USE, .release = end_tied};
-
-gpuscope_status gpuscope_tie(const gpuscope_call *call, gpuscope_record *record)
+void gpuscope_forget_pending_scopes(void)
 {
-    for (gpuscope_arena *child; (child = gpuscope_claim_oldest(call->arena, &call->arena->kept, 0));) {
-        gpuscope_record *tie = gpuscope_new_cell(NULL);
-        if (!tie) {
-            gpuscope_pend(child, true);
-            return gpuscope_out_of_memory(call);
-        }
-        gpuscope_make_root(child);
-        /* The tie goes into the record's chain of needs, so it is released right after it, whoever does that.
-         */
-        mutex_lock(&world.lock);
-        child->state = ARENA_NESTED;
-        *tie = (gpuscope_record){.cell = tie->cell,
-                                 .users = 1,
-                                 .kind = &gpuscope_tie_kind,
-                                 .handle = child,
-                                 .site = call->site,
-                                 .needs = record->needs};
-        record->needs = tie;
-        mutex_unlock(&world.lock);
-    }
-    return GPUSCOPE_OK;
+    break_lock(&ends_lock);
+    list_init(&all_pending);
+    pending_count = 0;
 }

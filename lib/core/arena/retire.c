@@ -1,330 +1,358 @@
-/* Settles and releases one arena's records, newest first. Every way of ending or releasing comes through
- * here. */
-#include "ending.h"
+/* Releases records, newest first, or leaves them pending with their domain. */
+#include "retire.h"
 
-typedef struct {
-    unsigned needs, traits;
-    size_t flushed_bytes;
-    const gpuscope_list *last_unlike; /* no older record needs anything more */
-} contents;
-
-static void move_since(gpuscope_ending *ending, uint64_t since, unsigned still_valid)
+void gpuscope_take_out(gpuscope_scope *scope, gpuscope_record *record)
 {
-    ending->since = since;
-    ending->remembered &= still_valid;
-    ending->flushed_around = NULL;
-    ending->join_mark = 0;
+    gpuscope_known_queue *queue = queue_kept_by(record);
+    gpuscope_use *use =
+        queue && (record->owner || !record->kind->backend) ? find_use(scope, queue->sync.key) : NULL;
+    if (use && use->holds > 0)
+        use->holds--;
+    if (record->owner && scope->meter)
+        gpuscope_refund(scope, bytes_of(record));
+    if ((record->flags & (RECORD_SECONDARY | RECORD_INDEXED)) == (RECORD_SECONDARY | RECORD_INDEXED))
+        gpuscope_index_remove(record);
+    list_remove(&record->link);
+    PUBLISH(record->owner, NULL);
 }
 
-/* Such a record needs just what the other does. */
-static bool is_like(const gpuscope_record *record, const gpuscope_record *other)
+static void take_out(gpuscope_retirement *retirement, gpuscope_record *record)
 {
-    return other && record->kind == other->kind && record->needs == other->needs &&
-           record->flags == other->flags && !record->kind->prepare;
-}
-
-static contents survey(gpuscope_ending *ending)
-{
-    contents found = {0};
-    bool prepared = false;
-    const gpuscope_record *newer = NULL;
-    unsigned needs = 0;
-    LIST_FOR_EACH_NEWEST (at, &ending->call.arena->records) {
-        gpuscope_record *record = RECORD_AT(at);
-        const gpuscope_kind *kind = record->kind;
-        if (kind->prepare && !(kind->traits & KIND_FIRST) && !(record->flags & RECORD_PREPARED)) {
-            gpuscope_prepare(&ending->call, record);
-            prepared = true;
-        }
-        if (!is_like(record, newer)) {
-            needs = gpuscope_needs(ending, record);
-            found.needs |= needs;
-            found.traits |= record->flags & (RECORD_POOLED | RECORD_NOT_OURS) ? 0 : kind->traits;
-            found.last_unlike = needs ? at : found.last_unlike;
-        }
-        found.flushed_bytes += needs & NEED_FLUSH ? bytes_of(record) : 0;
-        newer = record;
-    }
-    if (prepared)
-        move_since(ending, clock_now(), 0);
-    return found;
-}
-
-/* Each step covers as much as it can of the later ones. */
-static gpuscope_verdict settle_all(gpuscope_ending *ending, contents found)
-{
-    static const unsigned steps[] = {NEED_QUIET, NEED_FLUSH, NEED_DOMAIN | NEED_PEERS,
-                                     NEED_OWN | NEED_LINEAGE | NEED_HOME, NEED_JOIN};
-    gpuscope_verdict verdict = SETTLED;
-    for (size_t step = 0; step < sizeof steps / sizeof *steps; step++) {
-        if (!(found.needs & steps[step]))
-            continue;
-        LIST_FOR_EACH_NEWEST (at, &ending->call.arena->records) {
-            gpuscope_record *record = RECORD_AT(at);
-            verdict =
-                worse(verdict, gpuscope_settle(ending, record, gpuscope_needs(ending, record) & steps[step]));
-            if (verdict >= LATER && !ending->deferring)
-                return verdict;
-            if (at == found.last_unlike)
-                break;
-        }
-    }
-    return verdict;
-}
-
-/* Whatever loses its last user here is this arena's to release, next. */
-static void drop(gpuscope_ending *ending, gpuscope_record *record)
-{
-    if (!record)
-        return;
-    if (record->kind->traits & KIND_QUEUE)
-        advance_to(&((gpuscope_queue *)record)->active, ending->since);
-    if (gpuscope_drop_unless_last(record))
-        return;
-    gpuscope_charge(ending->call.arena, bytes_of(record), true);
-    link_record(ending->call.arena, record);
-}
-
-static void take_out(gpuscope_arena *arena, gpuscope_record *record)
-{
-    unlink_record(arena, record);
-    if (arena->meter)
-        gpuscope_refund(arena, bytes_of(record));
-}
-
-/* It may have queued work, which all but further clean-ups must wait for. */
-static void note_clean_up(gpuscope_ending *ending)
-{
-    ending->floor = clock_now();
-    move_since(ending, ending->floor, NEED_LINEAGE);
-    ending->free_of_captures = NULL;
-    ending->ran_clean_up = true;
-    if (!ending->ignore_gates)
-        ending->patience = END_WAIT;
-}
-
-/* The short way for a run of clean-ups of one kind that were never looked up, once the first is settled. */
-static void run_clean_ups(gpuscope_ending *ending, const gpuscope_kind *kind)
-{
-    gpuscope_arena *arena = ending->call.arena;
-    while (!list_empty(&arena->records)) {
-        gpuscope_record *record = RECORD_AT(arena->records.prev);
-        if (record->kind != kind || record->flags != RECORD_SECONDARY)
-            break;
+    gpuscope_scope *owner = record->owner;
+    if (!owner) {
         list_remove(&record->link);
-        arena->unindexed--;
-        record->clean_up(record->handle);
-        gpuscope_free_cell(arena, record);
+    } else if (record->flags & RECORD_SECONDARY) {
+        lock_both(owner);
+        gpuscope_take_out(owner, record);
+        unlock_both(owner);
+    } else {
+        gpuscope_take_out(owner, record);
     }
-    note_clean_up(ending);
+    gpuscope_known_queue *home = record->kind->traits & KIND_QUEUE ? NULL : home_of(record);
+    if (home)
+        advance_to(&home->active, retirement->since);
 }
 
-static void destroy(gpuscope_ending *ending, gpuscope_record *record)
+static void touch(gpuscope_retirement *retirement, const gpuscope_domain *domain)
 {
-    gpuscope_arena *arena = ending->call.arena;
-    const unsigned traits = record->kind->traits;
-    gpuscope_queue *queue = traits & KIND_ON_QUEUE ? record->queue : NULL;
-    if (record->owner && queue_kept_by(record)) {
-        mutex_lock(&arena->lock);
-        gpuscope_weaken_use(arena, record);
-        mutex_unlock(&arena->lock);
+    retirement->touched_many |= retirement->touched && retirement->touched != domain->group;
+    retirement->touched = domain->group;
+}
+
+static void pend(gpuscope_retirement *retirement, gpuscope_record *record, uint64_t time)
+{
+    gpuscope_known_domain *domain = known_domain_of(record);
+    gpuscope_group *group = domain->sync.group;
+    /* Nothing that is tied to a graph may wait on the list, so the graph goes on without it. */
+    if (record->kind->traits & KIND_GRAPH) {
+        gpuscope_record *graph = record->needs;
+        record->needs = hold_again(&domain->record);
+        gpuscope_drop_hold(&retirement->call, graph);
     }
-    /* Its address is free for another. */
-    if (traits & (KIND_DOMAIN | KIND_QUEUE))
-        ending->remembered &=
-            NEED_LINEAGE |
-            (traits & KIND_QUEUE ? NEED_QUIET | NEED_FLUSH | NEED_DOMAIN | NEED_PEERS | NEED_OWN : 0);
-    gpuscope_record *needs = gpuscope_destroy(&ending->call, record, arena);
-    if (traits & KIND_CLEAN_UP)
-        note_clean_up(ending);
-    drop(ending, queue ? &queue->record : NULL);
-    drop(ending, needs);
-}
-
-/* Work on a foreign queue can outlast its borrower. If a later release depends on that work, the parent keeps
- * the queue known until the work is done. */
-static bool leave_as_guest(gpuscope_ending *ending, gpuscope_queue *queue)
-{
-    gpuscope_arena *arena = ending->call.arena, *parent = arena->parent;
-    if (!parent || queue->record.flags & RECORD_NOT_OURS)
-        return false;
-    if (!gpuscope_is_gated(queue->domain) &&
-        gpuscope_poll(&ending->call, queue, queue->active) == FENCE_PASSED)
-        return false;
-    take_out(arena, &queue->record);
-    mutex_lock(&parent->lock);
-    list_add_newest(&parent->guests, &queue->record.link);
-    mutex_unlock(&parent->lock);
-    return ending->left_guest = true;
-}
-
-/* A foreign queue that is known for one scope at a time cannot keep its own count of released buffers. */
-static bool carries_too_much(gpuscope_ending *ending, gpuscope_queue *queue)
-{
-    gpuscope_arena *root = ending->call.arena->root;
-    mutex_lock(&queue->lock);
-    const size_t bytes = gpuscope_released_in_use(queue);
-    queue->released = queue->released_before = 0;
-    mutex_unlock(&queue->lock);
-    if (bytes == 0 || atomic_fetch_add(&root->carried, bytes) < ending->call.arena->settings.pending_limit)
-        return false;
-    root->carried = 0;
-    return true;
-}
-
-static gpuscope_verdict close_queue(gpuscope_ending *ending, gpuscope_queue *queue)
-{
-    gpuscope_record *record = &queue->record;
-    const uint64_t active = queue->active;
-    unsigned pool_needs, pool_traits;
-    gpuscope_pool_kinds(queue, &pool_needs, &pool_traits);
-    const bool must_wait = !(record->flags & RECORD_FOREIGN) || pool_needs & NEED_WAITS;
-    const bool relied_on = !is_done(queue, active) && gpuscope_is_relied_on(queue, ending->call.arena);
-    if (record->flags & RECORD_FOREIGN && relied_on && leave_as_guest(ending, queue))
-        return SETTLED;
-
-    gpuscope_verdict verdict = SETTLED;
-    if (pool_traits & KIND_BLOCKS)
-        verdict = ending->patience == END_ASYNC ? LATER : gpuscope_outside_captures(ending, queue->domain);
-    /* Captured work is not running, so unless the pool needs it, that wait can be left out. */
-    if (must_wait ||
-        ((relied_on || carries_too_much(ending, queue)) && !gpuscope_is_capturing(&ending->call, queue)))
-        verdict = worse(verdict, gpuscope_await(ending, queue, active));
-    if (verdict >= LATER)
-        return verdict;
-
-    uint32_t last = 1;
-    if (!atomic_compare_exchange_strong(&record->users, &last, 0))
-        return SETTLED;
-    if (queue->active != active) {
-        record->users = 1; /* another thread used it meanwhile, so look again */
-        return SETTLED;
-    }
-    take_out(ending->call.arena, record);
-    gpuscope_forget_queue(&ending->call, queue, verdict == FAILED);
-    destroy(ending, record);
-    return SETTLED;
-}
-
-static bool is_safe_in_use(const gpuscope_arena *arena, const gpuscope_kind *kind)
-{
-    return kind->traits & KIND_SAFE_IN_USE &&
-           !(kind->needs & NEED_FLUSH && arena->settings.flags & GPUSCOPE_WAIT_FOR_BUFFERS);
+    gpuscope_drop_extras(&retirement->call, record);
+    group->last_root = retirement->root;
+    group->pending_queues += home_of(record) != NULL;
+    touch(retirement, &domain->sync);
+    gpuscope_pend(&domain->sync, &record->entry, time);
 }
 
 /* Leaves a record to its other users. The last of them releases it. */
-static void park(gpuscope_ending *ending, gpuscope_record *record)
+static void park(gpuscope_retirement *retirement, gpuscope_record *record)
 {
-    take_out(ending->call.arena, record);
-    record->owner = NULL;
-    drop(ending, record);
+    gpuscope_known_domain *domain = known_domain_of(record);
+    take_out(retirement, record);
+    if (domain)
+        advance_to(&domain->parked, later_of(retirement->since, retirement->joined));
+    record->flags |= RECORD_PARKED;
+    gpuscope_drop_hold(&retirement->call, record);
 }
 
-/* Makes progress on the newest record, or says why it cannot. */
-static gpuscope_verdict release_newest(gpuscope_ending *ending)
+/* Returns the run of newest records that are like this block. */
+static void return_blocks(gpuscope_retirement *retirement, gpuscope_record *block)
 {
-    gpuscope_arena *arena = ending->call.arena;
-    gpuscope_record *record = RECORD_AT(arena->records.prev);
-    const gpuscope_kind *kind = record->kind;
-    const bool pooled = record->flags & RECORD_POOLED;
-    if (ending->patience == END_ASYNC && kind->traits & (KIND_CLEAN_UP | KIND_BLOCKS) && !pooled &&
-        !(record->flags & RECORD_NOT_OURS))
-        return LATER;
-    const gpuscope_verdict verdict = gpuscope_settle(ending, record, gpuscope_needs(ending, record));
-    if (verdict >= LATER)
-        return verdict;
+    gpuscope_list *const records = retirement->outcome.records;
+    gpuscope_pool *const pool = label_of(&block->block)->pool;
+    gpuscope_scope *const owner = block->owner;
+    const unsigned flags = block->flags;
+    const gpuscope_scope *scope = retirement->scope;
+    gpuscope_return returning = {.time = later_of(retirement->since, retirement->joined),
+                                 .rests = retirement->rests || flags & RECORD_PARKED ||
+                                          (scope && scope->uses.took_settled),
+                                 .limit = retirement->limit};
+    size_t bytes = 0;
+    list_init(&returning.blocks);
+    do {
+        list_remove(&block->link);
+        list_add_newest(&returning.blocks, &block->link);
+        bytes += block->size;
+        returning.host_touches |= (block->kind->traits & KIND_HOST_TOUCHES) != 0;
+        if (flags & (RECORD_EXTRAS | RECORD_KEPT | RECORD_PARKED)) {
+            gpuscope_drop_extras(&retirement->call, block);
+            block->flags &= (uint16_t) ~(RECORD_KEPT | RECORD_PARKED);
+        }
+        PUBLISH(block->users, 0);
+        PUBLISH(block->owner, NULL);
+        block = list_empty(records) ? NULL : RECORD_AT(records->prev);
+    } while (block && block->flags == flags && block->users == 1 && block->owner == owner &&
+             label_of(&block->block)->pool == pool);
+    if (owner && owner->meter)
+        gpuscope_refund(owner, bytes);
+    if (gpuscope_return_blocks(&retirement->call, pool, &returning))
+        gpuscope_drop_hold(&retirement->call, &known_of(pool->home)->record);
+}
 
-    const bool burdened = record->flags & RECORD_BURDENED;
-    if (pooled && (verdict == FAILED || ending->suspect || burdened)) {
-        /* It is plain memory from here on, and settles as that. */
-        drop(ending, gpuscope_unpool(record));
+static void add_evicted(const gpuscope_call *call, gpuscope_block *evicted, bool rests, void *is_lost)
+{
+    gpuscope_record *record = CONTAINER_OF(evicted, gpuscope_record, block);
+    gpuscope_make_plain(record, rests || *(bool *)is_lost);
+    list_add_newest(((gpuscope_outcome *)call->outcome)->records, &record->link);
+}
+
+void gpuscope_make_plain(gpuscope_record *block, bool is_exposed)
+{
+    const uint16_t flags = block->flags & (uint16_t)~RECORD_CONFINED;
+    block->flags = flags | RECORD_PREPARED | (is_exposed ? 0 : RECORD_CONFINED);
+    block->site = "the pool";
+    gpuscope_unpool(block, false);
+    block->users = 1;
+}
+
+/* Whether a later release depends on the work of a foreign queue that is about to become unknown. */
+static bool is_relied_on(const gpuscope_retirement *retirement, gpuscope_known_queue *queue)
+{
+    gpuscope_known_domain *domain = known_domain_of(&queue->record);
+    const bool is_own_reliance =
+        retirement->is_whole && gpuscope_flags_in(retirement->scope, queue) & USE_RELIED;
+    /* A wait for the device covers the domain's own queues, known or not. */
+    const bool is_covered = domain->sync.backend->finish_domain != NULL;
+    return queue->reliers > is_own_reliance || (queue->pool.watchers > 0 && !retirement->ends_root) ||
+           (!is_covered && domain->exposed > 0) ||
+           domain->sync.group->pending_count > (is_covered ? domain->sync.backlog.count : 0);
+}
+
+/* A foreign queue that is known for one scope at a time cannot keep its own count of released buffers. */
+static bool carries_too_much(const gpuscope_retirement *retirement, gpuscope_queue *queue)
+{
+    const size_t bytes = retirement->root ? gpuscope_released_in_use(queue) : 0;
+    if (bytes == 0 || atomic_fetch_add(&retirement->root->carried, bytes) < retirement->limit)
+        return false;
+    retirement->root->carried = 0;
+    return true;
+}
+
+static gpuscope_verdict settle_queue(gpuscope_retirement *retirement, gpuscope_known_queue *known,
+                                     uint64_t time)
+{
+    gpuscope_queue *queue = &known->sync;
+    const unsigned flags = known->record.flags;
+    if (is_done(queue, time))
+        return SETTLED;
+    if (flags & RECORD_FOREIGN && !is_relied_on(retirement, known)) {
+        if (carries_too_much(retirement, queue))
+            gpuscope_wait(&retirement->call, queue, time, WAIT_UNLESS_GATED);
+        if (!gpuscope_facts_of_pool(&known->pool).is_empty)
+            gpuscope_flush(&retirement->call, queue, time);
         return SETTLED;
     }
-    if ((burdened || (verdict == FAILED && !is_safe_in_use(arena, kind))) &&
-        !(record->flags & RECORD_NOT_OURS)) {
-        gpuscope_left_alone(&(gpuscope_call){ending->call.site, ending->call.name, arena, record});
-        record->flags |= RECORD_NOT_OURS;
+    /* One that cannot be retained is waited for, but what it has captured is not running. */
+    if (flags & RECORD_NOT_OURS)
+        return gpuscope_await(retirement, queue, time, WAIT_FINISH) == FAILED ? FAILED : SETTLED;
+    const bool lingers = flags & RECORD_FOREIGN && !retirement->is_final;
+    return gpuscope_await(retirement, queue, time,
+                          lingers                  ? WAIT_POLL
+                          : flags & RECORD_FOREIGN ? WAIT_BLOCK
+                                                   : retirement->patience);
+}
+
+static void close_queue(gpuscope_retirement *retirement, gpuscope_known_queue *known)
+{
+    gpuscope_record *record = &known->record;
+    gpuscope_queue *queue = &known->sync;
+    const uint64_t active = known->active,
+                   time = later_of(active, gpuscope_facts_of_pool(&known->pool).returned);
+    const gpuscope_verdict verdict = settle_queue(retirement, known, time);
+    if (verdict == PENDS && !retirement->is_final) {
+        list_remove(&record->link);
+        pend(retirement, record, time);
+        return;
     }
     uint32_t last = 1;
-    if (kind->traits & KIND_CLEAN_UP && record->flags == RECORD_SECONDARY) {
-        run_clean_ups(ending, kind);
+    if (!atomic_compare_exchange_strong(&record->users, &last, 0))
+        return;
+    if (known->active != active) {
+        record->users = 1; /* another thread used it meanwhile, so look again */
+        return;
+    }
+    list_remove(&record->link);
+    bool is_lost = verdict != SETTLED;
+    retirement->lost_capture |=
+        retirement->is_in_capture && gpuscope_capture_of(&retirement->call, queue) == CAPTURE_ACTIVE;
+    queue->is_abandoned = !is_done(queue, time);
+    queue->domain->group->last_root = retirement->root;
+    touch(retirement, queue->domain);
+    gpuscope_close_queue(&retirement->call, queue, is_lost);
+
+    /* The blocks go first, and then the queue comes up again. */
+    list_add_newest(retirement->outcome.records, &record->link);
+    while (gpuscope_evict_one(&retirement->call, &known->pool, NEVER, add_evicted, &is_lost)) {
+    }
+    gpuscope_close_pool(&known->pool);
+    if (retirement->outcome.records->prev != &record->link && time > retirement->since)
+        gpuscope_move_since(retirement, time);
+}
+
+/* It may have queued work, which all but further clean-ups must wait for. */
+static void note_clean_up(gpuscope_retirement *retirement)
+{
+    gpuscope_move_since(retirement, retirement->floor = clock_now());
+    retirement->knows_capture = false;
+    retirement->ran_clean_up = true;
+}
+
+/* The short way for a run of clean-ups of one kind that were never looked up, once the first is settled. */
+static void run_clean_ups(gpuscope_retirement *retirement, const gpuscope_kind *kind, gpuscope_spares *spares)
+{
+    for (gpuscope_list *const records = retirement->outcome.records; !list_empty(records);) {
+        gpuscope_record *record = RECORD_AT(records->prev);
+        if (record->kind != kind || record->flags != RECORD_SECONDARY)
+            break;
+        list_remove(&record->link);
+        record->clean_up(record->handle);
+        give_cell(spares, record);
+    }
+    note_clean_up(retirement);
+}
+
+static void release(gpuscope_retirement *retirement, gpuscope_record *record, unsigned needs)
+{
+    const unsigned traits = record->kind->traits;
+    gpuscope_scope *scope = retirement->scope;
+    gpuscope_spares *spares = scope && retirement->outcome.records == &scope->records ? &scope->spares : NULL;
+    uint32_t last = 1;
+    if (traits & KIND_CLEAN_UP && record->flags == RECORD_SECONDARY && record->place != ON_STACK) {
+        run_clean_ups(retirement, record->kind, spares);
     } else if (record->users > 1) {
-        park(ending, record);
-    } else if (pooled) {
-        /* A block that another arena left behind may have had work until just now. */
-        const uint64_t time = record->owner ? later_of(ending->since, ending->joined) : clock_now();
-        drop(ending, gpuscope_return_blocks(&ending->call, arena, time));
-    } else if (kind->traits & KIND_QUEUE) {
-        return close_queue(ending, (gpuscope_queue *)record);
-    } else if (!(record->flags & RECORD_INDEXED) ||
+        park(retirement, record);
+    } else if (record->flags & RECORD_POOLED) {
+        return_blocks(retirement, record);
+    } else if (traits & KIND_QUEUE && record->users == 1 && record->place != ON_STACK) {
+        close_queue(retirement, (gpuscope_known_queue *)record);
+    } else if (!(record->flags & RECORD_INDEXED) || record->users == 0 ||
                atomic_compare_exchange_strong(&record->users, &last, 0)) {
-        take_out(arena, record);
-        destroy(ending, record);
+        if (needs && domain_of(record))
+            touch(retirement, domain_of(record));
+        take_out(retirement, record);
+        gpuscope_destroy(&retirement->call, record, spares);
+        if (traits & KIND_CLEAN_UP)
+            note_clean_up(retirement);
+        /* Its address is free for another. */
+        if (traits & (KIND_DOMAIN | KIND_QUEUE))
+            retirement->remembered &=
+                traits & KIND_QUEUE ? ~(unsigned)(NEED_HOME | NEED_JOIN | NEED_REST) : 0;
     }
-    return SETTLED;
 }
 
-static gpuscope_verdict release_all(gpuscope_ending *ending)
+static bool is_kept_by_root(const gpuscope_retirement *retirement, gpuscope_record *record, unsigned needs)
 {
-    gpuscope_arena *arena = ending->call.arena;
-    do {
-        while (!list_empty(&arena->records)) {
-            const gpuscope_verdict verdict = release_newest(ending);
-            if (verdict >= LATER)
-                return verdict;
+    return retirement->is_in_capture && needs & (NEED_DEVICE | NEED_JOIN) && gpuscope_can_pend(record) &&
+           domain_of(record)->backend->capture_of;
+}
+
+/* Makes progress on the newest record. */
+static void retire_newest(gpuscope_retirement *retirement)
+{
+    gpuscope_record *record = RECORD_AT(retirement->outcome.records->prev);
+    const unsigned flags = record->flags, traits = record->kind->traits;
+    const gpuscope_known_domain *domain = flags & RECORD_PARKED ? known_domain_of(record) : NULL;
+    if (domain && domain->parked > retirement->since)
+        gpuscope_move_since(retirement, domain->parked);
+    const unsigned needs = record->users > 0 ? gpuscope_needs(retirement, record) : 0;
+    const bool is_kept = is_kept_by_root(retirement, record, needs);
+    gpuscope_verdict verdict = is_kept ? PENDS : gpuscope_settle(retirement, record, needs);
+    if (retirement->patience == WAIT_POLL && traits & KIND_BLOCKS && record->users == 1 &&
+        !(flags & (RECORD_POOLED | RECORD_NOT_OURS)))
+        verdict = worse(verdict, gpuscope_can_pend(record) ? PENDS : SETTLED);
+
+    if (flags & RECORD_POOLED &&
+        (verdict != SETTLED || retirement->is_suspect || flags & (RECORD_BURDENED | RECORD_TROUBLED))) {
+        /* It is plain memory from here on, and settles as that. */
+        if (record->users > 1) {
+            record->flags |= RECORD_TROUBLED;
+            park(retirement, record);
+            return;
         }
-        list_splice(&arena->records, &arena->guests);
-    } while (!list_empty(&arena->records));
-    gpuscope_empty_spare_slot(&ending->call);
-    return SETTLED;
+        record->flags &= (uint16_t) ~(RECORD_TROUBLED | RECORD_CONFINED);
+        gpuscope_record *home = gpuscope_unpool(record, true);
+        if (home && !drop_unless_last(home))
+            list_insert(&record->link, &home->link);
+    } else if (verdict == PENDS && !retirement->is_final && gpuscope_can_pend(record)) {
+        take_out(retirement, record);
+        if (is_kept)
+            list_add_oldest(&retirement->kept, &record->link);
+        else
+            pend(retirement, record, retirement->since);
+    } else {
+        const bool is_safe =
+            traits & KIND_SAFE_IN_USE && !(flags & RECORD_WAITS && record->kind->needs & NEED_FLUSH);
+        if ((flags & RECORD_BURDENED || (verdict != SETTLED && !is_safe)) && !(flags & RECORD_NOT_OURS))
+            gpuscope_left_alone(&retirement->call, record);
+        release(retirement, record, needs);
+    }
 }
 
-/* A choice of device ends with the arena, not with its contents. */
-static void release_choices(gpuscope_ending *ending)
+void gpuscope_retire(gpuscope_retirement *retirement, gpuscope_contents contents)
 {
-    gpuscope_arena *arena = ending->call.arena;
-    for (gpuscope_list *at = arena->records.prev, *older; at != &arena->records; at = older) {
-        older = at->prev;
-        gpuscope_record *record = RECORD_AT(at);
-        if (record->kind->traits & KIND_CHOICE) {
-            take_out(arena, record);
-            destroy(ending, record);
+    ASSERT_UNLOCKED();
+    if (contents.needs & (NEED_WAITS | NEED_FLUSH) && !retirement->is_in_capture)
+        gpuscope_settle_all(retirement, contents);
+    while (!list_empty(retirement->outcome.records))
+        retire_newest(retirement);
+}
+
+void gpuscope_retire_list(gpuscope_retirement *retirement, gpuscope_list *records, uint64_t since)
+{
+    gpuscope_turn_to(retirement, records, NULL, since);
+    gpuscope_retire(retirement, gpuscope_prepare_all(retirement));
+    gpuscope_turn_to(retirement, NULL, NULL, 0);
+}
+
+void gpuscope_leave_kept(gpuscope_retirement *retirement)
+{
+    gpuscope_list records = EMPTY_LIST(records);
+    while (!list_empty(&retirement->kept)) {
+        gpuscope_turn_to(retirement, &records, NULL, clock_now());
+        gpuscope_record *record = RECORD_AT(retirement->kept.prev);
+        list_remove(&record->link);
+        record->flags |= RECORD_KEPT;
+        if (retirement->lost_capture) {
+            gpuscope_left_alone(&retirement->call, record);
+            record->flags |= RECORD_FOREIGN;
+            list_add_newest(&records, &record->link);
+        } else {
+            pend(retirement, record, NEVER);
         }
+        gpuscope_retire_list(retirement, &records, clock_now());
     }
+    retirement->is_in_capture = false;
 }
 
-gpuscope_verdict gpuscope_retire(gpuscope_ending *ending, gpuscope_verdict children)
+void gpuscope_let_go(const gpuscope_call *call, gpuscope_record *record)
 {
-    gpuscope_arena *arena = ending->call.arena;
-    const bool resumed = arena->closed && !awaits_graph(arena);
-    const uint64_t since = later_of(resumed ? arena->since : ending->began, ending->floor);
-    /* Siblings share the waits that do not depend on whose queues they are. */
-    move_since(ending, since, since == ending->since && !ending->deferring ? NEED_DOMAIN | NEED_PEERS : 0);
-    ending->deferring = false;
-    ending->joined = 0;
-
-    const contents found = survey(ending);
-    gpuscope_verdict verdict = children;
-    ending->needs_patience |= (found.traits & (KIND_CLEAN_UP | KIND_BLOCKS)) != 0;
-    if (ending->patience == END_ASYNC && found.traits & (KIND_CLEAN_UP | KIND_BLOCKS))
-        verdict = worse(verdict, LATER);
-    if (verdict < LATER)
-        verdict = settle_all(ending, found);
-    if (verdict < LATER) {
-        if (found.flushed_bytes > 0)
-            gpuscope_throttle_flushed(ending, found.flushed_bytes);
-        verdict = release_all(ending);
+    if (!record || drop_unless_last(record))
+        return;
+    gpuscope_scope *scope = find_scope(call->arena);
+    if (call->outcome) {
+        list_add_newest(((gpuscope_outcome *)call->outcome)->records, &record->link);
+    } else if (scope) {
+        /* A release may block or have to be put off, so it is left to this arena's end. */
+        lock_scope(scope);
+        list_add_oldest(&scope->records, &record->link);
+        unlock_scope(scope);
+    } else {
+        gpuscope_list records = EMPTY_LIST(records);
+        gpuscope_retirement retirement;
+        gpuscope_start_retirement(&retirement, call, NULL, WAIT_UNLESS_GATED);
+        list_add_newest(&records, &record->link);
+        gpuscope_retire_list(&retirement, &records, clock_now());
     }
-    if (verdict < LATER)
-        return SETTLED;
-
-    ending->deferring = true;
-    if (!resumed || ending->since != arena->since) {
-        ending->remembered = 0;
-        verdict = worse(verdict, settle_all(ending, survey(ending)));
-        release_choices(ending);
-    }
-    arena->is_kept |= verdict == CAPTURED && !resumed;
-    arena->since = verdict == CAPTURED && !resumed ? UINT64_MAX : ending->since;
-    return verdict;
 }

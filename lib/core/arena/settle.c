@@ -1,300 +1,424 @@
 /* The flushes, waits and fences that come before a release: the least that each need takes. */
-#include "ending.h"
+#include "retire.h"
 
-unsigned gpuscope_needs(const gpuscope_ending *ending, const gpuscope_record *record)
+#include <string.h>
+
+static const gpuscope_queue_set every_queue = {.is_all = true};
+
+void gpuscope_start_retirement(gpuscope_retirement *retirement, const gpuscope_call *call,
+                               gpuscope_scope *scope, gpuscope_patience patience)
 {
-    const gpuscope_arena *arena = ending->call.arena;
+    memset(retirement, 0, offsetof(gpuscope_retirement, memos));
+    retirement->call = (gpuscope_call){call->site, call->name, call->arena, NULL, &retirement->outcome};
+    retirement->patience = patience;
+    retirement->readiness = WAIT_BLOCK;
+    retirement->root = scope ? scope->tree.root : NULL;
+    retirement->limit = !scope                         ? DEFAULT_PENDING_LIMIT
+                        : scope->state == SCOPE_ENDING ? scope->settings.pending_limit
+                                                       : gpuscope_settings_of(scope).pending_limit;
+    retirement->began = clock_now();
+    list_init(&retirement->kept);
+}
+
+static void forget_queues(gpuscope_retirement *retirement)
+{
+    if (retirement->has_own)
+        gpuscope_clear_set(&retirement->own);
+    if (retirement->has_around)
+        gpuscope_clear_set(&retirement->around);
+    retirement->has_own = retirement->has_around = false;
+    retirement->flushed_around = NULL;
+}
+
+void gpuscope_turn_to(gpuscope_retirement *retirement, gpuscope_list *records, gpuscope_scope *scope,
+                      uint64_t since)
+{
+    forget_queues(retirement);
+    retirement->outcome.records = records;
+    retirement->scope = scope;
+    retirement->since = retirement->first_since = since;
+    retirement->joined = 0;
+    retirement->remembered = 0;
+    retirement->is_whole = retirement->rests = false;
+}
+
+void gpuscope_move_since(gpuscope_retirement *retirement, uint64_t since)
+{
+    forget_queues(retirement);
+    retirement->since = since;
+    /* The clock may not have moved, so only what clean-ups waited for still holds. */
+    retirement->remembered &= NEED_OWN | NEED_AROUND;
+}
+
+const gpuscope_queue_set *gpuscope_own_queues(gpuscope_retirement *retirement)
+{
+    if (!retirement->has_own && retirement->scope)
+        gpuscope_gather_own(retirement->scope, 0, &retirement->own);
+    retirement->has_own = true;
+    return &retirement->own;
+}
+
+const gpuscope_queue_set *gpuscope_queues_around(gpuscope_retirement *retirement, gpuscope_around which)
+{
+    gpuscope_scope *scope = retirement->scope;
+    if (scope && scope->pending.since != 0 && scope->pending.since != NEVER)
+        return &scope->pending.awaited;
+    if (scope && (!retirement->has_around || retirement->which_around < which)) {
+        gpuscope_clear_set(&retirement->around);
+        gpuscope_gather_around(scope, which, &retirement->around);
+        retirement->has_around = true;
+        retirement->which_around = which;
+    }
+    return &retirement->around;
+}
+
+bool gpuscope_can_pend(gpuscope_record *record)
+{
+    const unsigned unfit = KIND_CLEAN_UP | KIND_ON_QUEUE | KIND_USER_EVENT | KIND_SETTING | KIND_SLOT;
+    return !(record->kind->traits & unfit) && !(record->flags & RECORD_PROXY) && record->place != ON_STACK &&
+           record->kind->backend && !first_with(record, KIND_IN_PROGRAM) && known_domain_of(record) &&
+           !(extras_of(record) && record->extras->state);
+}
+
+unsigned gpuscope_needs(const gpuscope_retirement *retirement, gpuscope_record *record)
+{
     const unsigned flags = record->flags;
-    unsigned needs = flags & RECORD_POOLED ? NEED_JOIN : record->kind->needs;
-    if (flags & RECORD_FOREIGN)
-        return flags & RECORD_NOT_OURS ? 0 : needs & NEED_QUIET;
-    if (flags & RECORD_WAITS)
-        needs |= NEED_DOMAIN;
-    if (flags & RECORD_CONFINED)
-        needs = (needs & ~(unsigned)NEED_DOMAIN) | NEED_OWN;
-    if (needs & NEED_FLUSH && arena->settings.flags & GPUSCOPE_WAIT_FOR_BUFFERS)
-        needs |= NEED_DOMAIN;
-    /* What is pending stands behind fences, even where an end that completes at once would need none. */
-    if (needs & NEED_JOIN && arena->closed && ending->patience != END_WAIT)
-        needs |= NEED_OWN;
-    if (needs & NEED_FLUSH &&
-        (ending->patience != END_WAIT || ending->deferring || (arena->closed && !ending->ran_clean_up)))
-        needs |= NEED_OWN;
-    if (needs & NEED_JOIN && ending->deferring)
-        needs = (needs & ~(unsigned)NEED_JOIN) | NEED_OWN;
+    unsigned needs = record->kind->needs;
+    if (flags & RECORD_POOLED)
+        needs = flags & RECORD_CONFINED ? NEED_JOIN : NEED_JOIN | NEED_REST;
+    else if (flags & RECORD_FOREIGN)
+        needs = flags & RECORD_NOT_OURS ? 0 : needs & NEED_QUIET;
+    else if (flags & RECORD_WAITS)
+        needs |= NEED_OWN | NEED_AROUND | (needs & NEED_FLUSH ? NEED_IDLE : 0);
+    if ((flags & (RECORD_POOLED | RECORD_CONFINED)) == RECORD_CONFINED)
+        needs = (needs & ~(unsigned)(NEED_IDLE | NEED_EVERY)) | NEED_OWN;
+    if (flags & RECORD_PREPARED && !record->kind->prepare)
+        needs &= NEED_DEVICE | NEED_IDLE | NEED_QUIET;
+    if (flags & RECORD_PROXY)
+        needs &= ~(unsigned)NEED_QUIET;
+    /* It has no scope to say which queues count. */
+    if (record->place == ON_STACK && needs & (NEED_WAITS | NEED_JOIN | NEED_FLUSH))
+        needs = (needs & (NEED_DEVICE | NEED_QUIET)) |
+                (needs & ~(unsigned)(NEED_FLUSH | NEED_QUIET) ? NEED_EVERY : NEED_FLUSH);
     /* A graph can be launched on any stream. */
-    if (arena->is_kept && needs != 0 && record->needs)
-        needs |= NEED_DOMAIN;
+    if (flags & RECORD_KEPT && needs != 0 && record->users == 1 && domain_of(record))
+        needs |= NEED_DEVICE | NEED_IDLE;
+    if (needs & (NEED_IDLE | NEED_QUIET) && (retirement->is_final || !gpuscope_can_pend(record))) {
+        const bool waits = needs & NEED_IDLE || first_with(record, KIND_IN_PROGRAM);
+        needs = (needs & ~(unsigned)(NEED_IDLE | NEED_QUIET)) | (waits ? NEED_EVERY : 0);
+    }
     return needs;
 }
 
-static bool is_gated(const gpuscope_ending *ending, gpuscope_domain *domain)
+/* Such a record needs just what the other does. */
+static bool is_like(const gpuscope_record *record, const gpuscope_record *other)
 {
-    return !ending->ignore_gates && gpuscope_is_gated(domain);
+    return other && record->kind == other->kind && record->flags == other->flags && !record->kind->prepare &&
+           under(record) == under(other);
 }
 
-static bool may_block(const gpuscope_ending *ending)
+gpuscope_contents gpuscope_prepare_all(gpuscope_retirement *retirement)
 {
-    return ending->patience == END_WAIT && !ending->deferring;
-}
-
-static gpuscope_verdict captured(const gpuscope_ending *ending)
-{
-    return ending->hopeless ? FAILED : CAPTURED;
-}
-
-static gpuscope_cursor own_queues(const gpuscope_ending *ending)
-{
-    return gpuscope_queues_of(queue_owner(ending->call.arena), QUEUES_OWN);
-}
-
-static gpuscope_arena *first_ancestor(const gpuscope_ending *ending)
-{
-    return queue_owner(ending->call.arena)->above;
-}
-
-/* Returns how many of the queues are in the domain. */
-static size_t flush_all(gpuscope_ending *ending, gpuscope_cursor queues, const gpuscope_domain *domain,
-                        const gpuscope_queue *except)
-{
-    size_t count = 0;
-    for (gpuscope_queue *queue; (queue = gpuscope_next_queue(&queues));) {
-        if (queue != except && gpuscope_reaches(queue, domain)) {
-            gpuscope_flush(&ending->call, queue, ending->since);
-            count++;
+    gpuscope_contents found = {0};
+    const gpuscope_record *newer = NULL;
+    unsigned needs = 0;
+    LIST_FOR_EACH_NEWEST (at, retirement->outcome.records) {
+        gpuscope_record *record = RECORD_AT(at);
+        const gpuscope_kind *kind = record->kind;
+        if (kind->prepare && !(kind->traits & KIND_FIRST) && !(record->flags & RECORD_PREPARED)) {
+            gpuscope_prepare(&retirement->call, record);
+            retirement->since = retirement->first_since = clock_now();
         }
+        if (!is_like(record, newer)) {
+            needs = gpuscope_needs(retirement, record);
+            found.needs |= needs;
+            found.traits |= record->flags & (RECORD_POOLED | RECORD_NOT_OURS) ? 0 : kind->traits;
+            /* What is tied to a graph may be anything. */
+            found.traits |= kind->traits & KIND_GRAPH && extras_of(record) ? KIND_CLEAN_UP : 0;
+            found.last_unlike = needs ? at : found.last_unlike;
+        }
+        found.bytes += bytes_of(record);
+        found.flushed_bytes += needs & NEED_FLUSH ? bytes_of(record) : 0;
+        newer = record;
     }
-    return count;
+    /* The call that was missed may have been the wait. */
+    if (retirement->is_whole && retirement->scope->failure.missed_a_try)
+        found.needs |= NEED_OWN | NEED_AROUND;
+    return found;
 }
 
-static void flush_ancestors(gpuscope_ending *ending, const gpuscope_domain *domain,
-                            const gpuscope_queue *except)
+static gpuscope_capture capture_anywhere(gpuscope_retirement *retirement)
 {
-    for (gpuscope_arena *above = first_ancestor(ending); above; above = above->above)
-        flush_all(ending, gpuscope_queues_of(above, QUEUES_DIRECT), domain, except);
+    if (!retirement->knows_capture)
+        retirement->capture = gpuscope_capture_in(&retirement->call, NULL);
+    retirement->knows_capture = true;
+    return retirement->capture;
+}
+
+static bool captures(gpuscope_retirement *retirement, gpuscope_queue *queue)
+{
+    const gpuscope_capture capture = gpuscope_capture_of(&retirement->call, queue);
+    return capture == CAPTURE_ACTIVE ||
+           (capture == CAPTURE_INVALIDATED && retirement->patience != WAIT_POLL &&
+            gpuscope_wait(&retirement->call, queue, retirement->since, WAIT_BLOCK) == FENCE_AHEAD);
+}
+
+bool gpuscope_is_inside_capture(gpuscope_retirement *retirement, unsigned needs)
+{
+    /* Scratch can be captured only where it can be used. */
+    const bool is_scratch = !(needs & NEED_WAITS);
+    if (!(needs & (NEED_WAITS | NEED_JOIN)) || !gpuscope_has_capturable_queue() ||
+        (!is_scratch && capture_anywhere(retirement) == CAPTURE_NONE))
+        return false;
+    bool is_inside = false;
+    FOR_EACH_QUEUE(queue, gpuscope_own_queues(retirement), NULL)
+    is_inside = is_inside || captures(retirement, queue);
+    if (is_scratch && !(needs & NEED_REST))
+        return is_inside;
+    FOR_EACH_QUEUE(queue, is_scratch ? gpuscope_queues_around(retirement, AROUND_SCRATCH) : &every_queue,
+                   NULL)
+    is_inside = is_inside || (is_within_reach(retirement->scope, queue) && captures(retirement, queue));
+    return is_inside;
 }
 
 /* A wait never returns if its queue waits for an event that another queue has not flushed, and an early
  * return is just where that flush is missed. */
-static void flush_around(gpuscope_ending *ending, const gpuscope_queue *queue)
+static void flush_around(gpuscope_retirement *retirement, const gpuscope_queue *waited)
 {
-    if (!backend_of(queue)->flush || ending->flushed_around == queue->domain)
+    gpuscope_domain *domain = waited->domain;
+    if (!domain->backend->flush || retirement->flushed_around == domain || !retirement->scope)
         return;
-    ending->flushed_around = queue->domain;
-    flush_all(ending, own_queues(ending), queue->domain, queue);
-    flush_ancestors(ending, queue->domain, queue);
+    retirement->flushed_around = domain;
+    gpuscope_queue_set nearby = {0};
+    gpuscope_gather_own(retirement->scope, 0, &nearby);
+    gpuscope_gather_around(retirement->scope, AROUND_NEARBY, &nearby);
+    FOR_EACH_QUEUE(queue, &nearby, domain)
+    {
+        if (queue != waited)
+            gpuscope_flush(&retirement->call, queue, retirement->since);
+    }
+    gpuscope_clear_set(&nearby);
 }
 
-gpuscope_verdict gpuscope_outside_captures(gpuscope_ending *ending, const gpuscope_domain *domain)
+static gpuscope_verdict verdict_of(gpuscope_progress progress)
 {
-    if (ending->free_of_captures != domain && gpuscope_has_active_capture(&ending->call, domain))
-        return captured(ending);
-    ending->free_of_captures = domain;
-    return SETTLED;
+    return progress == FENCE_PASSED ? SETTLED : progress == FENCE_AHEAD ? PENDS : FAILED;
 }
 
-static gpuscope_verdict wait_domain(gpuscope_ending *ending, gpuscope_domain *domain)
+gpuscope_verdict gpuscope_await(gpuscope_retirement *retirement, gpuscope_queue *queue, uint64_t time,
+                                gpuscope_patience patience)
 {
-    const gpuscope_progress progress = gpuscope_wait_domain(&ending->call, domain);
-    if (progress == FENCE_AHEAD)
-        return captured(ending);
-    return progress == FENCE_PASSED ? SETTLED : FAILED;
-}
-
-/* AMD leaves a stream invalidated after its capture has ended. Then only the device can be waited for. */
-static gpuscope_verdict await_invalidated(gpuscope_ending *ending, gpuscope_domain *domain)
-{
-    const gpuscope_verdict verdict = gpuscope_outside_captures(ending, domain);
-    if (verdict != SETTLED)
-        return verdict;
-    return ending->patience == END_ASYNC || ending->deferring ? LATER : wait_domain(ending, domain);
-}
-
-gpuscope_verdict gpuscope_await(gpuscope_ending *ending, gpuscope_queue *queue, uint64_t time)
-{
-    const gpuscope_call *call = &ending->call;
     if (is_done(queue, time))
         return SETTLED;
-    if (queue->failed > ending->began)
+    if (queue->failed > retirement->began)
         return FAILED;
-    const gpuscope_capture capture = gpuscope_capture_of(call, queue);
-    if (capture != CAPTURE_NONE)
-        return capture == CAPTURE_ACTIVE ? captured(ending) : await_invalidated(ending, queue->domain);
-    /* Under a closed gate even a flush can hang. */
-    const bool gated = is_gated(ending, queue->domain);
-    if (gated || (!may_block(ending) && (ending->deferring || !call->arena->closed))) {
-        gpuscope_mark(call, queue, time, !gated, 0);
-        return LATER;
-    }
-    flush_around(ending, queue);
-    if (!may_block(ending)) {
-        const gpuscope_progress progress = gpuscope_poll(call, queue, time);
-        if (progress == FENCE_PASSED)
-            return SETTLED;
-        if (progress == FENCE_AHEAD || ending->patience == END_ASYNC || ending->ignore_gates)
-            return LATER;
-    }
-    const bool waited = gpuscope_wait(call, queue, time);
-    ending->suspect |= queue->broken > time;
-    return waited ? SETTLED : FAILED;
+    flush_around(retirement, queue);
+    const gpuscope_progress progress = gpuscope_wait(&retirement->call, queue, time, patience);
+    retirement->is_suspect |= queue->broken > time;
+    return verdict_of(progress);
 }
 
-static gpuscope_verdict await_all(gpuscope_ending *ending, gpuscope_cursor queues,
-                                  const gpuscope_domain *domain)
+/* One need of one record. */
+typedef struct {
+    gpuscope_retirement *retirement;
+    gpuscope_domain *domain;
+    gpuscope_known_queue *home;
+    uint64_t time;
+    gpuscope_patience patience;
+} task;
+
+static gpuscope_verdict await_all(const task *need, const gpuscope_queue_set *queues, bool are_own)
 {
+    const gpuscope_patience patience =
+        need->patience == WAIT_FINISH && !are_own ? WAIT_BLOCK : need->patience;
     gpuscope_verdict verdict = SETTLED;
-    for (gpuscope_queue *queue; (queue = gpuscope_next_queue(&queues));) {
-        if (gpuscope_reaches(queue, domain))
-            verdict = worse(verdict, gpuscope_await(ending, queue, ending->since));
+    FOR_EACH_QUEUE(queue, queues, need->domain)
+    verdict = worse(verdict, gpuscope_await(need->retirement, queue, need->time, patience));
+    return verdict;
+}
+
+static gpuscope_verdict settle_own(const task *need)
+{
+    return await_all(need, gpuscope_own_queues(need->retirement), true);
+}
+
+static gpuscope_verdict settle_around(const task *need)
+{
+    return await_all(need, gpuscope_queues_around(need->retirement, AROUND_ALL), false);
+}
+
+static gpuscope_verdict settle_every(const task *need)
+{
+    gpuscope_retirement *retirement = need->retirement;
+    gpuscope_verdict verdict = need->domain && need->domain->is_lost ? FAILED : SETTLED;
+    /* All are fenced first, so that none is waited for longer than it takes to do what it has now. */
+    FOR_EACH_QUEUE(queue, &every_queue, need->domain)
+    gpuscope_wait(&retirement->call, queue, need->time, WAIT_FENCE);
+    FOR_EACH_QUEUE(queue, &every_queue, need->domain)
+    {
+        const gpuscope_verdict own = gpuscope_await(
+            retirement, queue, need->time, need->patience == WAIT_FINISH ? WAIT_BLOCK : need->patience);
+        if (own != PENDS || retirement->is_final ||
+            gpuscope_capture_of(&retirement->call, queue) != CAPTURE_ACTIVE)
+            verdict = worse(verdict, own);
     }
     return verdict;
 }
 
-static gpuscope_verdict settle_quiet(gpuscope_ending *ending, void *domain)
+static gpuscope_verdict settle_device(const task *need)
 {
-    return is_gated(ending, domain) ? LATER : SETTLED;
+    gpuscope_retirement *retirement = need->retirement;
+    gpuscope_domain *domain = need->domain;
+    if (!domain || !domain->backend->finish_domain)
+        return settle_every(need);
+    if (need->patience == WAIT_POLL)
+        return PENDS;
+    gpuscope_verdict verdict = PENDS;
+    if (capture_anywhere(retirement) != CAPTURE_ACTIVE) {
+        verdict = domain->failed > retirement->began && domain->done <= need->time
+                      ? FAILED
+                      : verdict_of(gpuscope_wait_for_device(&retirement->call, domain, need->time));
+        retirement->waited_for_device = true;
+    }
+    return verdict == PENDS ? worse(PENDS, worse(settle_own(need), settle_around(need))) : verdict;
 }
 
-static gpuscope_verdict settle_flush(gpuscope_ending *ending, void *domain)
+static gpuscope_verdict settle_home(const task *need)
 {
-    if (is_gated(ending, domain))
-        return LATER;
-    if (flush_all(ending, own_queues(ending), domain, NULL) == 0)
-        flush_ancestors(ending, domain, NULL);
+    return need->home ? gpuscope_await(need->retirement, &need->home->sync, need->time, need->patience)
+                      : SETTLED;
+}
+
+static gpuscope_verdict settle_idle(const task *need)
+{
+    return need->domain->is_lost ? FAILED : gpuscope_is_idle(need->domain, need->time) ? SETTLED : PENDS;
+}
+
+static gpuscope_verdict settle_quiet(const task *need)
+{
+    return is_gated(need->domain) && !gpuscope_is_idle(need->domain, need->time) ? PENDS : SETTLED;
+}
+
+/* The scope's own queues in the domain, or if it has none those around it. */
+static const gpuscope_queue_set *users_of_buffers(gpuscope_retirement *retirement, gpuscope_domain *domain)
+{
+    bool has_own = false;
+    if (!retirement->scope && retirement->must_not_hang)
+        return &every_queue;
+    FOR_EACH_QUEUE(queue, gpuscope_own_queues(retirement), domain)
+    has_own |= queue->domain->backend->flush != NULL;
+    return has_own ? gpuscope_own_queues(retirement) : gpuscope_queues_around(retirement, AROUND_ALL);
+}
+
+static gpuscope_verdict settle_flush(const task *need)
+{
+    FOR_EACH_QUEUE(queue, users_of_buffers(need->retirement, need->domain), need->domain)
+    gpuscope_flush(&need->retirement->call, queue, need->time);
     return SETTLED;
 }
 
-static gpuscope_verdict settle_each_queue(gpuscope_ending *ending, gpuscope_domain *domain)
+static gpuscope_verdict watch(const task *need, gpuscope_queue *queue)
 {
-    gpuscope_cursor queues = gpuscope_queues_in(domain);
-    /* The first is about to be waited for, which flushes it. */
-    if (may_block(ending) && !is_gated(ending, domain) && gpuscope_next_queue(&queues))
-        flush_all(ending, queues, domain, NULL);
-    const gpuscope_verdict verdict = await_all(ending, gpuscope_queues_in(domain), domain);
-    return worse(verdict, domain && domain->unsafe ? FAILED : SETTLED);
+    need->retirement->rests = true;
+    return gpuscope_watch_queue(&need->home->pool, &known_of(queue)->pool, need->time) ? SETTLED : FAILED;
 }
 
-static gpuscope_verdict settle_domain(gpuscope_ending *ending, void *target)
+static gpuscope_verdict join(const task *need, gpuscope_queue *leader)
 {
-    gpuscope_domain *domain = target;
-    if (!domain || !domain->record.kind->backend->wait_domain)
-        return settle_each_queue(ending, domain);
-    gpuscope_verdict verdict = gpuscope_outside_captures(ending, domain);
-    if (verdict != SETTLED || domain->done > ending->since)
-        return verdict;
-    if (domain->failed > ending->began)
-        return FAILED;
-    if (!may_block(ending)) {
-        verdict = await_all(ending, gpuscope_queues_in(domain), domain);
-        if (verdict >= LATER || ending->patience == END_ASYNC || ending->deferring)
-            return worse(verdict, LATER);
-    }
-    return wait_domain(ending, domain);
+    gpuscope_retirement *retirement = need->retirement;
+    if (is_done(leader, need->time))
+        return SETTLED;
+    if (leader->failed > retirement->began || leader->is_gone)
+        return is_done(leader, need->time) ? SETTLED : FAILED;
+    /* An order would put the home behind the user event too. */
+    if (is_gated(leader->domain))
+        return watch(need, leader);
+    const gpuscope_capture capture =
+        leader == &need->home->sync ? CAPTURE_NONE : gpuscope_capture_of(&retirement->call, leader);
+    const bool is_ordered = capture == CAPTURE_NONE
+                                ? gpuscope_follow(&retirement->call, &need->home->sync, leader, need->time)
+                                : gpuscope_await(retirement, leader, need->time, WAIT_BLOCK) == SETTLED;
+    /* From now on, only a newer wait for the home proves its blocks idle. */
+    retirement->joined = clock_now();
+    return is_ordered ? SETTLED : FAILED;
 }
 
-static gpuscope_verdict settle_peers(gpuscope_ending *ending, void *domain)
+/* Afterwards all that may touch the scope's blocks on its own queues comes before anything else on their
+ * home. That is what lets a pool hand a block out again with no driver call. */
+static gpuscope_verdict settle_join(const task *need)
 {
-    return await_all(ending, gpuscope_queues_in(NULL), domain);
-}
-
-static gpuscope_verdict settle_own(gpuscope_ending *ending, void *domain)
-{
-    const gpuscope_verdict verdict = await_all(ending, own_queues(ending), domain);
-    return worse(verdict, queue_owner(ending->call.arena)->unsafe ? FAILED : SETTLED);
-}
-
-static gpuscope_verdict settle_lineage(gpuscope_ending *ending, void *domain)
-{
-    gpuscope_verdict verdict = settle_own(ending, domain);
-    for (gpuscope_arena *above = first_ancestor(ending); above; above = above->above) {
-        verdict = worse(verdict, await_all(ending, gpuscope_queues_of(above, QUEUES_DIRECT), domain));
-        verdict = worse(verdict, above->unsafe ? FAILED : SETTLED);
-    }
+    if (!need->home)
+        return settle_every(need);
+    gpuscope_queue *home = &need->home->sync;
+    gpuscope_verdict verdict = home->failed > need->retirement->began ? FAILED
+                               : home->out_of_order                   ? join(need, home)
+                                                                      : SETTLED;
+    FOR_EACH_QUEUE(queue, gpuscope_own_queues(need->retirement), home->domain)
+    verdict = queue == home ? verdict : worse(verdict, join(need, queue));
     return verdict;
 }
 
-static gpuscope_verdict settle_home(gpuscope_ending *ending, void *home)
+static gpuscope_verdict settle_rest(const task *need)
 {
-    return home ? gpuscope_await(ending, home, ending->since) : SETTLED;
+    gpuscope_verdict verdict = SETTLED;
+    FOR_EACH_QUEUE(queue, gpuscope_queues_around(need->retirement, AROUND_SCRATCH), need->domain)
+    verdict = is_done(queue, need->time) || queue == &need->home->sync ? verdict
+                                                                       : worse(verdict, watch(need, queue));
+    return verdict;
 }
 
-static gpuscope_verdict join(gpuscope_ending *ending, gpuscope_queue *home, gpuscope_queue *leader)
+gpuscope_verdict gpuscope_settle(gpuscope_retirement *retirement, gpuscope_record *record, unsigned needs)
 {
-    const gpuscope_call *call = &ending->call;
-    if (is_done(leader, ending->since))
+    static gpuscope_verdict (*const settlers[NEED_COUNT])(const task *) = {
+        settle_flush, settle_device, settle_own,  settle_around, settle_every,
+        settle_home,  settle_join,   settle_idle, settle_quiet,  settle_rest};
+    if (!needs)
         return SETTLED;
-    if (leader != home && gpuscope_is_capturing(call, leader))
-        return captured(ending);
-    if (is_gated(ending, leader->domain))
-        return LATER;
-    if (leader->failed > ending->began)
-        return FAILED;
-    gpuscope_lead lead = {.leader = leader};
-    const bool ordered = gpuscope_follow(call, home, &lead);
-    gpuscope_end_lead(call, &lead);
-    /* From now on, only a newer wait for the home proves its blocks idle. */
-    ending->joined = clock_now();
-
-    return ordered ? SETTLED : FAILED;
-}
-
-/* Afterwards all that may touch the arena's blocks comes before anything else on their home queue. That is
- * what lets a pool hand a block out again with no driver call. */
-static gpuscope_verdict settle_join(gpuscope_ending *ending, void *target)
-{
-    gpuscope_queue *home = target;
-    if (ending->join_mark && home->join_mark == ending->join_mark)
-        return SETTLED;
-    if (gpuscope_is_capturing(&ending->call, home))
-        return captured(ending);
-    gpuscope_verdict verdict = home->out_of_order ? join(ending, home, home) : SETTLED;
-    gpuscope_cursor own = own_queues(ending);
-    bool has_others = false;
-    for (gpuscope_queue *queue; (queue = gpuscope_next_queue(&own));) {
-        has_others |= queue != home;
-        if (queue != home && gpuscope_reaches(queue, home->domain) && verdict < LATER)
-            verdict = worse(verdict, join(ending, home, queue));
-    }
-    const bool unsafe = queue_owner(ending->call.arena)->unsafe || home->failed > ending->began;
-    if (has_others && verdict == SETTLED && !unsafe)
-        home->join_mark = ending->join_mark ? ending->join_mark : (ending->join_mark = clock_tick());
-    return worse(verdict, unsafe ? FAILED : SETTLED);
-}
-
-gpuscope_verdict gpuscope_settle(gpuscope_ending *ending, gpuscope_record *record, unsigned needs)
-{
-    static gpuscope_verdict (*const settlers[NEED_COUNT])(gpuscope_ending *, void *) = {
-        settle_quiet, settle_flush,   settle_domain, settle_peers,
-        settle_own,   settle_lineage, settle_home,   settle_join};
+    const bool is_clean_up = !record || record->kind->traits & KIND_CLEAN_UP;
+    const bool blocks = retirement->patience != WAIT_FINISH && !retirement->must_not_hang &&
+                        (!record || !gpuscope_can_pend(record));
+    const task need = {retirement, domain_of(record), record ? home_of(record) : NULL,
+                       is_clean_up ? retirement->first_since : retirement->since,
+                       blocks ? WAIT_FINISH : retirement->patience};
     gpuscope_verdict verdict = SETTLED;
     for (; needs; needs &= needs - 1) {
-        const unsigned index = (unsigned)__builtin_ctz(needs), need = 1U << index;
-        void *target = need & (NEED_HOME | NEED_JOIN) ? (void *)home_of(record) : domain_of(record);
-        if (!(ending->remembered & need) || ending->targets[index] != target) {
-            ending->verdicts[index] = (uint8_t)settlers[index](ending, target);
-            ending->targets[index] = target;
-            ending->remembered |= need;
+        const unsigned index = (unsigned)__builtin_ctz(needs), bit = 1U << index;
+        const void *target =
+            bit & (NEED_HOME | NEED_JOIN | NEED_REST) ? (void *)need.home : (void *)need.domain;
+        gpuscope_memo *memo = &retirement->memos[index];
+        if (!(retirement->remembered & bit) || memo->target != target || memo->time != need.time ||
+            memo->patience != need.patience) {
+            *memo =
+                (gpuscope_memo){target, need.time, (uint8_t)need.patience, (uint8_t)settlers[index](&need)};
+            retirement->remembered |= bit;
         }
-        verdict = worse(verdict, ending->verdicts[index]);
+        verdict = worse(verdict, memo->verdict);
     }
     return verdict;
 }
 
-static size_t throttle_all(gpuscope_ending *ending, gpuscope_cursor queues, size_t bytes)
+/* Each step covers as much as it can of the later ones. */
+void gpuscope_settle_all(gpuscope_retirement *retirement, gpuscope_contents contents)
 {
-    size_t count = 0;
-    for (gpuscope_queue *queue; (queue = gpuscope_next_queue(&queues));) {
-        count += backend_of(queue)->flush != NULL;
-        if (queue->flushed > ending->since && !is_done(queue, ending->since))
-            gpuscope_throttle(&ending->call, queue, bytes, ending->call.arena->settings.pending_limit);
+    static const unsigned steps[] = {NEED_FLUSH, NEED_DEVICE, NEED_OWN | NEED_HOME, NEED_AROUND | NEED_EVERY};
+    for (size_t step = 0; step < sizeof steps / sizeof *steps; step++) {
+        const gpuscope_list *const head = retirement->outcome.records;
+        for (gpuscope_list *at = head->prev; contents.needs & steps[step] && at != head; at = at->prev) {
+            gpuscope_settle(retirement, RECORD_AT(at),
+                            gpuscope_needs(retirement, RECORD_AT(at)) & steps[step]);
+            if (at == contents.last_unlike)
+                break;
+        }
     }
-    return count;
-}
-
-void gpuscope_throttle_flushed(gpuscope_ending *ending, size_t bytes)
-{
-    if (throttle_all(ending, own_queues(ending), bytes) > 0)
+    if (retirement->is_whole && retirement->scope->failure.missed_a_try)
+        gpuscope_settle(retirement, NULL, NEED_OWN | NEED_AROUND);
+    if (contents.flushed_bytes == 0)
         return;
-    for (gpuscope_arena *above = first_ancestor(ending); above; above = above->above)
-        throttle_all(ending, gpuscope_queues_of(above, QUEUES_DIRECT), bytes);
+    /* These buffers are about to go with no wait. */
+    FOR_EACH_QUEUE(queue, users_of_buffers(retirement, NULL), NULL)
+    {
+        if (queue->flushed > retirement->since && !is_done(queue, retirement->since) &&
+            !is_gated(queue->domain))
+            gpuscope_throttle(&retirement->call, queue, contents.flushed_bytes, retirement->limit);
+    }
 }

@@ -1,27 +1,28 @@
-/* How resources leave a live arena: released early, detached, or all at once in a reset. */
-#include "core.h"
+/* How resources leave a live scope: released early, detached, or all at once in a reset. */
+#include "acquire.h"
 
-static void index_clean_ups(gpuscope_arena *arena)
+static bool is_unindexed(const gpuscope_record *record)
 {
-    gpuscope_list *at = &arena->records;
-    for (size_t found = 0; found < arena->unindexed; found += is_unindexed(RECORD_AT(at)))
-        at = at->prev;
-    for (size_t left = arena->unindexed; left > 0; at = at->next) {
-        gpuscope_record *record = RECORD_AT(at);
-        if (!is_unindexed(record))
-            continue;
-        left--;
-        if (record->owner) {
-            gpuscope_index_add(record);
-            arena->unindexed--;
-        }
+    return record->kind->traits & KIND_CLEAN_UP && !(record->flags & RECORD_INDEXED) && record->owner;
+}
+
+/* Clean-ups are the one kind that must be cheaper than a visit to the index. */
+static void index_clean_ups(gpuscope_scope *scope)
+{
+    gpuscope_list *at = &scope->records;
+    while (scope->unindexed > 0 && at->prev != &scope->records)
+        scope->unindexed -= is_unindexed(RECORD_AT(at = at->prev));
+    scope->unindexed = 0;
+    for (; at != &scope->records; at = at->next) {
+        if (is_unindexed(RECORD_AT(at)))
+            gpuscope_index_add(RECORD_AT(at));
     }
 }
 
-gpuscope_record *gpuscope_find_owned(gpuscope_arena *arena, gpuscope_query query)
+gpuscope_record *gpuscope_find_owned(gpuscope_scope *scope, gpuscope_query query, gpuscope_sort sort)
 {
-    index_clean_ups(arena);
-    return gpuscope_index_owned(arena, query, 0);
+    index_clean_ups(scope);
+    return gpuscope_index_owned(scope, query, 0, sort);
 }
 
 gpuscope_status gpuscope_not_owned(const gpuscope_call *call, const void *handle)
@@ -30,55 +31,48 @@ gpuscope_status gpuscope_not_owned(const gpuscope_call *call, const void *handle
                           handle);
 }
 
-void gpuscope_take_out(gpuscope_arena *arena, gpuscope_record *record)
+/* Retires records that were taken out of a live scope. Inside a capture, or where a failed scope would hang,
+ * they go back without an owner, until its end. Returns whether they went. */
+static bool retire_taken(gpuscope_retirement *retirement, gpuscope_scope *scope, gpuscope_list *records,
+                         bool is_whole)
 {
-    gpuscope_weaken_use(arena, record);
-    unlink_record(arena, record);
-    if ((record->flags & (RECORD_SECONDARY | RECORD_INDEXED)) == (RECORD_SECONDARY | RECORD_INDEXED))
-        gpuscope_index_remove(record);
-    if (record->kind->traits & KIND_CHOICE && arena->own_device == ((gpuscope_choice *)record)->device)
-        arena->own_device = ((gpuscope_choice *)record)->previous;
-}
-
-/* A fragment is under the same budgets, and nobody looks its records up. They must come newest first, which
- * is the order of the index's chains. */
-static void break_off(gpuscope_arena *arena, gpuscope_record *record, gpuscope_arena *fragment)
-{
-    gpuscope_take_out(arena, record);
-    if (record->owner)
-        record->owner = fragment;
-    link_oldest(fragment, record);
-}
-
-static gpuscope_arena *begin_fragment(const gpuscope_call *call, gpuscope_status *failure)
-{
-    if (!gpuscope_usable(call)) {
-        *failure = gpuscope_status_of(call->arena);
-        return NULL;
+    gpuscope_turn_to(retirement, records, scope, later_of(retirement->began, retirement->floor));
+    retirement->is_whole = is_whole;
+    const gpuscope_contents contents = gpuscope_prepare_all(retirement);
+    const bool is_kept = gpuscope_is_inside_capture(retirement, contents.needs);
+    const bool stays = is_kept || (contents.needs & NEED_WAITS && retirement->must_not_hang);
+    if (stays) {
+        gpuscope_leave_behind(retirement, is_kept);
+        lock_scope(scope);
+        list_splice(&scope->records, records);
+        unlock_scope(scope);
+    } else {
+        gpuscope_retire(retirement, contents);
     }
-    gpuscope_arena *fragment = gpuscope_new_arena(call->site, call->arena, true);
-    if (!fragment)
-        *failure = gpuscope_out_of_memory(call);
-    return fragment;
+    gpuscope_turn_to(retirement, NULL, NULL, 0);
+    gpuscope_reap_touched(retirement);
+    return !stays;
 }
 
-typedef enum {
-    RELEASE,
-    PREPARE_ONLY,
-    DETACH
-} parting;
+static void start(gpuscope_retirement *retirement, const gpuscope_call *call, gpuscope_scope *scope,
+                  gpuscope_list *records, bool is_whole)
+{
+    gpuscope_start_retirement(retirement, call, scope, WAIT_FINISH);
+    gpuscope_unblock(retirement, records, is_whole ? scope : NULL);
+    gpuscope_turn_to(retirement, records, scope, retirement->began);
+    retirement->must_not_hang = scope->failure.status != GPUSCOPE_OK && gpuscope_is_behind_gate(retirement);
+}
 
 /* Why the record cannot be detached, or NULL. */
 static const char *detach_obstacle(const gpuscope_record *record)
 {
-    const gpuscope_record *needs = record->needs;
     if (record->kind->traits & KIND_NO_DETACH)
         return "only an arena can release it";
-    if (needs && needs->kind == &gpuscope_tie_kind)
+    if (record->kind->traits & KIND_GRAPH && extras_of(record) && record->extras->hold_count > 0)
         return "scopes are tied to it";
     if (record->users > 1 && (!record->kind->retain || record->flags & RECORD_POOLED))
         return "another resource depends on it";
-    for (; needs; needs = needs->needs) {
+    for (const gpuscope_record *needs = under(record); needs; needs = under(needs)) {
         if (needs->flags & RECORD_POOLED)
             return "it is over scratch, which would be reused under it";
     }
@@ -86,12 +80,10 @@ static const char *detach_obstacle(const gpuscope_record *record)
 }
 
 /* Hands the record's reference to the caller. Returns the record that stays for its dependents, if one does.
- * The world's lock is held. */
+ * The records are locked. */
 static gpuscope_record *disown(gpuscope_record *record)
 {
     gpuscope_record *holder = record->flags & RECORD_PROXY ? record->needs : record;
-    if (record->kind->traits & KIND_GATE)
-        gpuscope_unwatch_gate(record);
     record->flags |= RECORD_FOREIGN | RECORD_PREPARED;
     holder->flags |= RECORD_FOREIGN;
     if (holder->flags & RECORD_COUNTED)
@@ -104,122 +96,111 @@ static gpuscope_record *disown(gpuscope_record *record)
     return NULL;
 }
 
-static gpuscope_status part_with(const gpuscope_call *call, gpuscope_query query, parting how)
+static gpuscope_status part_with(const gpuscope_call *call, gpuscope_query query, bool detaches)
 {
-    gpuscope_status status = GPUSCOPE_OK;
-    gpuscope_arena *arena = call->arena, *fragment = begin_fragment(call, &status);
-    if (!fragment)
-        return status;
+    gpuscope_scope *scope = enter(call);
+    /* NULL is what a failed acquisition gives. */
+    if (!scope || !query.handle)
+        return scope ? GPUSCOPE_OK : gpuscope_refusal(call->arena);
+    gpuscope_list records = EMPTY_LIST(records);
     gpuscope_record *stays = NULL;
-    lock_both(arena);
-    gpuscope_record *record = gpuscope_find_owned(arena, query);
+    lock_both(scope);
+    gpuscope_record *record = gpuscope_find_owned(scope, query, ANY_RECORD);
     const gpuscope_kind *kind = record ? record->kind : NULL;
-    const char *obstacle = record && how == DETACH ? detach_obstacle(record) : NULL;
+    const char *obstacle = record && detaches ? detach_obstacle(record) : NULL;
     if (record && !obstacle) {
-        break_off(arena, record, fragment);
-        if (how == PREPARE_ONLY)
+        gpuscope_take_out(scope, record);
+        list_add_newest(&records, &record->link);
+        if (query.only_prepare)
             record->flags |= RECORD_FOREIGN;
-        if (how == DETACH)
-            stays = disown(record);
+        stays = detaches ? disown(record) : NULL;
     }
-    unlock_both(arena);
+    unlock_both(scope);
+    if (!record)
+        return query.optional ? GPUSCOPE_OK : gpuscope_not_owned(call, query.handle);
+    if (obstacle)
+        return gpuscope_raise(call, GPUSCOPE_INVALID, 0, "the %s %p cannot be detached: %s", kind->name,
+                              query.handle, obstacle);
 
-    const gpuscope_call inner = {call->site, call->name, fragment, NULL};
-    if (!record && !query.optional)
-        gpuscope_not_owned(&inner, query.handle);
-    else if (obstacle)
-        gpuscope_raise(&inner, GPUSCOPE_INVALID, 0, "the %s %p cannot be detached: %s", kind->name,
-                       query.handle, obstacle);
-    else if (record && kind->traits & KIND_CHOICE)
-        gpuscope_refresh(arena);
-    else if (record && how == DETACH && record->flags & RECORD_POOLED)
-        gpuscope_let_go(&inner, gpuscope_unpool(record));
+    if (kind->traits & KIND_SETTING)
+        gpuscope_update_setting(scope);
+    if (detaches && kind->traits & KIND_USER_EVENT && record->needs)
+        gpuscope_remove_gate(domain_of(record), &record->extras->gate);
+    gpuscope_retirement retirement;
+    start(&retirement, call, scope, &records, false);
+    gpuscope_record *home = detaches && record->flags & RECORD_POOLED ? gpuscope_unpool(record, true) : NULL;
+    if (home && !drop_unless_last(home))
+        list_add_oldest(&records, &home->link);
     /* The caller gets one reference, and what depends on the handle keeps another. If there is no second one,
      * the caller gets the failure instead. */
     if (stays)
-        kind->retain(&inner, stays->handle);
-    return gpuscope_end_fragment(call, fragment, END_WAIT, true);
+        kind->retain(&retirement.call, stays->handle);
+    const bool would_hang = !retire_taken(&retirement, scope, &records, false) && retirement.must_not_hang;
+    return would_hang ? scope->failure.status : retirement.outcome.failure;
 }
 
-gpuscope_status gpuscope_release_match(const gpuscope_call *call, gpuscope_query query, bool prepare_only)
+gpuscope_status gpuscope_release_match(const gpuscope_call *call, gpuscope_query query)
 {
-    return part_with(call, query, prepare_only ? PREPARE_ONLY : RELEASE);
+    return part_with(call, query, false);
 }
 
 gpuscope_status gpuscope_release(const char *site, gpuscope_arena *arena, const void *handle)
 {
-    return part_with(GPUSCOPE_CALL("arena_release"), (gpuscope_query){.handle = handle}, RELEASE);
+    return part_with(GPUSCOPE_CALL("arena_release"), (gpuscope_query){.handle = handle}, false);
 }
 
 gpuscope_status gpuscope_detach(const char *site, gpuscope_arena *arena, const void *handle)
 {
-    return part_with(GPUSCOPE_CALL("arena_detach"), (gpuscope_query){.handle = handle}, DETACH);
+    return part_with(GPUSCOPE_CALL("arena_detach"), (gpuscope_query){.handle = handle}, true);
 }
 
-/* Gives the fragment every child that no thread is ending. False if a walk is in the way. Both locks are
- * held. */
-static bool break_off_children(gpuscope_arena *arena, gpuscope_arena *fragment)
+/* Returns whether none is left. */
+static bool end_all_children(gpuscope_retirement *retirement, gpuscope_scope *scope)
 {
-    if (fragment->pins > 0)
-        return false;
-    LIST_FOR_EACH (at, &arena->children) {
-        if (CONTAINER_OF(at, gpuscope_arena, sibling)->pins > 0)
-            return false;
+    retirement->is_async = retirement->must_not_hang;
+    retirement->patience = retirement->is_async ? WAIT_POLL : WAIT_FINISH;
+    const bool ended = gpuscope_end_children(retirement, scope) == END_DONE && !retirement->is_async;
+    gpuscope_turn_to(retirement, NULL, scope, retirement->began);
+    const bool keeps = ended && gpuscope_ended_children(scope).has_kept &&
+                       gpuscope_is_inside_capture(retirement, NEED_DEVICE);
+    for (gpuscope_scope *kept; ended && !keeps && (kept = gpuscope_claim_kept(scope));) {
+        gpuscope_end_tree(retirement, kept);
+        gpuscope_leave_or_dispose(kept, END_DONE, false);
     }
-    for (gpuscope_list *at = arena->children.next, *next; at != &arena->children; at = next) {
-        next = at->next;
-        gpuscope_arena *child = CONTAINER_OF(at, gpuscope_arena, sibling);
-        if (child->state == ARENA_ENDING)
-            continue;
-        list_remove(at);
-        list_add_newest(&fragment->children, at);
-        child->parent = fragment;
-    }
-    list_splice(&fragment->pending, &arena->pending);
-    list_splice(&fragment->kept, &arena->kept);
-    fragment->pending_count = arena->pending_count;
-    fragment->pending_bytes = arena->pending_bytes;
-    arena->pending_count = arena->pending_bytes = 0;
-    return true;
+    retirement->call.arena = handle_in(scope->slot);
+    return ended && !keeps;
 }
 
 gpuscope_status gpuscope_reset(const char *site, gpuscope_arena *arena)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_reset");
-    gpuscope_status status = GPUSCOPE_OK;
-    gpuscope_arena *fragment = begin_fragment(call, &status);
-    if (!fragment)
-        return status;
-    lock_both(arena);
-    for (unsigned rounds = 0; !break_off_children(arena, fragment); lock_both(arena)) {
-        unlock_both(arena);
-        gpuscope_pause(&rounds);
+    gpuscope_scope *scope = enter(call);
+    if (!scope)
+        return gpuscope_refusal(arena);
+    if (scope->state != SCOPE_LIVE)
+        return gpuscope_raise(call, GPUSCOPE_INVALID, 0, "a clean-up cannot reset an arena that is ending");
+    gpuscope_list records = EMPTY_LIST(records);
+    lock_both(scope);
+    while (!list_empty(&scope->records)) {
+        gpuscope_record *newest = RECORD_AT(scope->records.prev);
+        gpuscope_take_out(scope, newest);
+        list_add_oldest(&records, &newest->link);
     }
-    while (!list_empty(&arena->records))
-        break_off(arena, RECORD_AT(arena->records.prev), fragment);
-    list_splice(&fragment->guests, &arena->guests);
-    LIST_FOR_EACH (at, &arena->uses) {
-        gpuscope_use *use = CONTAINER_OF(at, gpuscope_use, in_arena);
-        use->lent = false;
-        use->synced = 0;
-    }
-    fragment->spare_slot = arena->spare_slot;
-    fragment->spare_slot_kind = arena->spare_slot_kind;
-    arena->spare_slot = NULL;
+    scope->unindexed = 0;
+    scope->route = (gpuscope_route){0};
+    unlock_both(scope);
 
-    arena->own_device = -1;
-    fragment->untold = gpuscope_take_untold(arena);
-    unlock_both(arena);
-
+    gpuscope_retirement retirement;
+    start(&retirement, call, scope, &records, true);
+    const bool has_no_children = end_all_children(&retirement, scope);
+    gpuscope_merge_uses(scope);
+    const bool is_empty = retire_taken(&retirement, scope, &records, true) && has_no_children;
+    gpuscope_empty_spare_slot(call, scope);
+    if (scope->tree.setting >= 0)
+        gpuscope_update_setting(scope);
+    if (is_empty)
+        gpuscope_reset_uses(scope);
+    const gpuscope_status status = gpuscope_take_untold(scope, true);
     gpuscope_clear_error(arena);
-    status = gpuscope_end_fragment(call, fragment, END_WAIT, false);
-    /* Not before: the fragment relies on the arena's queues. */
-    mutex_lock(&arena->lock);
-    if (list_empty(&arena->records) && list_empty(&arena->children))
-        arena->relies = false;
-    mutex_unlock(&arena->lock);
-    gpuscope_reap_guests(call, arena);
-    if (arena->device >= 0)
-        gpuscope_refresh(arena);
     return status;
 }

@@ -1,256 +1,345 @@
-/* The tree of arenas, and what children inherit. */
-#include "core.h"
+/* The tree of scopes, and what children inherit. */
+#include "scope.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
-    DEFAULT_PENDING_LIMIT = 128 << 20
+    LANE_COUNT = 32,
+    DEEPEST_SPARE = 8
 };
 
-/* Shared by all callers, and never written. */
-static gpuscope_arena out_of_memory = {.status = GPUSCOPE_OUT_OF_MEMORY, .device = -1};
+/* A parent gets these when a second thread begins a child. */
+struct gpuscope_lanes {
+    struct {
+        _Alignas(128) gpuscope_lane lane;
+    } of[LANE_COUNT];
+};
 
-/* The parent is locked. */
-static void derive(gpuscope_arena *arena, gpuscope_arena *parent)
-{
-    atomic_store_explicit(&arena->root, parent ? parent->root : arena, memory_order_release);
-    atomic_store_explicit(&arena->above,
-                          !parent                       ? NULL
-                          : list_empty(&parent->direct) ? parent->above
-                                                        : parent,
-                          memory_order_release);
-    atomic_store_explicit(&arena->device,
-                          parent && arena->own_device < 0 ? parent->device : arena->own_device,
-                          memory_order_release);
-}
+#define SCOPE_AT(at) CONTAINER_OF(at, gpuscope_scope, tree.sibling)
 
-gpuscope_arena *gpuscope_new_arena(const char *site, gpuscope_arena *parent, bool is_fragment)
+/* The scope's own lane comes first. NULL past the last. */
+static gpuscope_lane *next_lane(gpuscope_scope *scope, gpuscope_lane *lane)
 {
-    gpuscope_arena *arena = malloc(sizeof *arena);
-    if (!arena)
+    gpuscope_lanes *lanes = scope->tree.lanes;
+    if (!lanes || lane == &lanes->of[LANE_COUNT - 1].lane)
         return NULL;
-    *arena = (gpuscope_arena){
-        .generation = world.generation,
-        .state = is_fragment ? ARENA_ENDING : ARENA_LIVE,
-        .ender = is_fragment ? this_thread() : 0,
-        .is_fragment = is_fragment,
-        .parent = parent,
-        .holders = 1,
-        .own_device = -1,
-        .settings = {.handler = gpuscope_print_failure, .pending_limit = DEFAULT_PENDING_LIMIT},
-        .site = site,
-    };
-    gpuscope_list *const lists[] = {&arena->records, &arena->spare_cells, &arena->uses,    &arena->direct,
-                                    &arena->guests,  &arena->children,    &arena->pending, &arena->kept};
-    for (size_t i = 0; i < sizeof lists / sizeof(gpuscope_list *); i++)
-        list_init(lists[i]);
+    return lane == &scope->tree.lane ? &lanes->of[0].lane
+                                     : (gpuscope_lane *)(void *)((char *)lane + sizeof *lanes->of);
+}
 
-    if (!parent) {
-        derive(arena, NULL);
-        if (gpuscope_add_root(arena))
-            return arena;
-        free(arena);
-        return NULL;
+#define FOR_EACH_LANE(lane, scope)                                                                           \
+    for (gpuscope_lane * (lane) = &(scope)->tree.lane; (lane); (lane) = next_lane(scope, lane))
+
+static gpuscope_lane *lane_of_thread(gpuscope_lanes *lanes)
+{
+    const uintptr_t thread = this_thread();
+    const size_t first = (size_t)(hash_of_pair(thread, 0) >> 32);
+    for (size_t i = 0; i < LANE_COUNT; i++) {
+        gpuscope_lane *lane = &lanes->of[(first + i) % LANE_COUNT].lane;
+        uintptr_t user = lane->thread;
+        if (user == thread || (user == 0 && atomic_compare_exchange_strong(&lane->thread, &user, thread)))
+            return lane;
     }
-    mutex_lock(&parent->lock);
-    derive(arena, parent);
-    atomic_store_explicit(&arena->meter, parent->meter, memory_order_relaxed);
-    arena->settings = parent->settings;
-    /* The cells go back at the end, so a warm scope allocates nothing but itself. */
-    if (!is_fragment)
-        gpuscope_pass_spare_cells(parent, arena);
-    list_add_newest(&parent->children, &arena->sibling);
-    mutex_unlock(&parent->lock);
-    return arena;
+    return &lanes->of[first % LANE_COUNT].lane;
 }
 
-static gpuscope_arena *begin(const char *site, gpuscope_arena *parent, const char *name)
+gpuscope_lane *gpuscope_lock_lane(gpuscope_scope *scope)
 {
-    const gpuscope_call call = {site, name ? "ARENA_SCOPE" : "arena_begin", parent, NULL};
-    if (parent && !is_real(parent))
-        return parent;
-    const bool is_stray = parent && parent->closed;
-    gpuscope_arena *arena = gpuscope_new_arena(site, is_stray ? NULL : parent, false);
-    if (!arena) {
-        gpuscope_orphan_failure(&call);
-        return &out_of_memory;
-    }
-    if (name) {
-        arena->name = name;
-
-        atomic_store_explicit(&arena->holders, 2, memory_order_relaxed);
-    }
-    if (world.tracing)
-        gpuscope_trace_begin(arena);
-    if (is_stray)
-        gpuscope_raise(&(gpuscope_call){site, call.name, arena, NULL}, GPUSCOPE_INVALID, 0,
-                       "the parent has ended");
-    return arena;
+    gpuscope_lanes *lanes = scope->tree.lanes;
+    gpuscope_lane *lane = lanes ? lane_of_thread(lanes) : &scope->tree.lane;
+    lock(&lane->lock, RANK_TREE);
+    return lane;
 }
 
-gpuscope_arena *gpuscope_begin(const char *site, gpuscope_arena *parent)
+void gpuscope_lock_lanes(gpuscope_scope *scope)
 {
-    return begin(site, parent, NULL);
+    FOR_EACH_LANE(lane, scope)
+    lock(&lane->lock, RANK_TREE);
 }
 
-gpuscope_arena *gpuscope_scope_begin_(const char *site, gpuscope_arena *parent, const char *name)
+void gpuscope_unlock_lanes(gpuscope_scope *scope)
 {
-    return begin(site, parent, name);
+    for (gpuscope_lane *lane = &scope->tree.lane; (lane = next_lane(scope, lane));)
+        unlock(&lane->lock);
+    unlock_scope(scope);
 }
 
-void gpuscope_drop_arena(gpuscope_arena *arena)
+/* The scope is locked. Without memory, its threads just share that lock. */
+static void add_lanes(gpuscope_scope *scope)
 {
-    if (arena->holders > 1 && --arena->holders > 0)
+    gpuscope_lanes *lanes = gpuscope_aligned_alloc(_Alignof(gpuscope_lanes), sizeof *lanes);
+    if (!lanes)
         return;
-    free(arena->message);
-    free(arena->label);
-    free(arena);
+    memset(lanes, 0, sizeof *lanes);
+    for (size_t i = 0; i < LANE_COUNT; i++)
+        list_init(&lanes->of[i].lane.children);
+    scope->tree.lanes = lanes;
 }
 
-/* Pins the child after `after` in the parent's list, and unpins `done`. */
-static gpuscope_arena *pin_next(gpuscope_arena *parent, gpuscope_arena *done)
+/* Returns whether anything changed. A lane of the parent is locked. */
+static inline bool derive(gpuscope_branch *tree, gpuscope_scope *parent)
 {
-    mutex_lock(&parent->lock);
-    gpuscope_list *next = done ? done->sibling.next : parent->children.next;
-    gpuscope_arena *child = next == &parent->children ? NULL : CONTAINER_OF(next, gpuscope_arena, sibling);
-    if (child)
-        child->pins++;
-    if (done)
-        done->pins--;
-    mutex_unlock(&parent->lock);
+    const unsigned marks = parent->tree.marks;
+    gpuscope_scope *namer = marks & MARK_NAMES ? parent : parent->tree.namer;
+    gpuscope_scope *lender = marks & MARK_LENDS ? parent : parent->tree.lender;
+    const int own = parent->tree.setting, setting = own >= 0 ? own : parent->tree.inherited_setting;
+    const bool is_under_relier = relies(parent);
+    const bool changed = tree->namer != namer || tree->lender != lender ||
+                         tree->inherited_setting != setting || tree->is_under_relier != is_under_relier;
+    PUBLISH(tree->namer, namer);
+    PUBLISH(tree->lender, lender);
+    PUBLISH(tree->inherited_setting, setting);
+    PUBLISH(tree->is_under_relier, is_under_relier);
+    return changed;
+}
+
+static gpuscope_scope *allocate_scope(void)
+{
+    gpuscope_scope *scope = malloc(sizeof *scope);
+    if (scope && !(scope->slot = gpuscope_take_slot(scope))) {
+        free(scope);
+        return NULL;
+    }
+    if (scope) {
+        scope->spares = (gpuscope_spares){0};
+        scope->tree.lane.spare = NULL;
+        scope->failure.message = scope->label = NULL;
+    }
+    return scope;
+}
+
+static void renew(gpuscope_scope *scope, bool is_named)
+{
+    gpuscope_scope *spare = scope->tree.lane.spare;
+    if (scope->failure.message || scope->label) {
+        free(scope->failure.message);
+        free(scope->label);
+    }
+    memset(&scope->tree, 0, sizeof *scope - offsetof(gpuscope_scope, tree));
+    scope->tree.lane.spare = spare;
+    atomic_init(&scope->tree.holders, is_named ? 2 : 1);
+    atomic_init(&scope->tree.setting, -1);
+    atomic_init(&scope->tree.inherited_setting, -1);
+    list_init(&scope->tree.lane.children);
+    list_init(&scope->records);
+    list_init(&scope->uses.all);
+    list_init(&scope->uses.named);
+    list_init(&scope->pending.children);
+    list_init(&scope->pending.kept_children);
+}
+
+static void free_spares(gpuscope_scope *scope);
+
+/* NOLINTNEXTLINE(misc-no-recursion): at most DEEPEST_SPARE deep */
+static void discard(gpuscope_scope *ended)
+{
+    /* These must go before the last root does, and its block may be left after that. */
+    gpuscope_give_spares(&ended->spares);
+    free_spares(ended);
+    gpuscope_drop_scope(ended);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static void free_spares(gpuscope_scope *scope)
+{
+    FOR_EACH_LANE(lane, scope)
+    {
+        if (lane->spare)
+            discard(lane->spare);
+        lane->spare = NULL;
+    }
+    gpuscope_aligned_free(scope->tree.lanes);
+    PUBLISH(scope->tree.lanes, NULL);
+}
+
+gpuscope_scope *gpuscope_new_scope(gpuscope_scope *parent, bool is_named, const char *site, const char *name)
+{
+    const uintptr_t thread = this_thread();
+    if (parent && !parent->tree.has_had_children)
+        parent->tree.has_had_children = true;
+    gpuscope_lane *lane = parent ? gpuscope_lock_lane(parent) : NULL;
+    gpuscope_scope *scope = lane && lane->spare && lane->spare->tree.holders == 1 ? lane->spare : NULL;
+    if (scope)
+        lane->spare = NULL;
+    if (scope || (scope = allocate_scope())) {
+        renew(scope, is_named);
+        scope->site = site;
+        scope->name = name;
+        atomic_init(&scope->uses.thread, thread);
+        scope->tree.root = parent ? parent->tree.root : scope;
+        open_slot(scope->slot, is_named);
+    }
+    if (scope && lane) {
+        scope->tree.parent = parent;
+        scope->tree.home = lane;
+        scope->tree.depth = parent->tree.depth + 1;
+        scope->tree.begun = parent->tree.lanes ? gpuscope_nanoseconds() : 0;
+        scope->settings = parent->settings;
+        atomic_init(&scope->meter, parent->meter);
+        derive(&scope->tree, parent);
+        list_add_newest(&lane->children, &scope->tree.sibling);
+        if (lane->thread == 0)
+            PUBLISH(lane->thread, thread);
+        else if (lane->thread != thread && !parent->tree.lanes)
+            add_lanes(parent);
+    }
+    if (lane)
+        unlock(&lane->lock);
+    return scope;
+}
+
+void gpuscope_drop_scope(gpuscope_scope *scope)
+{
+    if (scope->tree.holders > 1 && --scope->tree.holders > 0)
+        return;
+    gpuscope_give_slot(scope->slot);
+    free(scope->failure.message);
+    free(scope->label);
+    free(scope);
+}
+
+void gpuscope_remove_scope(gpuscope_scope *scope)
+{
+    ASSERT(scope->state == SCOPE_ENDING && list_empty(&scope->records) && list_empty(&scope->uses.all));
+    gpuscope_lane *home = scope->tree.home;
+    gpuscope_scope *surplus = scope;
+    PUBLISH(scope->slot->completer, 0);
+    if (home) {
+        lock(&home->lock, RANK_TREE);
+        for (unsigned rounds = 0; scope->tree.pins > 0; lock(&home->lock, RANK_TREE)) {
+            unlock(&home->lock);
+            gpuscope_pause(&rounds);
+        }
+        list_remove(&scope->tree.sibling);
+        if (scope->tree.lanes)
+            free_spares(scope);
+        if (MOST_SPARE_CELLS > 0 && scope->tree.depth <= DEEPEST_SPARE) {
+            surplus = home->spare;
+            home->spare = scope;
+        }
+        PUBLISH(scope->state, SCOPE_ENDED);
+        /* Under the lock, since the parent and its root may end as soon as that is free. */
+        if (surplus)
+            discard(surplus);
+        unlock(&home->lock);
+    } else {
+        PUBLISH(scope->state, SCOPE_ENDED);
+        discard(scope);
+    }
+}
+
+/* Pins the child after `done`, or the first, and unpins `done`. */
+static gpuscope_scope *pin_next(gpuscope_scope *parent, gpuscope_scope *done)
+{
+    gpuscope_scope *child = NULL;
+    for (gpuscope_lane *lane = done ? done->tree.home : &parent->tree.lane; lane && !child;
+         lane = next_lane(parent, lane)) {
+        lock(&lane->lock, RANK_TREE);
+        gpuscope_list *next = done ? done->tree.sibling.next : lane->children.next;
+        child = next == &lane->children ? NULL : SCOPE_AT(next);
+        if (child)
+            child->tree.pins++;
+        if (done)
+            done->tree.pins--;
+        done = NULL;
+        unlock(&lane->lock);
+    }
     return child;
 }
 
-gpuscope_arena *gpuscope_walk_counting(gpuscope_arena *top, gpuscope_arena *at, bool descend, size_t *left)
+gpuscope_scope *gpuscope_walk(gpuscope_scope *top, gpuscope_scope *at, bool descend)
 {
-    gpuscope_arena *next = descend ? pin_next(at, NULL) : NULL;
+    gpuscope_scope *next = descend && at->tree.has_had_children ? pin_next(at, NULL) : NULL;
     while (!next && at != top) {
-        gpuscope_arena *parent = at->parent;
+        gpuscope_scope *parent = at->tree.parent;
         next = pin_next(parent, at);
         at = parent;
-        ++*left;
     }
     return next;
 }
 
-gpuscope_arena *gpuscope_walk(gpuscope_arena *top, gpuscope_arena *at, bool descend)
+bool gpuscope_claim(gpuscope_scope *scope)
 {
-    return gpuscope_walk_counting(top, at, descend, &(size_t){0});
-}
-
-bool gpuscope_has_children(gpuscope_arena *arena)
-{
-    mutex_lock(&arena->lock);
-    const bool has = !list_empty(&arena->children);
-    mutex_unlock(&arena->lock);
-    return has;
-}
-
-void gpuscope_lock_parent(gpuscope_arena *child)
-{
-    mutex_lock(&child->parent->lock);
-    for (unsigned rounds = 0; child->pins > 0;) {
-        mutex_unlock(&child->parent->lock);
-        gpuscope_pause(&rounds);
-        mutex_lock(&child->parent->lock);
+    lock_scope(scope);
+    const bool is_live = scope->state == SCOPE_LIVE;
+    if (is_live) {
+        PUBLISH(scope->ender, this_thread());
+        PUBLISH(scope->state, SCOPE_ENDING);
     }
+    unlock_scope(scope);
+    return is_live;
 }
 
-static void derive_again(gpuscope_arena *arena)
+gpuscope_scope *gpuscope_claim_newest(gpuscope_scope *parent, uintptr_t *ender)
 {
-    gpuscope_arena *parent = arena->parent;
-    if (parent)
-        mutex_lock(&parent->lock);
-    mutex_lock(&arena->lock);
-    derive(arena, parent);
-    mutex_unlock(&arena->lock);
-    if (parent)
-        mutex_unlock(&parent->lock);
-}
-
-void gpuscope_refresh(gpuscope_arena *top)
-{
-    for (gpuscope_arena *at = top; at; at = gpuscope_walk(top, at, true))
-        derive_again(at);
-}
-
-void gpuscope_choose_device(gpuscope_arena *arena, int device)
-{
-    mutex_lock(&arena->lock);
-    arena->own_device = device;
-    mutex_unlock(&arena->lock);
-    gpuscope_refresh(arena);
-}
-
-int gpuscope_chosen_device(const gpuscope_arena *arena)
-{
-    return is_real(arena) ? arena->device : -1;
-}
-
-void gpuscope_make_root(gpuscope_arena *arena)
-{
-    gpuscope_arena *parent = arena->parent;
-    for (gpuscope_arena *at = arena; at; at = gpuscope_walk(arena, at, true)) {
-        gpuscope_refund(at, at->bytes);
-        at->meter = NULL;
-    }
-    gpuscope_lock_parent(arena);
-    list_remove(&arena->sibling);
-    arena->parent = NULL;
-    mutex_unlock(&parent->lock);
-    gpuscope_add_root(arena);
-    gpuscope_refresh(arena);
-}
-
-bool gpuscope_foster(gpuscope_arena *root, gpuscope_queue *queue, bool look_only)
-{
-    bool found = false;
-    mutex_lock(&world.lock);
-    for (gpuscope_list *at = world.roots.next; !found && at != &world.roots; at = at->next) {
-        gpuscope_arena *other = CONTAINER_OF(at, gpuscope_arena, sibling);
-        mutex_lock(&other->lock);
-        found = other->state == ARENA_LIVE && gpuscope_find_use(other, queue);
-        if (found && !look_only) {
-            list_remove(&root->sibling);
-            list_add_oldest(&other->children, &root->sibling);
-            root->parent = other;
+    gpuscope_scope *newest = NULL;
+    *ender = 0;
+    gpuscope_lock_lanes(parent);
+    FOR_EACH_LANE(lane, parent)
+    {
+        /* A child that is not live goes to the back, so that it is stepped over only once. */
+        gpuscope_list *const head = &lane->children, *first_moved = NULL;
+        while (!list_empty(head) && head->prev != first_moved && SCOPE_AT(head->prev)->state != SCOPE_LIVE) {
+            gpuscope_scope *child = SCOPE_AT(head->prev);
+            const uintptr_t thread = child->ender;
+            if (child->state == SCOPE_ENDING && *ender != this_thread())
+                *ender = thread;
+            first_moved = first_moved ? first_moved : head->prev;
+            list_remove(&child->tree.sibling);
+            list_add_oldest(head, &child->tree.sibling);
         }
-        mutex_unlock(&other->lock);
+        gpuscope_scope *last = list_empty(head) || head->prev == first_moved ? NULL : SCOPE_AT(head->prev);
+        if (last && (!newest || last->tree.begun >= newest->tree.begun))
+            newest = last;
     }
-    mutex_unlock(&world.lock);
-    if (found && !look_only)
-        gpuscope_refresh(root);
-    return found;
+    if (newest && !gpuscope_claim(newest)) {
+        *ender = newest->ender;
+        newest = NULL;
+    }
+    gpuscope_unlock_lanes(parent);
+    return newest;
+}
+
+void gpuscope_refresh(gpuscope_scope *top)
+{
+    bool changed = true;
+    for (gpuscope_scope *at = top; (at = gpuscope_walk(top, at, changed));) {
+        lock(&at->tree.home->lock, RANK_TREE);
+        changed = derive(&at->tree, at->tree.parent);
+        unlock(&at->tree.home->lock);
+    }
+}
+
+gpuscope_settings gpuscope_settings_of(gpuscope_scope *scope)
+{
+    gpuscope_lane *lane = gpuscope_lock_lane(scope);
+    const gpuscope_settings settings = scope->settings;
+    unlock(&lane->lock);
+    return settings;
 }
 
 #define SET(arena, assignments)                                                                              \
     do {                                                                                                     \
-        if (is_real(arena)) {                                                                                \
-            mutex_lock(&(arena)->lock);                                                                      \
+        gpuscope_scope *scope = find_scope(arena);                                                           \
+        if (scope) {                                                                                         \
+            gpuscope_lock_lanes(scope);                                                                      \
             assignments;                                                                                     \
-            mutex_unlock(&(arena)->lock);                                                                    \
+            gpuscope_unlock_lanes(scope);                                                                    \
         }                                                                                                    \
     } while (0)
 
 void gpuscope_set_handler(gpuscope_arena *arena, gpuscope_handler *handler, void *data)
 {
-    SET(arena, (arena->settings.handler = handler, arena->settings.handler_data = data));
+    SET(arena, (scope->settings.handler = handler, scope->settings.handler_data = data));
 }
 
 void gpuscope_set_flags(gpuscope_arena *arena, unsigned flags)
 {
-    SET(arena, arena->settings.flags = flags);
+    SET(arena, (scope->settings.flags = flags, scope->uses.version++));
 }
 
 void gpuscope_set_pending_limit(gpuscope_arena *arena, size_t bytes)
 {
-    SET(arena, arena->settings.pending_limit = bytes);
-}
-
-gpuscope_settings gpuscope_settings_of(gpuscope_arena *arena)
-{
-    mutex_lock(&arena->lock);
-    const gpuscope_settings settings = arena->settings;
-    mutex_unlock(&arena->lock);
-    return settings;
+    SET(arena, scope->settings.pending_limit = bytes);
 }

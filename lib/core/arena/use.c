@@ -1,336 +1,256 @@
-/* Which queues are an arena's own. */
-#include "core.h"
+/* A scope's uses, and the sets of queues that are gathered from them.
+ *
+ * A new use goes to the nearest few ancestors at once, and to the others when the scopes between end, or when
+ * one of them pulls it up. Copying it into every ancestor would make deep nesting quadratic. */
+#include "use.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 enum {
-    QUICK_USES = 8,
-    QUICK_ANCESTORS = 4
+    NEARBY_NAMERS = 16,
+    LEAST_TO_PRUNE = 16,
+    USE_EXISTS = 1 << 7
 };
 
-static const gpuscope_kind borrow_kind = {.name = "borrow"};
+_Static_assert(sizeof(gpuscope_use) <= CELL_SIZE, "a use fits in a cell");
 
-gpuscope_use *gpuscope_quick_use(gpuscope_arena *arena, gpuscope_queue_key key)
+gpuscope_clock gpuscope_naming_version = {1}, gpuscope_deep_version;
+
+static uint64_t hash_of(gpuscope_node *node)
 {
-    gpuscope_list *at = arena->uses.prev;
-    for (int i = 0; i < QUICK_USES && at != &arena->uses; i++, at = at->prev) {
-        if (has_key(CONTAINER_OF(at, gpuscope_use, in_arena), key))
-            return CONTAINER_OF(at, gpuscope_use, in_arena);
-    }
-    /* A root's own few queues can be buried under those of its children. */
-    at = arena->direct.prev;
-    for (int i = 0; i < QUICK_USES && at != &arena->direct; i++, at = at->prev) {
-        if (has_key(CONTAINER_OF(at, gpuscope_use, in_direct), key))
-            return CONTAINER_OF(at, gpuscope_use, in_direct);
+    const gpuscope_queue_key key = USE_AT(node, node)->queue->sync.key;
+    return hash_of_pair((uintptr_t)key.handle, key.tag);
+}
+
+static gpuscope_use *use_of(gpuscope_scope *scope, const gpuscope_known_queue *queue)
+{
+    FOR_EACH_IN_CHAIN(node, &scope->uses.table,
+                      hash_of_pair((uintptr_t)queue->sync.key.handle, queue->sync.key.tag))
+    {
+        if (USE_AT(node, node)->queue == queue)
+            return USE_AT(node, node);
     }
     return NULL;
 }
 
-gpuscope_use *gpuscope_find_use(gpuscope_arena *arena, gpuscope_queue *queue)
+/* One that was lost stays, so that later waits for it fail. */
+static bool is_over(const gpuscope_use *use)
 {
-    if (list_empty(&arena->uses))
-        return NULL;
-    /* Either list can be long, but seldom both, so they are searched in step. */
-    gpuscope_use *found = NULL;
-    mutex_lock(&queue->lock);
-    gpuscope_list *mine = arena->uses.prev, *its = queue->uses.prev;
-    for (; !found && mine != &arena->uses && its != &queue->uses; mine = mine->prev, its = its->prev) {
-        if (CONTAINER_OF(mine, gpuscope_use, in_arena)->queue == queue)
-            found = CONTAINER_OF(mine, gpuscope_use, in_arena);
-        else if (CONTAINER_OF(its, gpuscope_use, in_queue)->arena == arena)
-            found = CONTAINER_OF(its, gpuscope_use, in_queue);
-    }
-    mutex_unlock(&queue->lock);
-    return found;
+    return use->queue->sync.is_gone && use->queue->sync.done == NEVER;
 }
 
-/* The arena is locked. */
-static gpuscope_use *enter_use(gpuscope_arena *arena, gpuscope_queue *queue, gpuscope_arena *spares)
+static void free_use(gpuscope_scope *scope, gpuscope_use *use)
 {
-    gpuscope_use *use = gpuscope_find_use(arena, queue);
-    if (use || !(use = gpuscope_new_cell(spares)))
-        return use;
-    *use = (gpuscope_use){.cell = use->cell, .arena = arena, .queue = queue};
-    list_init(&use->in_direct);
-    list_add_newest(&arena->uses, &use->in_arena);
-    arena->use_count++;
-    mutex_lock(&queue->lock);
-    list_add_newest(&queue->uses, &use->in_queue);
-    mutex_unlock(&queue->lock);
+    list_remove(&use->in_all);
+    if (use->flags & USE_RELIED)
+        use->queue->reliers--;
+    gpuscope_drop_queue(&use->queue->sync);
+    give_cell(&scope->spares, use);
+}
+
+static void prune(gpuscope_scope *scope)
+{
+    gpuscope_uses *uses = &scope->uses;
+    for (gpuscope_list *at = uses->all.next, *next; at != &uses->all; at = next) {
+        gpuscope_use *use = USE_AT(at, in_all);
+        next = at->next;
+        if (is_over(use)) {
+            gpuscope_table_remove(&uses->table, &use->node, hash_of);
+            list_remove(&use->in_named);
+            free_use(scope, use);
+        }
+    }
+    uses->count_to_prune = 2 * uses->table.count;
+}
+
+gpuscope_use *gpuscope_enter_use(gpuscope_scope *scope, gpuscope_known_queue *queue, unsigned flags)
+{
+    ASSERT_LOCKED(&scope->tree.lane.lock);
+    gpuscope_uses *uses = &scope->uses;
+    gpuscope_use *use = use_of(scope, queue);
+    if (!use) {
+        if (uses->table.count >= uses->count_to_prune + LEAST_TO_PRUNE)
+            prune(scope);
+        if (!(use = take_cell(&scope->spares)))
+            return NULL;
+        *use = (gpuscope_use){.place = use->place, .queue = queue};
+        refer_to(&queue->sync);
+        list_init(&use->in_named);
+        list_add_newest(&uses->all, &use->in_all);
+        gpuscope_table_add(&uses->table, &use->node, hash_of);
+        uses->version++;
+    }
+    const unsigned added = flags & ~(unsigned)use->flags;
+    if (added & USE_NAMED)
+        list_add_newest(&uses->named, &use->in_named);
+    if (added & USE_RELIED)
+        queue->reliers++;
+    if (added & USE_SCRATCH) {
+        list_remove(&use->in_all);
+        list_add_oldest(&uses->all, &use->in_all);
+    }
+    use->flags |= (uint8_t)(added & USE_NAMED ? flags : flags & ~(unsigned)USE_IMPLICIT);
+    if ((flags & (USE_NAMED | USE_IMPLICIT)) == USE_NAMED)
+        use->flags &= (uint8_t)~USE_IMPLICIT;
     return use;
 }
 
-static void leave_arena(gpuscope_use *use, gpuscope_arena *spares)
+unsigned gpuscope_flags_in(gpuscope_scope *scope, const gpuscope_known_queue *queue)
 {
-    list_remove(&use->in_arena);
-    list_remove(&use->in_direct);
-    use->arena->use_count--;
-    gpuscope_free_cell(spares, use);
+    gpuscope_lane *lane = gpuscope_lock_lane(scope);
+    const gpuscope_use *use = use_of(scope, queue);
+    const unsigned flags = use ? use->flags | USE_EXISTS : 0;
+    unlock(&lane->lock);
+    return flags;
 }
 
-/* For scratch that is handed out already, so that taking a new block instead is not possible. */
-static void order_behind(const gpuscope_call *call, gpuscope_queue *queue, const gpuscope_use *lent)
+/* The ancestor's lanes are locked, and then the scope. */
+static void copy_uses(gpuscope_scope *scope, gpuscope_scope *ancestor, unsigned flags)
 {
-    gpuscope_queue *home = lent->queue;
-    const uint64_t time = lent->arena->lent_until;
-    if (home == queue || !gpuscope_reaches(queue, home->domain) || is_done(home, time) ||
-        gpuscope_is_capturing(call, home))
-        return;
-    /* A capturing stream cannot wait for an event from outside. */
-    if (gpuscope_is_capturing(call, queue))
-        gpuscope_wait(call, home, time);
-    else
-        gpuscope_follow_until(call, queue, home, time);
-}
-
-/* A queue that is new to an arena may be used on the scratch that the arena has already. */
-static void order_behind_scratch(const gpuscope_call *call, gpuscope_arena *arena, gpuscope_queue *queue)
-{
-    if (!arena->relies)
-        return;
-    gpuscope_cursor own = gpuscope_queues_of(arena, QUEUES_OWN);
-    while (gpuscope_next_queue(&own)) {
-        if (use_at(&own)->lent)
-            order_behind(call, queue, use_at(&own));
+    ancestor->uses.is_partial |= scope->uses.is_partial;
+    LIST_FOR_EACH (at, &scope->uses.all) {
+        const gpuscope_use *use = USE_AT(at, in_all);
+        if (!is_over(use) && !gpuscope_enter_use(ancestor, use->queue, (use->flags & USE_SHARED) | flags))
+            ancestor->uses.is_partial = true;
     }
 }
 
-void gpuscope_receive_scratch(const gpuscope_call *call, gpuscope_use *use, uint64_t lent_until)
+void gpuscope_merge_uses(gpuscope_scope *scope)
 {
-    advance_to(&use->arena->lent_until, lent_until);
-    use->arena->relies = use->lent = true;
-    gpuscope_cursor own = gpuscope_queues_of(use->arena, QUEUES_OWN);
-    for (gpuscope_queue *queue; (queue = gpuscope_next_queue(&own));)
-        order_behind(call, queue, use);
+    gpuscope_scope *parent = scope->tree.parent;
+    if (!parent)
+        return;
+    const unsigned relied = relies(parent) ? USE_RELIED : 0;
+    gpuscope_lane *lane = gpuscope_lock_lane(parent);
+    lock_scope(scope);
+    bool has_all = !scope->uses.is_partial;
+    for (gpuscope_list *at = scope->uses.all.next; has_all && at != &scope->uses.all; at = at->next) {
+        const gpuscope_use *own = USE_AT(at, in_all), *above = use_of(parent, own->queue);
+        has_all = above ? !(((own->flags & USE_SHARED) | relied) & ~(unsigned)above->flags) : is_over(own);
+    }
+    unlock_scope(scope);
+    unlock(&lane->lock);
+    if (has_all)
+        return;
+    gpuscope_lock_lanes(parent);
+    lock_scope(scope);
+    copy_uses(scope, parent, relied);
+    unlock_scope(scope);
+    gpuscope_unlock_lanes(parent);
 }
 
-/* Gives the ancestors the use too. Until that is done, other threads do the same again instead of trusting
- * it. */
-static bool spread(const gpuscope_call *call, gpuscope_arena *arena, gpuscope_queue *queue)
+void gpuscope_pull_uses(gpuscope_scope *top)
 {
-    gpuscope_arena *top = arena;
-    bool covered = false;
-    for (; top; top = top->parent) {
-        mutex_lock(&top->lock);
-        const gpuscope_use *use = enter_use(top, queue, NULL);
-        const bool ready = use && use->ready;
-        covered = ready && use->covered;
-        mutex_unlock(&top->lock);
-        if (!use)
-            return false;
-        if (ready)
+    const uint64_t version = gpuscope_deep_version.time;
+    if (!top->tree.has_had_children || top->uses.pulled == version)
+        return;
+    for (gpuscope_scope *at = top; (at = gpuscope_walk(top, at, at == top || at->slot->open));) {
+        gpuscope_lock_lanes(top);
+        lock_scope(at);
+        copy_uses(at, top, 0);
+        unlock_scope(at);
+        gpuscope_unlock_lanes(top);
+    }
+    top->uses.pulled = version;
+}
+
+void gpuscope_reset_uses(gpuscope_scope *scope)
+{
+    gpuscope_lock_lanes(scope);
+    /* A clean-up may have given it more. */
+    if (!list_empty(&scope->records)) {
+        gpuscope_unlock_lanes(scope);
+        return;
+    }
+    LIST_FOR_EACH (at, &scope->uses.all) {
+        gpuscope_use *use = USE_AT(at, in_all);
+        if (use->flags & USE_RELIED)
+            use->queue->reliers--;
+        use->flags &= (uint8_t) ~(USE_RELIED | USE_TAKES | USE_NAMED | USE_IMPLICIT);
+        list_remove(&use->in_named);
+    }
+    scope->tree.marks = 0;
+    scope->uses.took_settled = scope->failure.missed_a_try = false;
+    scope->uses.version++;
+    gpuscope_unlock_lanes(scope);
+}
+
+void gpuscope_drop_uses(gpuscope_scope *scope)
+{
+    lock_scope(scope);
+    while (!list_empty(&scope->uses.all))
+        free_use(scope, USE_AT(scope->uses.all.next, in_all));
+    list_init(&scope->uses.named);
+    gpuscope_table_clear(&scope->uses.table, NULL);
+    unlock_scope(scope);
+}
+
+void gpuscope_add_to_set(gpuscope_queue_set *set, gpuscope_queue *queue)
+{
+    const size_t room = set->many ? set->room : sizeof set->few / sizeof(gpuscope_queue *);
+    if (set->count == room && !set->is_all) {
+        gpuscope_queue **many = realloc((void *)set->many, 4 * room * sizeof(gpuscope_queue *));
+        set->is_all = !many;
+        if (many && !set->many)
+            memcpy((void *)many, (void *)set->few, sizeof set->few);
+        set->many = many ? many : set->many;
+        set->room = many ? 4 * room : set->room;
+    }
+    if (!set->is_all)
+        (set->many ? set->many : set->few)[set->count++] = refer_to(queue);
+}
+
+void gpuscope_clear_set(gpuscope_queue_set *set)
+{
+    for (size_t i = 0; i < set->count; i++)
+        gpuscope_drop_queue((set->many ? set->many : set->few)[i]);
+    if (set->many)
+        free((void *)set->many);
+    set->many = NULL;
+    set->count = 0;
+    set->is_all = false;
+}
+
+void gpuscope_gather_own(gpuscope_scope *scope, unsigned flags, gpuscope_queue_set *set)
+{
+    size_t over = 0;
+    /* The descendants of one that has ended have given it theirs. */
+    if (!(flags & USE_SCRATCH) && scope->slot->open)
+        gpuscope_pull_uses(scope);
+    lock_scope(scope);
+    LIST_FOR_EACH (at, &scope->uses.all) {
+        gpuscope_use *use = USE_AT(at, in_all);
+        if (flags & USE_SCRATCH && !(use->flags & USE_SCRATCH))
             break;
-        order_behind_scratch(call, top, queue);
+        if (is_over(use))
+            over++;
+        else if ((use->flags & flags) == flags)
+            gpuscope_add_to_set(set, &use->queue->sync);
     }
-    for (; arena != top; arena = arena->parent) {
-        mutex_lock(&arena->lock);
-        gpuscope_use *use = gpuscope_find_use(arena, queue);
-        use->covered |= covered;
-        use->ready = true;
-        mutex_unlock(&arena->lock);
+    set->is_all |= scope->uses.is_partial && !flags;
+    unlock_scope(scope);
+    if (over > LEAST_TO_PRUNE + set->count && !flags) {
+        gpuscope_lock_lanes(scope);
+        prune(scope);
+        gpuscope_unlock_lanes(scope);
     }
-    return true;
 }
 
-static void cover(gpuscope_use *use)
+void gpuscope_gather_around(gpuscope_scope *scope, gpuscope_around which, gpuscope_queue_set *set)
 {
-    if (!use->covered)
-        list_add_newest(&use->arena->direct, &use->in_direct);
-    use->covered = true;
-}
-
-static void make_direct(gpuscope_use *use)
-{
-    gpuscope_arena *arena = use->arena;
-    mutex_lock(&arena->lock);
-    const bool first = !use->covered && list_empty(&arena->direct) && !list_empty(&arena->children);
-    cover(use);
-    mutex_unlock(&arena->lock);
-    if (first)
-        gpuscope_refresh(arena);
-}
-
-/* A borrow is the arena's oldest record, so that the queue stays known while all others go. */
-static bool record_borrow(gpuscope_use *use)
-{
-    gpuscope_record *borrow = gpuscope_new_cell(use->arena);
-    if (!borrow)
-        return false;
-    gpuscope_record *queue = hold_again(&use->queue->record);
-    *borrow = (gpuscope_record){
-        .cell = borrow->cell, .users = 1, .kind = &borrow_kind, .handle = queue->handle, .needs = queue};
-    list_add_oldest(&use->arena->records, &borrow->link);
-    use->holds++;
-    return true;
-}
-
-static gpuscope_use *add_use(const gpuscope_call *call, gpuscope_arena *arena, gpuscope_queue *queue,
-                             gpuscope_tenure tenure, bool parent_covers)
-{
-    mutex_lock(&arena->lock);
-    gpuscope_use *use = enter_use(arena, queue, arena);
-    bool added = use != NULL;
-    if (use && tenure == USE_OWNED)
-        use->holds++;
-    else if (use && tenure == USE_BORROWED && use->holds == 0)
-        added = record_borrow(use);
-    /* The warm scope: there is nothing to tell the ancestors, and no scratch yet to order. */
-    if (added && parent_covers && !arena->relies) {
-        use->covered = true;
-        atomic_store_explicit(&use->ready, true, memory_order_release);
-    }
-    const bool covered = added && use->covered;
-    mutex_unlock(&arena->lock);
-
-    if (!added || (!use->ready && !spread(call, arena, queue))) {
-        gpuscope_out_of_memory(call);
-        return NULL;
-    }
-    if (!covered && tenure != USE_WEAK)
-        make_direct(use);
-    return use;
-}
-
-gpuscope_use *gpuscope_add_use(const gpuscope_call *call, gpuscope_arena *arena, gpuscope_queue *queue,
-                               gpuscope_tenure tenure)
-{
-    return add_use(call, arena, queue, tenure, false);
-}
-
-static gpuscope_queue *hold_anywhere(const gpuscope_call *call, const gpuscope_backend *backend,
-                                     gpuscope_queue_key key)
-{
-    gpuscope_record *record = gpuscope_hold(backend, KIND_QUEUE, key.handle, key.tag);
-    return record ? (gpuscope_queue *)record : backend->meet_queue(call, key);
-}
-
-gpuscope_use *gpuscope_borrow_use(const gpuscope_call *call, gpuscope_arena *arena,
-                                  const gpuscope_backend *backend, gpuscope_queue_key key)
-{
-    gpuscope_queue *queue = NULL;
-    bool parent_covers = false;
-    gpuscope_arena *at = arena;
-    for (int height = 0; at && !queue && height <= QUICK_ANCESTORS; at = at->parent, height++) {
-        mutex_lock(&at->lock);
-        gpuscope_use *use = quick_use(at, key);
-        const bool complete = use && use->ready && use->covered;
-        if (complete && height == 0 && use->holds > 0) {
-            mutex_unlock(&at->lock);
-            return use;
+    size_t left = which == AROUND_NEARBY ? NEARBY_NAMERS : SIZE_MAX;
+    for (gpuscope_scope *namer = scope->tree.namer; namer && left-- > 0; namer = namer->tree.namer) {
+        gpuscope_lane *lane = gpuscope_lock_lane(namer);
+        lock_scope(scope);
+        LIST_FOR_EACH (at, &namer->uses.named) {
+            const gpuscope_use *use = USE_AT(at, in_named);
+            gpuscope_queue *queue = &use->queue->sync;
+            if ((which == AROUND_NEARBY || is_within_reach(scope, queue)) && !use_of(scope, use->queue) &&
+                !(which == AROUND_SCRATCH && use->flags & USE_IMPLICIT) && !is_over(use))
+                gpuscope_add_to_set(set, queue);
         }
-        if (use && gpuscope_try_hold(&use->queue->record)) {
-            queue = use->queue;
-            parent_covers = complete && height == 1;
-        }
-        mutex_unlock(&at->lock);
+        unlock_scope(scope);
+        unlock(&lane->lock);
     }
-    if (!queue && !(queue = hold_anywhere(call, backend, key)))
-        return NULL;
-    gpuscope_use *use = add_use(call, arena, queue, USE_BORROWED, parent_covers);
-    gpuscope_let_go(call, &queue->record);
-    return use;
-}
-
-gpuscope_queue *gpuscope_borrow(const gpuscope_call *call, const gpuscope_backend *backend,
-                                gpuscope_queue_key key)
-{
-    const gpuscope_use *use = is_usable(call) ? gpuscope_borrow_use(call, call->arena, backend, key) : NULL;
-    return use ? use->queue : NULL;
-}
-
-gpuscope_queue *gpuscope_borrow_for_root(const gpuscope_call *call, const gpuscope_backend *backend,
-                                         gpuscope_queue_key key)
-{
-    const gpuscope_use *use = gpuscope_borrow_use(call, call->arena->root, backend, key);
-    return use ? use->queue : NULL;
-}
-
-void gpuscope_strengthen_use(gpuscope_use *use)
-{
-    use->holds++;
-    cover(use);
-}
-
-void gpuscope_weaken_use(gpuscope_arena *arena, gpuscope_record *record)
-{
-    gpuscope_queue *queue = queue_kept_by(record);
-    gpuscope_use *use = queue ? gpuscope_find_use(arena, queue) : NULL;
-    if (use && use->holds > 0)
-        use->holds--;
-}
-
-void gpuscope_drop_uses(gpuscope_arena *arena)
-{
-    unsigned rounds = 0;
-    mutex_lock(&arena->lock);
-    while (!list_empty(&arena->uses)) {
-        gpuscope_use *use = CONTAINER_OF(arena->uses.prev, gpuscope_use, in_arena);
-        gpuscope_queue *queue = use->queue;
-        mutex_lock(&queue->lock);
-        const bool gone = queue->gone;
-        if (!gone)
-            list_remove(&use->in_queue);
-        mutex_unlock(&queue->lock);
-        if (gone) {
-            /* The thread that is forgetting the queue removes this use, and needs the arena for that. */
-            mutex_unlock(&arena->lock);
-            gpuscope_pause(&rounds);
-            mutex_lock(&arena->lock);
-        } else {
-            leave_arena(use, arena);
-        }
-    }
-    mutex_unlock(&arena->lock);
-}
-
-void gpuscope_drop_uses_of(gpuscope_queue *queue, bool unsafe)
-{
-    while (!list_empty(&queue->uses)) {
-        gpuscope_use *use = CONTAINER_OF(queue->uses.prev, gpuscope_use, in_queue);
-        gpuscope_arena *arena = use->arena;
-        mutex_lock(&arena->lock);
-        mutex_lock(&queue->lock);
-        list_remove(&use->in_queue);
-        mutex_unlock(&queue->lock);
-        if (unsafe)
-            arena->unsafe = true;
-        leave_arena(use, NULL);
-        mutex_unlock(&arena->lock);
-    }
-}
-
-bool gpuscope_is_relied_on(gpuscope_queue *queue, const gpuscope_arena *ending)
-{
-    bool relied_on = !backend_of(queue)->wait_domain && queue->domain->exposed > 0;
-    mutex_lock(&queue->lock);
-    for (gpuscope_list *at = queue->uses.next; !relied_on && at != &queue->uses; at = at->next) {
-        const gpuscope_arena *arena = CONTAINER_OF(at, gpuscope_use, in_queue)->arena;
-        relied_on = arena != ending && arena->relies;
-    }
-    mutex_unlock(&queue->lock);
-    return relied_on;
-}
-
-bool gpuscope_sync_with(const gpuscope_call *call, gpuscope_use *use)
-{
-    gpuscope_queue *home = use->queue;
-    gpuscope_cursor own = gpuscope_queues_of(use->arena, QUEUES_OWN);
-    /* A fence would join the capture, and behind a closed gate it would stall queues that are free to run. */
-    if (gpuscope_capture_among(call, own, home->domain) != CAPTURE_NONE || gpuscope_is_gated(home->domain))
-        return false;
-    const uint64_t time = clock_tick();
-    /* A queue that joins later must get as far, since `synced` will vouch for it too. */
-    mutex_lock(&use->arena->lock);
-    advance_to(&use->arena->lent_until, time - 1);
-    mutex_unlock(&use->arena->lock);
-    gpuscope_lead lead = {.leader = home};
-    bool ordered = true;
-    for (gpuscope_queue *queue; (queue = gpuscope_next_queue(&own));) {
-        if (queue != home && gpuscope_reaches(queue, home->domain))
-            ordered &= gpuscope_follow(call, queue, &lead);
-    }
-    gpuscope_end_lead(call, &lead);
-    mutex_lock(&use->arena->lock);
-    if (ordered)
-        use->synced = later_of(use->synced, time);
-    mutex_unlock(&use->arena->lock);
-    return ordered;
 }

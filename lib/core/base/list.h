@@ -10,7 +10,10 @@ typedef struct gpuscope_list {
 } gpuscope_list;
 
 #define CONTAINER_OF(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
-#define EMPTY_LIST(head) {&(head), &(head)}
+#define EMPTY_LIST(head)                                                                                     \
+    {                                                                                                        \
+        &(head), &(head)                                                                                     \
+    }
 #define LIST_FOR_EACH(at, head) for (gpuscope_list * (at) = (head)->next; (at) != (head); (at) = (at)->next)
 #define LIST_FOR_EACH_NEWEST(at, head)                                                                       \
     for (gpuscope_list * (at) = (head)->prev; (at) != (head); (at) = (at)->prev)

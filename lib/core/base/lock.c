@@ -2,12 +2,13 @@
 
 enum {
     SPINS_BEFORE_YIELD = 1000,
-    MOST_HELD = 64
+    MOST_HELD = 80
 };
 
 void gpuscope_await_lock(gpuscope_lock *wanted)
 {
-    for (unsigned spins = 0, rounds = 0; atomic_load_explicit(&wanted->taken, memory_order_relaxed); spins++) {
+    for (unsigned spins = 0, rounds = 0; atomic_load_explicit(&wanted->taken, memory_order_relaxed);
+         spins++) {
         if (spins >= SPINS_BEFORE_YIELD)
             gpuscope_pause(&rounds);
     }

@@ -1,5 +1,6 @@
 /* The system's mutex would be nearly half of a warm scope's time. No lock here is held across a driver call,
- * file output or the user's code, so one that yields when it is taken will do. Its unlock is a plain store. */
+ * file output or the user's code, so one that yields when it is taken will do. Its unlock is a plain store.
+ */
 #ifndef GPUSCOPE_LOCK_H
 #define GPUSCOPE_LOCK_H
 

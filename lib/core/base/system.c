@@ -60,7 +60,8 @@ static void CALLBACK ring(void *argument, BOOLEAN timed_out)
 gpuscope_alarm *gpuscope_start_alarm(const char *line, unsigned seconds)
 {
     gpuscope_alarm *alarm = calloc(1, sizeof *alarm);
-    if (alarm && (alarm->line = line, CreateTimerQueueTimer(&alarm->timer, NULL, ring, alarm, seconds * 1000, 0, 0)))
+    if (alarm &&
+        (alarm->line = line, CreateTimerQueueTimer(&alarm->timer, NULL, ring, alarm, seconds * 1000, 0, 0)))
         return alarm;
     free(alarm);
     return NULL;

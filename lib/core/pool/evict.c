@@ -2,7 +2,7 @@
  *
  * Warm scopes share no counter. A pool tells its device what it has in use only at a miss, so the device's
  * figure can be too low but never too high, and the bound errs on the safe side. */
-#include "pool.h"
+#include "shelf.h"
 
 #include <stdlib.h>
 
@@ -10,178 +10,159 @@ enum {
     POOLS_COMPARED = 16
 };
 
-gpuscope_queue *gpuscope_next_pool(gpuscope_device *device, size_t *count)
+void gpuscope_note_peak(gpuscope_pools *device, size_t in_use)
 {
-    gpuscope_queue *queue = NULL;
-    mutex_lock(&world.lock);
-    *count = device->pool_count;
-    if (*count > 0) {
-        gpuscope_list *first = device->pools.next;
-        list_remove(first);
+    for (size_t seen = device->peak;
+         seen < in_use && !atomic_compare_exchange_weak(&device->peak, &seen, in_use);) {
+    }
+}
+
+gpuscope_pool *gpuscope_next_pool(gpuscope_pools *device, size_t *count)
+{
+    lock(&device->lock, RANK_POOLS);
+    *count = device->count;
+    gpuscope_list *first = list_pop(&device->pools);
+    gpuscope_pool *pool = first ? CONTAINER_OF(first, gpuscope_pool, in_device) : NULL;
+    if (first)
         list_add_newest(&device->pools, first);
-        queue = CONTAINER_OF(first, gpuscope_queue, pool.in_device);
-        if (!gpuscope_pin(queue))
-            queue = NULL;
-    }
-    mutex_unlock(&world.lock);
-    return queue;
+    if (pool && !visit(pool->home))
+        pool = NULL;
+    unlock(&device->lock);
+    return pool;
 }
 
-static bool can_free(const gpuscope_call *call, gpuscope_queue *queue)
+bool gpuscope_can_evict(const gpuscope_call *call, gpuscope_pool *pool)
 {
-    return !gpuscope_is_gated(queue->domain) && !gpuscope_has_active_capture(call, queue->domain) &&
-           !gpuscope_is_capturing(call, queue);
+    return !is_gated(pool->home->domain) && gpuscope_capture_in(call, pool->home->domain) != CAPTURE_ACTIVE;
 }
 
-/* Frees the longest idle block, if it has been so since `until`. `may_wait` is false if a wait is known to
- * fail. */
-static bool evict(const gpuscope_call *call, gpuscope_queue *queue, uint64_t until, bool may_wait)
+bool gpuscope_evict_one(const gpuscope_call *call, gpuscope_pool *pool, uint64_t until,
+                        gpuscope_evictor *evict, void *data)
 {
-    mutex_lock(&queue->lock);
-    gpuscope_record *block = gpuscope_longest_idle(&queue->pool);
-    if (block && block->idle_since > until)
-        block = NULL;
-    if (block)
-        gpuscope_unshelve(&queue->pool, block);
-    mutex_unlock(&queue->lock);
-    if (!block)
-        return false;
-
-    gpuscope_shelf *shelf = shelf_of(block);
-    const uint64_t time = block->idle_since;
-    const bool waits = block->kind->needs & NEED_WAITS ||
-                       gpuscope_settings_of(call->arena).flags & GPUSCOPE_WAIT_FOR_BUFFERS;
-    block->site = "the pool";
-    if (waits && !(may_wait ? gpuscope_wait(call, queue, time)
-                            : is_done(queue, time) && !(block->kind->traits & KIND_BLOCKS))) {
-        gpuscope_left_alone(&(gpuscope_call){call->site, call->name, call->arena, block});
-        block->flags |= RECORD_NOT_OURS;
-    } else if (!is_done(queue, time)) {
-        gpuscope_flush(call, queue, time);
-        if (!queue->gone)
-            gpuscope_throttle(call, queue, shelf->capacity, gpuscope_settings_of(call->arena).pending_limit);
-    }
-    gpuscope_destroy(call, block, NULL);
-    queue->domain->device->pooled -= shelf->capacity;
-    mutex_lock(&queue->lock);
-    gpuscope_leave_shelf(&queue->pool, shelf);
-    mutex_unlock(&queue->lock);
-    return true;
+    lock(&pool->lock, RANK_POOL);
+    gpuscope_block *block = gpuscope_longest_idle(pool);
+    const bool is_resting = block && rests(pool, block->time);
+    const bool goes = block && (until == NEVER || (block->time <= until && !is_resting));
+    if (goes)
+        unshelve(pool, block);
+    unlock(&pool->lock);
+    if (goes)
+        evict(call, block, is_resting, data);
+    return goes;
 }
 
 typedef struct {
-    gpuscope_queue *queue; /* pinned */
-    uint64_t idle_since;
-    size_t recent_bytes; /* set if all that is idle came back with the last scope, so may well be busy */
+    gpuscope_pool *pool; /* whose home is being visited */
+    uint64_t time;
+    size_t busy_bytes; /* set if all that is idle rests, or came back with the last scope */
 } victim;
 
-static victim choose_victim(gpuscope_device *device, uint64_t round)
+static victim choose_victim(gpuscope_pools *device, uint64_t round)
 {
     victim chosen = {0};
-    size_t count = 1;
-    for (size_t asked = 0; asked < count && (!chosen.queue || asked < POOLS_COMPARED); asked++) {
-        gpuscope_queue *queue = gpuscope_next_pool(device, &count);
-        if (!queue)
+    for (size_t asked = 0, count = 1; asked < count && (!chosen.pool || asked < POOLS_COMPARED); asked++) {
+        gpuscope_pool *pool = gpuscope_next_pool(device, &count), *loser = pool;
+        if (!pool)
             continue;
-        const gpuscope_pool *pool = &queue->pool;
-        gpuscope_queue *loser = queue;
-        mutex_lock(&queue->lock);
-        gpuscope_publish_use(queue, pool->in_use);
-        const gpuscope_record *block = pool->spared == round ? NULL : gpuscope_longest_idle(pool);
-        if (block && (!chosen.queue || block->idle_since < chosen.idle_since)) {
-            loser = chosen.queue;
-            chosen = (victim){queue, block->idle_since, pool->idle <= pool->last_return ? pool->idle : 0};
+        lock(&pool->lock, RANK_POOL);
+        gpuscope_publish_use(pool);
+        gpuscope_update_rest(pool, false);
+        const gpuscope_block *block = pool->spared == round ? NULL : gpuscope_longest_idle(pool);
+        if (block && (!chosen.pool || block->time < chosen.time)) {
+            loser = chosen.pool;
+            const bool is_recent = pool->idle <= pool->last_return || rests(pool, block->time);
+            chosen = (victim){pool, block->time, is_recent ? pool->idle : 0};
         }
-        mutex_unlock(&queue->lock);
+        unlock(&pool->lock);
         if (loser)
-            loser->pins--;
+            leave(loser->home);
     }
     return chosen;
 }
 
-static bool is_within_bound(const gpuscope_device *device, size_t capacity, size_t busy)
+typedef struct {
+    gpuscope_pools *device;
+    size_t capacity; /* to make room for */
+    size_t busy;     /* in use, beside what the pools have published */
+    gpuscope_evictor *evict;
+    void *data;
+} eviction;
+
+static bool is_within_bound(const eviction *room)
 {
-    const size_t in_use = device->in_use + busy, peak = device->peak > in_use ? device->peak : in_use;
-    return device->pooled + capacity <= peak + peak / 2;
+    const size_t in_use = room->device->in_use + room->busy, known_peak = room->device->peak;
+    const size_t peak = known_peak > in_use ? known_peak : in_use;
+    return room->device->held + room->capacity <= peak + peak / 2;
 }
 
-/* With a `taker`, it spares other queues' blocks that may be busy, and counts them in `*busy`. */
-static void evict_to_bound(const gpuscope_call *call, gpuscope_device *device, const gpuscope_queue *taker,
-                           size_t capacity, size_t *busy)
+/* With a `taker`, it spares other queues' blocks that may be busy, and counts what it spares as in use. */
+static void evict_to_bound(const gpuscope_call *call, eviction *room, const gpuscope_pool *taker)
 {
     const uint64_t round = clock_tick();
-    while (!is_within_bound(device, capacity, *busy)) {
-        const victim chosen = choose_victim(device, round);
-        gpuscope_queue *queue = chosen.queue;
-        if (!queue)
-            return;
-        bool spared = is_within_bound(device, capacity, *busy) || !can_free(call, queue);
+    for (victim chosen; !is_within_bound(room) && (chosen = choose_victim(room->device, round)).pool;) {
+        gpuscope_pool *pool = chosen.pool;
+        bool spared = is_within_bound(room) || !gpuscope_can_evict(call, pool);
         if (!spared) {
-            const bool may_be_busy = taker && queue != taker && chosen.recent_bytes > 0;
-            spared = (may_be_busy && gpuscope_probe(call, queue, chosen.idle_since) != FENCE_PASSED) ||
-                     !evict(call, queue, chosen.idle_since, true);
-            *busy += spared && taker ? chosen.recent_bytes : 0;
+            const bool may_be_busy = taker && pool != taker && chosen.busy_bytes > 0;
+            if (may_be_busy)
+                gpuscope_end_rest(call, pool, chosen.time, WAIT_PROBE);
+            spared =
+                (may_be_busy && gpuscope_wait(call, pool->home, chosen.time, WAIT_PROBE) != FENCE_PASSED) ||
+                !gpuscope_evict_one(call, pool, chosen.time, room->evict, room->data);
+            room->busy += spared && taker ? chosen.busy_bytes : 0;
         }
-        mutex_lock(&queue->lock);
+        lock(&pool->lock, RANK_POOL);
         if (spared)
-            queue->pool.spared = round;
-        mutex_unlock(&queue->lock);
-        queue->pins--;
+            pool->spared = round;
+        unlock(&pool->lock);
+        leave(pool->home);
     }
 }
 
-size_t gpuscope_make_room(const gpuscope_call *call, gpuscope_queue *queue, size_t size, size_t capacity)
+size_t gpuscope_make_room(const gpuscope_call *call, gpuscope_pool *pool, size_t size, size_t capacity,
+                          gpuscope_evictor *evict, void *data)
 {
-    gpuscope_device *device = queue->domain->device;
-    mutex_lock(&queue->lock);
-    gpuscope_publish_use(queue, queue->pool.in_use);
+    lock(&pool->lock, RANK_POOL);
+    gpuscope_publish_use(pool);
     /* A block counts as in use until its work is done. */
-    size_t busy = size + (queue->fenced_bytes < queue->pool.idle ? queue->fenced_bytes : queue->pool.idle);
-    mutex_unlock(&queue->lock);
-    evict_to_bound(call, device, queue, capacity, &busy);
+    const size_t ahead = pool->home->fenced_bytes + pool->unfenced_bytes;
+    eviction room = {pool->device, capacity, size + (ahead < pool->idle ? ahead : pool->idle), evict, data};
+    unlock(&pool->lock);
+    evict_to_bound(call, &room, pool);
     /* Busy blocks count for what was asked of them, which can be far less than they hold. */
-    evict_to_bound(call, device, NULL, capacity, &busy);
-    return device->in_use + busy;
+    evict_to_bound(call, &room, NULL);
+    return pool->device->in_use + room.busy;
 }
 
-void gpuscope_trim_pools(const gpuscope_call *call, const gpuscope_device *device)
+void gpuscope_close_pool(gpuscope_pool *pool)
 {
-    const uint64_t now = clock_tick();
-    gpuscope_cursor all = gpuscope_queues_in(NULL);
-    for (gpuscope_queue *queue; (queue = gpuscope_next_queue(&all));) {
-        mutex_lock(&queue->lock);
-        const bool holds_memory = queue->pool.idle > 0 || gpuscope_released_in_use(queue) > 0;
-        mutex_unlock(&queue->lock);
-        /* The driver can reuse a released buffer only once its work is done. */
-        if (!holds_memory || (device && queue->domain->device != device) || !can_free(call, queue) ||
-            !gpuscope_wait(call, queue, now))
-            continue;
-        while (evict(call, queue, now, true)) {
-        }
-    }
+    gpuscope_pools *device = pool->device;
+    lock(&device->lock, RANK_POOLS);
+    device->count -= !list_empty(&pool->in_device);
+    device->past_hits += pool->hits;
+    list_remove(&pool->in_device);
+    lock(&pool->lock, RANK_POOL);
+    ASSERT(pool->shelves.count == 0);
+    gpuscope_update_rest(pool, true);
+    free(pool->watches);
+    gpuscope_table_clear(&pool->shelves, NULL);
+    unlock(&pool->lock);
+    unlock(&device->lock);
 }
 
-void gpuscope_trim(const char *site, gpuscope_arena *arena)
+void gpuscope_count_pools(gpuscope_pools *device, gpuscope_device_counters *counters)
 {
-    const gpuscope_call *call = GPUSCOPE_CALL("arena_trim");
-    if (!gpuscope_usable(call))
-        return;
-    gpuscope_trim_pools(call, NULL);
-    gpuscope_reap_guests(call, arena);
-}
-
-void gpuscope_destroy_pool(const gpuscope_call *call, gpuscope_queue *queue, bool unsafe)
-{
-    gpuscope_pool *pool = &queue->pool;
-    gpuscope_device *device = queue->domain->device;
-    while (evict(call, queue, UINT64_MAX, !unsafe)) {
+    lock(&device->lock, RANK_POOLS);
+    counters->pool_hits = device->past_hits;
+    LIST_FOR_EACH (at, &device->pools) {
+        gpuscope_pool *pool = CONTAINER_OF(at, gpuscope_pool, in_device);
+        lock(&pool->lock, RANK_POOL);
+        counters->pool_hits += pool->hits;
+        counters->pool_in_use += pool->in_use;
+        unlock(&pool->lock);
     }
-    free(pool->shelves);
-    mutex_lock(&world.lock);
-    if (!list_empty(&pool->in_device)) {
-        list_remove(&pool->in_device);
-        device->pool_count--;
-        device->counters.pool_hits += pool->hits;
-    }
-    mutex_unlock(&world.lock);
+    unlock(&device->lock);
+    counters->pool_misses = device->misses;
+    counters->pool_bytes = device->held;
+    counters->pool_peak_in_use = device->peak > counters->pool_in_use ? device->peak : counters->pool_in_use;
 }

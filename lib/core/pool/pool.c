@@ -1,396 +1,222 @@
-/* Hands out scratch blocks, and takes them back. */
-#include "pool.h"
+/* Hands out blocks, and takes them back. */
+#include "shelf.h"
 
 enum {
-    /* How many scopes the host may run ahead on memory that it touches. */
+    /* How far the host may run ahead on new blocks. Memory that it touches is fenced after each scope. */
     MOST_FENCES_AHEAD = 32,
+    MOST_BATCHES_AHEAD = 3,
+    /* Resting blocks are fenced in batches, since a fence on each queue costs as much as a few launches. */
+    SCOPES_IN_BATCH = 64,
+    OLDEST_BATCH_NS = 2000000,
     MOST_POOLS_ASKED = 16
 };
 
-/* Counts a block as in use. While any is, the pool holds its queue. The queue is locked. */
-static inline void check_out(gpuscope_queue *queue, size_t size)
+static inline void check_out(gpuscope_pool *pool, gpuscope_block *block, gpuscope_taking *taking)
 {
-    gpuscope_pool *pool = &queue->pool;
-    if (pool->blocks_out++ == 0)
-        hold_again(&queue->record);
-    pool->in_use += size;
-    if (pool->in_use > pool->peak) {
-        pool->peak = pool->in_use;
-        raise_to(&queue->domain->device->peak, pool->peak);
-    }
+    block->size = taking->request->size;
+    taking->is_first_out = pool->blocks_out++ == 0;
+    pool->in_use += block->size;
+    if (pool->in_use > pool->peak)
+        gpuscope_note_peak(pool->device, pool->peak = pool->in_use);
 }
 
-/* Returns the pool's hold on the queue if this was the last block out. The queue is locked. */
-static inline gpuscope_record *check_in(gpuscope_queue *queue, const gpuscope_record *block)
+/* Returns whether it was the last one out. */
+static inline bool check_in(gpuscope_pool *pool, const gpuscope_block *block)
 {
-    gpuscope_pool *pool = &queue->pool;
-    const size_t excess = gpuscope_excess(shelf_of(block), block->size);
+    const size_t excess = excess_of(block->shelf, block->size);
     if (excess > 0)
-        queue->domain->device->padding -= excess;
+        pool->device->padding -= excess;
     pool->in_use -= block->size;
     if (pool->published > pool->in_use)
-        gpuscope_publish_use(queue, pool->in_use);
-    return --pool->blocks_out == 0 ? &queue->record : NULL;
+        gpuscope_publish_use(pool);
+    if (--pool->blocks_out == 0)
+        pool->lent_until = 0;
+    return pool->blocks_out == 0;
 }
 
-/* The arena is locked. */
-static inline void *hand_out(const gpuscope_call *call, gpuscope_record *block, size_t size)
+gpuscope_block *gpuscope_take_block(gpuscope_pool *pool, gpuscope_taking *taking)
 {
-    block->site = call->site;
-    block->size = size;
-    atomic_store_explicit(&block->owner, call->arena, memory_order_release);
-    atomic_store_explicit(&block->users, 1, memory_order_release);
-    link_record(call->arena, block);
-    return block->handle;
-}
-
-/* Notes that work from before `time` may still use a block of the arena's. The arena is locked. */
-static inline void lend(gpuscope_use *use, uint64_t time)
-{
-    if (time > use->arena->lent_until)
-        atomic_store_explicit(&use->arena->lent_until, time, memory_order_release);
-    atomic_store_explicit(&use->lent, true, memory_order_release);
-    atomic_store_explicit(&use->arena->relies, true, memory_order_release);
-}
-
-static bool host_touches(const gpuscope_request *request)
-{
-    return request->allocator->kind->traits & KIND_HOST_TOUCHES;
-}
-
-typedef struct {
-    void *handle;
-    bool unordered;      /* there is a block, but the arena's other queues are not behind its last user yet */
-    uint64_t busy_since; /* there is a block, but the host may not touch it before then */
-} reuse;
-
-/* The fast path. The arena is locked. */
-static reuse try_reuse(const gpuscope_call *call, gpuscope_use *use, const gpuscope_request *request)
-{
-    gpuscope_queue *queue = use->queue;
-    reuse result = {0};
-    mutex_lock(&queue->lock);
-    gpuscope_record *block = gpuscope_pick(queue, request, host_touches(request), &result.busy_since);
-    const bool busy = block && !is_done(queue, block->idle_since);
-    if (busy)
-        lend(use, block->idle_since);
-    result.unordered = busy && call->arena->use_count > 1 && block->idle_since >= use->synced;
-    if (result.unordered) {
-        queue->domain->device->padding -= gpuscope_excess(shelf_of(block), request->size);
-        gpuscope_shelve(&queue->pool, block, block->idle_since);
-        block = NULL;
-    } else if (block) {
-        check_out(queue, request->size);
-        queue->pool.hits++;
+    lock(&pool->lock, RANK_POOL);
+    gpuscope_block *block = gpuscope_pick(pool, taking);
+    if (block) {
+        pool->lent_until = later_of(pool->lent_until, block->time);
+        check_out(pool, block, taking);
+        pool->hits++;
     }
-    mutex_unlock(&queue->lock);
-
-    if (block)
-        result.handle = hand_out(call, block, request->size);
-    return result;
-}
-
-static reuse lock_and_reuse(const gpuscope_call *call, gpuscope_use *use, const gpuscope_request *request)
-{
-    mutex_lock(&call->arena->lock);
-    const reuse result = try_reuse(call, use, request);
-    mutex_unlock(&call->arena->lock);
-    return result;
-}
-
-static bool can_be_asked(const gpuscope_call *call, gpuscope_queue *queue)
-{
-    return !gpuscope_is_gated(queue->domain) && !gpuscope_is_capturing(call, queue);
-}
-
-/* A new block lets the host run ahead of the device, up to a limit. False if that is what to do. */
-static bool await_host_block(const gpuscope_call *call, gpuscope_queue *queue, uint64_t time)
-{
-    if (gpuscope_is_capturing(call, queue))
-        return false;
-    const size_t limit = gpuscope_settings_of(call->arena).pending_limit;
-    mutex_lock(&queue->lock);
-    const bool too_far = queue->fence_count >= MOST_FENCES_AHEAD || queue->fenced_bytes > limit;
-    mutex_unlock(&queue->lock);
-    const gpuscope_progress progress =
-        too_far ? gpuscope_poll(call, queue, time) : gpuscope_probe(call, queue, time);
-    return progress == FENCE_PASSED ||
-           ((too_far || progress == FENCE_BROKEN) && !gpuscope_is_gated(queue->domain) &&
-            gpuscope_wait(call, queue, time));
-}
-
-/* Puts a block that is new to the pool to use. False without memory for its shelf. */
-static bool take_in(const gpuscope_call *call, gpuscope_queue *queue, const gpuscope_request *request,
-                    gpuscope_record *block, size_t capacity)
-{
-    gpuscope_device *device = queue->domain->device;
-    const bool is_new = !(block->flags & RECORD_INDEXED);
-    lock_both(call->arena);
-    mutex_lock(&queue->lock);
-    gpuscope_shelf *shelf = gpuscope_join_shelf(queue, request, capacity);
-    if (shelf) {
-        check_out(queue, request->size);
-        gpuscope_publish_use(queue, queue->pool.in_use);
-        queue->pool.hits += !is_new;
-    }
-    mutex_unlock(&queue->lock);
-    if (shelf) {
-        block->needs = &shelf->record;
-        if (is_new) {
-            gpuscope_enrol(block);
-            device->pooled += capacity;
-            device->counters.pool_misses++;
-        }
-        if (list_empty(&queue->pool.in_device)) {
-            list_add_newest(&device->pools, &queue->pool.in_device);
-            device->pool_count++;
-        }
-        hand_out(call, block, request->size);
-    }
-    unlock_both(call->arena);
-    return shelf != NULL;
-}
-
-static gpuscope_record *pick_settled(gpuscope_queue *queue, const gpuscope_request *request,
-                                     uint64_t *busy_since)
-{
-    mutex_lock(&queue->lock);
-    gpuscope_record *block = gpuscope_pick(queue, request, true, busy_since);
-    mutex_unlock(&queue->lock);
+    unlock(&pool->lock);
     return block;
 }
 
-/* Gives an idle block a cell of this thread's, or it would share cache lines with its former neighbours. */
-static gpuscope_record *rehouse(gpuscope_record *block)
+bool gpuscope_await_block(const gpuscope_call *call, gpuscope_pool *pool, uint64_t time, bool host_touches,
+                          size_t limit)
 {
-    gpuscope_record *copy = gpuscope_new_cell(NULL);
-    if (!copy)
-        return block;
-    const uint8_t cell = copy->cell;
-    mutex_lock(&world.lock);
-    gpuscope_index_remove(block);
-    memcpy(copy, block, sizeof *copy);
-    copy->cell = cell;
-    gpuscope_index_add(copy);
-    mutex_unlock(&world.lock);
-    gpuscope_free_cell(NULL, block);
-    return copy;
+    gpuscope_queue *home = pool->home;
+    const uint64_t now = gpuscope_nanoseconds();
+    lock(&pool->lock, RANK_POOL);
+    gpuscope_update_rest(pool, false);
+    const bool is_resting = rests(pool, time);
+    const bool is_in_batch =
+        !host_touches && pool->unfenced_scopes > 0 && now - pool->unfenced_since < OLDEST_BATCH_NS;
+    unlock(&pool->lock);
+    const bool too_far = home->fence_count >= (host_touches ? MOST_FENCES_AHEAD : MOST_BATCHES_AHEAD) ||
+                         home->fenced_bytes > limit;
+    const gpuscope_patience patience = is_in_batch                ? WAIT_LOOK
+                                       : host_touches && !too_far ? WAIT_PROBE
+                                                                  : WAIT_POLL;
+    if (gpuscope_wait(call, home, time, patience) != FENCE_PASSED &&
+        !((too_far || is_broken(home)) && gpuscope_wait(call, home, time, WAIT_UNLESS_GATED) == FENCE_PASSED))
+        return false;
+    if (is_resting)
+        gpuscope_end_rest(call, pool, time, WAIT_POLL);
+    return true;
+}
+
+static bool join(gpuscope_pool *pool, gpuscope_block *block, size_t capacity, gpuscope_taking *taking,
+                 bool is_hit)
+{
+    gpuscope_pools *device = pool->device;
+    lock(&device->lock, RANK_POOLS);
+    lock(&pool->lock, RANK_POOL);
+    gpuscope_shelf *shelf = gpuscope_join_shelf(pool, taking->request, capacity);
+    if (shelf) {
+        block->shelf = shelf;
+        check_out(pool, block, taking);
+        gpuscope_publish_use(pool);
+        pool->hits += is_hit;
+    }
+    unlock(&pool->lock);
+    if (list_empty(&pool->in_device)) {
+        list_add_newest(&device->pools, &pool->in_device);
+        device->count++;
+    }
+    unlock(&device->lock);
+    return shelf != NULL;
+}
+
+bool gpuscope_add_block(gpuscope_pool *pool, gpuscope_block *block, size_t capacity, gpuscope_taking *taking)
+{
+    if (!join(pool, block, capacity, taking, false))
+        return false;
+    pool->device->held += capacity;
+    pool->device->misses++;
+    return true;
+}
+
+static gpuscope_block *pick_settled(gpuscope_pool *pool, gpuscope_taking *taking)
+{
+    lock(&pool->lock, RANK_POOL);
+    gpuscope_block *block = gpuscope_pick(pool, taking);
+    if (!block && rests(pool, taking->busy_since))
+        taking->busy_since = 0;
+    unlock(&pool->lock);
+    return block;
 }
 
 /* Only a block whose work is done changes queues, so reuse never makes one queue wait for an unrelated other.
  */
-static void *take_from(const gpuscope_call *call, gpuscope_queue *queue, gpuscope_queue *other,
-                       const gpuscope_request *request)
+static gpuscope_block *take_from(const gpuscope_call *call, gpuscope_pool *pool, gpuscope_pool *other,
+                                 gpuscope_taking *taking, gpuscope_mover *move)
 {
-    uint64_t busy_since;
-    gpuscope_record *block = pick_settled(other, request, &busy_since);
-    if (!block && busy_since != UINT64_MAX && can_be_asked(call, other) &&
-        gpuscope_probe(call, other, busy_since) == FENCE_PASSED)
-        block = pick_settled(other, request, &busy_since);
+    gpuscope_taking settled = {.request = taking->request};
+    gpuscope_block *block = pick_settled(other, &settled);
+    if (!block && settled.busy_since && !is_gated(other->home->domain) &&
+        gpuscope_wait(call, other->home, settled.busy_since, WAIT_PROBE) == FENCE_PASSED)
+        block = pick_settled(other, &settled);
     if (!block)
         return NULL;
-    block = rehouse(block);
-    gpuscope_shelf *old = shelf_of(block);
-    void *handle = block->handle;
-    const bool taken = take_in(call, queue, request, block, old->capacity);
-    mutex_lock(&other->lock);
-    if (taken) {
-        gpuscope_leave_shelf(&other->pool, old);
+    gpuscope_shelf *old = block->shelf;
+    gpuscope_block copy = *block;
+    const bool joined = join(pool, &copy, old->label.capacity, taking, true);
+    if (joined)
+        block = move(block, &copy);
+    lock(&other->lock, RANK_POOL);
+    if (joined) {
+        gpuscope_leave_shelf(old);
     } else {
-        other->domain->device->padding -= gpuscope_excess(old, request->size);
-        gpuscope_shelve(&other->pool, block, block->idle_since);
+        other->device->padding -= excess_of(old, taking->request->size);
+        shelve(other, block);
     }
-    mutex_unlock(&other->lock);
-    return taken ? handle : NULL;
+    unlock(&other->lock);
+    return joined ? block : NULL;
 }
 
-static void *take_from_others(const gpuscope_call *call, gpuscope_queue *queue,
-                              const gpuscope_request *request)
+gpuscope_block *gpuscope_take_from_others(const gpuscope_call *call, gpuscope_pool *pool,
+                                          gpuscope_taking *taking, gpuscope_mover *move)
 {
-    void *handle = NULL;
-    size_t count = 1;
-    for (size_t asked = 0; !handle && asked < count && asked < MOST_POOLS_ASKED; asked++) {
-        gpuscope_queue *other = gpuscope_next_pool(queue->domain->device, &count);
+    gpuscope_block *block = NULL;
+    for (size_t asked = 0, count = 1; !block && asked < count && asked < MOST_POOLS_ASKED; asked++) {
+        gpuscope_pool *other = gpuscope_next_pool(pool->device, &count);
         if (!other)
             continue;
-        if (other != queue && other->domain == queue->domain)
-            handle = take_from(call, queue, other, request);
-        other->pins--;
+        if (other != pool && other->home->domain == pool->home->domain)
+            block = take_from(call, pool, other, taking, move);
+        leave(other->home);
     }
-    return handle;
+    return block;
 }
 
-static void *grow(const gpuscope_call *call, gpuscope_queue *queue, const gpuscope_request *request,
-                  size_t limit)
+/* Returns the bytes to put behind a fence now, if any. */
+static size_t add_to_batch(gpuscope_pool *pool, const gpuscope_return *returning, size_t bytes, uint64_t now)
 {
-    size_t capacity = request->shape ? request->size : gpuscope_size_class(request->size);
-    if (capacity > limit)
-        capacity = limit;
-    const size_t in_use = gpuscope_make_room(call, queue, request->size, capacity);
-    gpuscope_record *block = gpuscope_new_cell(NULL);
-    if (!block) {
-        gpuscope_out_of_memory(call);
-        return NULL;
-    }
-    void *handle = gpuscope_create(call, queue->domain, request, &capacity);
-    if (!handle) {
-        gpuscope_free_cell(NULL, block);
-        return NULL;
-    }
-    const gpuscope_kind *kind = request->allocator->kind;
-    *block = (gpuscope_record){.cell = block->cell, .flags = RECORD_POOLED, .kind = kind, .handle = handle};
-    raise_to(&queue->domain->device->peak, in_use);
-    if (take_in(call, queue, request, block, capacity))
-        return handle;
-    /* With no shelf to go back to, it serves as plain memory. */
-    return gpuscope_own_paid(call, &(gpuscope_resource){kind, handle, .size = request->size,
-                                                        .needs = hold_again(&queue->domain->record),
-                                                        .record = block});
+    pool->resting_until = later_of(pool->resting_until, returning->time);
+    if (pool->unfenced_scopes++ == 0)
+        pool->unfenced_since = now;
+    const size_t batch = pool->unfenced_bytes += bytes;
+    if (!returning->host_touches && batch <= returning->limit / 2 &&
+        pool->unfenced_scopes < SCOPES_IN_BATCH && now - pool->unfenced_since < OLDEST_BATCH_NS)
+        return 0;
+    pool->unfenced_scopes = pool->unfenced_bytes = 0;
+    return batch;
 }
 
-static void *take_slowly(const gpuscope_call *call, gpuscope_use *use, const gpuscope_request *request)
+bool gpuscope_return_blocks(const gpuscope_call *call, gpuscope_pool *pool, gpuscope_return *returning)
 {
-    gpuscope_queue *queue = use->queue;
-    reuse result = lock_and_reuse(call, use, request);
-    /* Other threads may return newer blocks meanwhile, or take the one that was waited for. */
-    for (int tries = 0; tries < 2 && !result.handle; tries++) {
-        if (result.unordered
-                ? !gpuscope_sync_with(call, use)
-                : result.busy_since == UINT64_MAX || !await_host_block(call, queue, result.busy_since))
-            break;
-        result = lock_and_reuse(call, use, request);
-    }
-    if (result.handle)
-        return result.handle;
-    const size_t limit = gpuscope_admit(call, queue->domain, queue, request);
-    if (limit == 0)
-        return NULL;
-    /* Every block returned from now on is younger than those on the shelves. */
-    clock_tick();
-    void *handle = take_from_others(call, queue, request);
-    return handle ? handle : grow(call, queue, request, limit);
-}
-
-/* try_reuse for the usual case, with one queue and a block of the right class. The arena is locked. */
-static inline void *reuse_quickly(const gpuscope_call *call, gpuscope_use *use,
-                                  const gpuscope_request *request)
-{
-    gpuscope_queue *queue = use->queue;
-    mutex_lock(&queue->lock);
-    const gpuscope_shelf *shelf = hinted_shelf(&queue->pool, request);
-    gpuscope_record *block =
-        !shelf ? NULL : RECORD_AT(host_touches(request) ? shelf->idle.next : shelf->idle.prev);
-    const bool busy = block && !is_done(queue, block->idle_since);
-    if (!block || (busy && (host_touches(request) || call->arena->use_count > 1))) {
-        mutex_unlock(&queue->lock);
-        return try_reuse(call, use, request).handle;
-    }
-    gpuscope_unshelve(&queue->pool, block);
-    check_out(queue, request->size);
-    queue->pool.hits++;
-    mutex_unlock(&queue->lock);
-    if (busy)
-        lend(use, block->idle_since);
-    return hand_out(call, block, request->size);
-}
-
-void *gpuscope_warm_scratch(const gpuscope_call *call, gpuscope_queue_key key,
-                            const gpuscope_request *request)
-{
-    gpuscope_arena *arena = call->arena;
-    if (!is_real(arena) || arena->status != GPUSCOPE_OK || arena->closed)
-        return NULL;
-    void *handle = NULL;
-    mutex_lock(&arena->lock);
-    gpuscope_use *use = quick_use(arena, key);
-    const bool metered = arena->meter != NULL;
-    if (use && use->holds > 0 && use->ready && request->size > 0 &&
-        !(metered && gpuscope_charge(arena, request->size, false))) {
-        handle = reuse_quickly(call, use, request);
-        if (metered && !handle)
-            gpuscope_refund(arena, request->size);
-    }
-    mutex_unlock(&arena->lock);
-    return handle;
-}
-
-void *gpuscope_scratch(const gpuscope_call *call, gpuscope_queue_key key, const gpuscope_request *request)
-{
-    gpuscope_use *use = gpuscope_borrow_use(call, call->arena, request->allocator->kind->backend, key);
-    if (!use)
-        return NULL;
-    if (!world.pooling || request->size == 0)
-        return gpuscope_allocate(call, hold_again(&use->queue->domain->record), use->queue, request);
-    if (!gpuscope_afford(call, request->size))
-        return NULL;
-    void *handle = take_slowly(call, use, request);
-    if (!handle)
-        gpuscope_refund(call->arena, request->size);
-    return handle;
-}
-
-gpuscope_record *gpuscope_return_blocks(const gpuscope_call *call, gpuscope_arena *arena, uint64_t time)
-{
-    gpuscope_record *block = RECORD_AT(arena->records.prev), *hold = NULL;
-    gpuscope_record *const home = shelf_of(block)->record.needs;
-    gpuscope_queue *const queue = (gpuscope_queue *)home;
-    const gpuscope_arena *const owner = block->owner;
-    size_t bytes = 0, host_bytes = 0;
-    mutex_lock(&queue->lock);
-    do {
-        unlink_record(arena, block);
+    const uint64_t now = returning->rests ? gpuscope_nanoseconds() : 0;
+    size_t bytes = 0;
+    bool was_last = false;
+    lock(&pool->lock, RANK_POOL);
+    for (gpuscope_list *at; (at = list_pop(&returning->blocks));) {
+        gpuscope_block *block = BLOCK_AT(at);
         bytes += block->size;
-        host_bytes += block->kind->traits & KIND_HOST_TOUCHES ? block->size : 0;
-        if (block->flags & RECORD_LABELLED)
-            gpuscope_drop_label(block);
-        atomic_store_explicit(&block->users, 0, memory_order_release);
-        atomic_store_explicit(&block->owner, NULL, memory_order_release);
-        hold = check_in(queue, block);
-        gpuscope_shelve(&queue->pool, block, time);
-        block = list_empty(&arena->records) ? NULL : RECORD_AT(arena->records.prev);
-    } while (block && (block->flags & (RECORD_POOLED | RECORD_BURDENED)) == RECORD_POOLED &&
-             block->users == 1 && block->owner == owner && shelf_of(block)->record.needs == home);
-    queue->pool.last_return = bytes;
-    queue->pool.returned = later_of(queue->pool.returned, time);
-    /* Another thread may check in the last block, and end the queue. */
-    const bool marks = host_bytes > 0 && gpuscope_pin(queue);
-    advance_to(&queue->active, time);
-    mutex_unlock(&queue->lock);
-    gpuscope_refund(arena, bytes);
-    /* The order of a queue does not hold the host back. */
-    if (marks) {
-        gpuscope_mark(call, queue, time, true, host_bytes);
-        queue->pins--;
+        block->time = returning->time;
+        was_last = check_in(pool, block);
+        shelve(pool, block);
     }
-    return hold;
+    pool->last_return = bytes;
+    pool->returned = later_of(pool->returned, returning->time);
+    /* The order of a queue does not hold the host back. */
+    const size_t fenced = returning->rests          ? add_to_batch(pool, returning, bytes, now)
+                          : returning->host_touches ? bytes
+                                                    : 0;
+    /* Another thread may check in the last block, and end the queue. */
+    const bool fences = fenced > 0 && visit(pool->home);
+    unlock(&pool->lock);
+    if (fences) {
+        gpuscope_wait(call, pool->home, returning->time, WAIT_FENCE);
+        gpuscope_load_fence(pool->home, fenced);
+        if (returning->rests)
+            gpuscope_end_rest(call, pool, returning->time, WAIT_FENCE);
+        leave(pool->home);
+    }
+    return was_last;
 }
 
-void gpuscope_prepare_capture(const gpuscope_call *call, gpuscope_queue *queue)
+bool gpuscope_leave_pool(gpuscope_block *block, bool is_out)
 {
-    mutex_lock(&queue->lock);
-    const uint64_t returned = queue->pool.returned;
-    mutex_unlock(&queue->lock);
-    if (!is_done(queue, returned) && can_be_asked(call, queue))
-        gpuscope_wait(call, queue, returned);
+    gpuscope_pool *pool = block->shelf->label.pool;
+    pool->device->held -= block->shelf->label.capacity;
+    lock(&pool->lock, RANK_POOL);
+    const bool was_last = is_out && check_in(pool, block);
+    gpuscope_leave_shelf(block->shelf);
+    unlock(&pool->lock);
+    return was_last;
 }
 
-gpuscope_record *gpuscope_unpool(gpuscope_record *block)
+gpuscope_pool_facts gpuscope_facts_of_pool(gpuscope_pool *pool)
 {
-    gpuscope_shelf *shelf = shelf_of(block);
-    gpuscope_queue *queue = home_of(block);
-    mutex_lock(&world.lock);
-    const bool counted = block->flags & RECORD_COUNTED;
-    if (counted)
-        gpuscope_count(block, false);
-    mutex_lock(&queue->lock);
-    gpuscope_record *hold = check_in(queue, block);
-    queue->domain->device->pooled -= shelf->capacity;
-    block->flags &= (uint16_t)~RECORD_POOLED;
-    block->needs = hold_again(&queue->domain->record);
-    gpuscope_leave_shelf(&queue->pool, shelf);
-    mutex_unlock(&queue->lock);
-    if (counted)
-        gpuscope_count(block, true);
-    mutex_unlock(&world.lock);
-    return hold;
+    lock(&pool->lock, RANK_POOL);
+    const gpuscope_pool_facts facts = {pool->shelves.count == 0, pool->idle > 0, pool->blocks_out > 0,
+                                       pool->returned, pool->lent_until};
+    unlock(&pool->lock);
+    return facts;
 }

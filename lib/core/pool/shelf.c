@@ -1,42 +1,33 @@
-/* A pool's shelves, sorted by kind, shape and capacity. */
-#include "pool.h"
+/* Finds a pool's blocks by kind, shape and class of size. There are eight classes to a doubling. */
+#include "shelf.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-static const gpuscope_kind shelf_kind = {.name = "shelf"};
+#define SHELF_OF(at) CONTAINER_OF(at, gpuscope_shelf, node)
 
-size_t gpuscope_extent(const gpuscope_record *record)
+static const gpuscope_shape no_shape;
+
+static uint64_t hash_of_class(size_t class, const gpuscope_shape *shape)
 {
-    return record->flags & RECORD_POOLED ? shelf_of(record)->capacity : bytes_of(record);
+    const uint64_t *words = shape->words;
+    return hash_of_pair(class + words[0] * 0x1000193U + (words[1] << 40),
+                        words[2] + (words[3] << 20) + words[1]);
 }
 
-static int compare_sort(const gpuscope_shelf *shelf, const gpuscope_kind *kind, const gpuscope_shape *shape)
+static uint64_t hash_of(gpuscope_node *node)
 {
-    if (shelf->kind != kind)
-        return (uintptr_t)shelf->kind < (uintptr_t)kind ? -1 : 1;
-    return shape ? memcmp(&shelf->shape, shape, sizeof *shape) : 0;
+    return hash_of_class(size_class(SHELF_OF(node)->label.capacity), &SHELF_OF(node)->shape);
 }
 
-static size_t first_at_least(const gpuscope_pool *pool, const gpuscope_kind *kind,
-                             const gpuscope_shape *shape, size_t capacity)
+static bool is_for(const gpuscope_shelf *shelf, const gpuscope_request *request)
 {
-    size_t low = 0, high = pool->shelf_count;
-
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        const int order = compare_sort(pool->shelves[middle], kind, shape);
-        if (order < 0 || (order == 0 && pool->shelves[middle]->capacity < capacity))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return shelf->kind == request->allocator->kind &&
+           (!request->shape || memcmp(&shelf->shape, request->shape, sizeof shelf->shape) == 0);
 }
 
 /* Size classes waste at most 1/8 of the peak. With 3/8 for larger blocks, what is in use stays within the
  * bound. */
-static bool afford_padding(gpuscope_device *device, size_t excess)
+static bool afford_padding(gpuscope_pools *device, size_t excess)
 {
     if (excess == 0 || atomic_fetch_add(&device->padding, excess) + excess <= device->peak / 8 * 3)
         return true;
@@ -44,107 +35,99 @@ static bool afford_padding(gpuscope_device *device, size_t excess)
     return false;
 }
 
-gpuscope_record *gpuscope_pick(gpuscope_queue *queue, const gpuscope_request *request, bool settled,
-                               uint64_t *busy_since)
+static bool is_usable(const gpuscope_pool *pool, const gpuscope_block *block, const gpuscope_taking *taking)
 {
-    gpuscope_pool *pool = &queue->pool;
-    gpuscope_device *device = queue->domain->device;
-    const gpuscope_kind *kind = request->allocator->kind;
-    *busy_since = UINT64_MAX;
-    for (size_t i = first_at_least(pool, kind, request->shape, request->size); i < pool->shelf_count; i++) {
-        const gpuscope_shelf *shelf = pool->shelves[i];
-        if (compare_sort(shelf, kind, request->shape) != 0)
-            break;
-        if (list_empty(&shelf->idle))
+    return !rests(pool, block->time) &&
+           (block->time < taking->ordered_until || is_done(pool->home, block->time));
+}
+
+static inline gpuscope_block *pick_in_class(gpuscope_pool *pool, gpuscope_taking *taking, size_t class)
+{
+    const gpuscope_request *request = taking->request;
+    FOR_EACH_IN_CHAIN(node, &pool->shelves, hash_of_class(class, request->shape ? request->shape : &no_shape))
+    {
+        gpuscope_shelf *shelf = SHELF_OF(node);
+        const size_t capacity = shelf->label.capacity;
+        if (capacity > class || capacity < request->size || !is_for(shelf, request) ||
+            list_empty(&shelf->idle))
             continue;
         /* The newest is the most likely to be in a cache, and the oldest to be idle. */
-        gpuscope_record *block = RECORD_AT(settled ? shelf->idle.next : shelf->idle.prev);
-        const size_t excess = gpuscope_excess(shelf, request->size);
-        if (!afford_padding(device, excess))
-            break;
-        if (!settled || is_done(queue, block->idle_since)) {
-            *hint_for(pool, shelf->capacity) = (uint8_t)i;
-            gpuscope_unshelve(pool, block);
+        gpuscope_block *block = BLOCK_AT(shelf->idle.prev);
+        if (!is_usable(pool, block, taking) && !is_usable(pool, block = BLOCK_AT(shelf->idle.next), taking)) {
+            taking->busy_since =
+                taking->busy_since ? earlier_of(taking->busy_since, block->time) : block->time;
+        } else if (afford_padding(pool->device, excess_of(shelf, request->size))) {
+            unshelve(pool, block);
             return block;
         }
-        if (excess > 0)
-            device->padding -= excess;
-        if (block->idle_since < *busy_since)
-            *busy_since = block->idle_since;
     }
     return NULL;
 }
 
-gpuscope_record *gpuscope_longest_idle(const gpuscope_pool *pool)
+gpuscope_block *gpuscope_pick(gpuscope_pool *pool, gpuscope_taking *taking)
 {
-    gpuscope_record *longest = NULL;
-    for (size_t i = 0; pool->idle > 0 && i < pool->shelf_count; i++) {
-        const gpuscope_list *idle = &pool->shelves[i]->idle;
-        if (!list_empty(idle) && (!longest || RECORD_AT(idle->next)->idle_since < longest->idle_since))
-            longest = RECORD_AT(idle->next);
+    ASSERT_LOCKED(&pool->lock);
+    const size_t own = size_class(taking->request->size);
+    taking->busy_since = 0;
+    for (size_t class = own;; class = size_class(class + 1)) {
+        gpuscope_block *block = pick_in_class(pool, taking, class);
+        if (block || taking->request->shape || class >= pool->largest || pool->idle == 0 ||
+            size_class(class + 1) - own + pool->device->padding > pool->device->peak / 8 * 3)
+            return block;
     }
-    return longest;
 }
 
-static bool make_space(gpuscope_pool *pool)
+gpuscope_block *gpuscope_longest_idle(gpuscope_pool *pool)
 {
-    if (pool->shelf_count < pool->shelf_room)
-        return true;
-    const size_t room = pool->shelf_room * 2 + 4;
-    gpuscope_shelf **shelves = realloc(pool->shelves, room * sizeof(gpuscope_shelf *));
-    if (!shelves)
-        return false;
-    pool->shelves = shelves;
-    pool->shelf_room = room;
-    return true;
+    ASSERT_LOCKED(&pool->lock);
+    if (list_empty(&pool->stocked))
+        return NULL;
+    /* A shelf is in the list by its first block, and what is left on it may be younger than the next shelf's.
+     */
+    gpuscope_list *first = pool->stocked.next, *second = first->next;
+#define OLDEST_ON(at) BLOCK_AT(CONTAINER_OF(at, gpuscope_shelf, in_stocked)->idle.next)
+    if (second == &pool->stocked || OLDEST_ON(first)->time <= OLDEST_ON(second)->time)
+        return OLDEST_ON(first);
+    list_add_newest(&pool->stocked, list_pop(&pool->stocked));
+    return OLDEST_ON(second);
+#undef OLDEST_ON
 }
 
-gpuscope_shelf *gpuscope_join_shelf(gpuscope_queue *queue, const gpuscope_request *request, size_t capacity)
+gpuscope_shelf *gpuscope_join_shelf(gpuscope_pool *pool, const gpuscope_request *request, size_t capacity)
 {
-    gpuscope_pool *pool = &queue->pool;
-    const gpuscope_kind *kind = request->allocator->kind;
-    const size_t place = first_at_least(pool, kind, request->shape, capacity);
-    gpuscope_shelf *shelf = place < pool->shelf_count ? pool->shelves[place] : NULL;
-    if (!shelf || shelf->capacity != capacity || compare_sort(shelf, kind, request->shape) != 0) {
-        if (!make_space(pool) || !(shelf = malloc(sizeof *shelf)))
-            return NULL;
-        *shelf = (gpuscope_shelf){
-            .record = {.kind = &shelf_kind, .needs = &queue->record}, .kind = kind, .capacity = capacity};
-        if (request->shape)
-            shelf->shape = *request->shape;
-        list_init(&shelf->idle);
-        memmove(&pool->shelves[place + 1], &pool->shelves[place],
-                (pool->shelf_count++ - place) * sizeof(gpuscope_shelf *));
-        pool->shelves[place] = shelf;
+    ASSERT_LOCKED(&pool->lock);
+    const gpuscope_shape *shape = request->shape ? request->shape : &no_shape;
+    FOR_EACH_IN_CHAIN(node, &pool->shelves, hash_of_class(size_class(capacity), shape))
+    {
+        if (SHELF_OF(node)->label.capacity == capacity && is_for(SHELF_OF(node), request)) {
+            SHELF_OF(node)->blocks++;
+            return SHELF_OF(node);
+        }
     }
-    shelf->blocks++;
+    gpuscope_shelf *shelf = malloc(sizeof *shelf);
+    if (!shelf)
+        return NULL;
+    *shelf =
+        (gpuscope_shelf){{pool, capacity}, .kind = request->allocator->kind, .shape = *shape, .blocks = 1};
+    list_init(&shelf->idle);
+    gpuscope_table_add(&pool->shelves, &shelf->node, hash_of);
+    if (capacity > pool->largest)
+        pool->largest = capacity;
     return shelf;
 }
 
-void gpuscope_leave_shelf(gpuscope_pool *pool, gpuscope_shelf *shelf)
+void gpuscope_leave_shelf(gpuscope_shelf *shelf)
 {
+    ASSERT_LOCKED(&shelf->label.pool->lock);
     if (--shelf->blocks > 0)
         return;
-    const size_t place = first_at_least(pool, shelf->kind, &shelf->shape, shelf->capacity);
-    memmove(&pool->shelves[place], &pool->shelves[place + 1],
-            (--pool->shelf_count - place) * sizeof(gpuscope_shelf *));
+    gpuscope_table_remove(&shelf->label.pool->shelves, &shelf->node, hash_of);
     free(shelf);
 }
 
-void gpuscope_publish_use(gpuscope_queue *queue, size_t bytes)
+void gpuscope_publish_use(gpuscope_pool *pool)
 {
-    if (bytes != queue->pool.published)
-        queue->domain->device->in_use += bytes - queue->pool.published;
-    queue->pool.published = bytes;
-}
-
-void gpuscope_pool_kinds(gpuscope_queue *queue, unsigned *needs, unsigned *traits)
-{
-    *needs = *traits = 0;
-    mutex_lock(&queue->lock);
-    for (size_t i = 0; i < queue->pool.shelf_count; i++) {
-        *needs |= queue->pool.shelves[i]->kind->needs;
-        *traits |= queue->pool.shelves[i]->kind->traits;
-    }
-    mutex_unlock(&queue->lock);
+    if (pool->in_use != pool->published)
+        pool->device->in_use += pool->in_use - pool->published;
+    pool->published = pool->in_use;
 }

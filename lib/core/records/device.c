@@ -1,45 +1,57 @@
 /* The counters of each device. */
-#include "core.h"
+#include "base/observer.h"
+#include "record.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+gpuscope_lock gpuscope_records_lock;
+static gpuscope_list devices = EMPTY_LIST(devices);
 static gpuscope_device host;
+static const gpuscope_device *changed; /* since the lock was taken */
 
-static void add_device(gpuscope_device *device, const char *name)
+static void unlock_and_tell(void)
 {
-    snprintf(device->counters.device, sizeof device->counters.device, "%s", name);
-    list_init(&device->pools);
-    list_add_newest(&world.devices, &device->in_world);
+    const gpuscope_device_counters counters = changed->counters;
+    changed = NULL;
+    unlock(&gpuscope_records_lock);
+    ASSERT_UNLOCKED();
+    gpuscope_the_observer->memory_changed(&counters);
 }
 
-gpuscope_device *gpuscope_device_for(const gpuscope_call *call, const gpuscope_backend *backend,
-                                     const void *id, const char *name, size_t lazy_capacity)
+void gpuscope_unlock_records(void)
 {
-    gpuscope_device *device = NULL;
-    mutex_lock(&world.lock);
-    LIST_FOR_EACH (at, &world.devices) {
-        gpuscope_device *known = CONTAINER_OF(at, gpuscope_device, in_world);
-        if (known->backend == backend && known->id == id)
-            device = known;
-    }
-    if (!device && (device = calloc(1, sizeof *device))) {
-        device->backend = backend;
-        device->id = id;
-        device->lazy_capacity = lazy_capacity;
-        add_device(device, name);
-    }
-    mutex_unlock(&world.lock);
-    if (!device)
-        gpuscope_out_of_memory(call);
+    if (changed)
+        unlock_and_tell();
+    else
+        unlock(&gpuscope_records_lock);
+}
+
+static gpuscope_device *add_device(gpuscope_device *device, const char *name)
+{
+    snprintf(device->counters.device, sizeof device->counters.device, "%s", name);
+    memcpy(device->counters.total.kind, "all", sizeof "all");
+    device->waits.device = device->counters.device;
+    list_init(&device->pools.pools);
+    list_add_newest(&devices, &device->link);
     return device;
 }
 
-static gpuscope_device *device_of(const gpuscope_domain *domain)
+gpuscope_device *gpuscope_device_for(const gpuscope_backend *backend, gpuscope_domain_facts facts)
 {
-    if (!domain && !host.in_world.next)
-        add_device(&host, "host");
-    return domain ? domain->device : &host;
+    ASSERT_LOCKED(&gpuscope_records_lock);
+    LIST_FOR_EACH (at, &devices) {
+        gpuscope_device *known = CONTAINER_OF(at, gpuscope_device, link);
+        if (known->backend == backend && known->id == facts.device)
+            return known;
+    }
+    gpuscope_device *device = calloc(1, sizeof *device);
+    if (!device)
+        return NULL;
+    device->backend = backend;
+    device->id = facts.device;
+    device->lazy_capacity = facts.lazy_capacity;
+    return add_device(device, facts.device_name);
 }
 
 /* Kinds that differ only inside the library share a name, and so a tally. */
@@ -66,103 +78,66 @@ static gpuscope_tally *tally_of(gpuscope_device *device, const gpuscope_kind *ki
 
 static inline void count(gpuscope_tally *tally, size_t bytes, bool arrives)
 {
-    if (!arrives) {
-        tally->objects--;
-        tally->bytes -= bytes;
-        return;
-    }
-    tally->objects++;
-    tally->bytes += bytes;
+    tally->objects += arrives ? 1 : SIZE_MAX;
+    tally->bytes += arrives ? bytes : 0 - bytes;
     if (tally->objects > tally->peak_objects)
         tally->peak_objects = tally->objects;
     if (tally->bytes > tally->peak_bytes)
         tally->peak_bytes = tally->bytes;
 }
 
+static bool is_exposed(const gpuscope_record *record)
+{
+    const unsigned needs = record->kind->needs, flags = record->flags;
+    return (needs & (NEED_IDLE | NEED_EVERY) || (flags & RECORD_WAITS && needs & NEED_FLUSH)) &&
+           (flags & (RECORD_POOLED | RECORD_CONFINED)) != RECORD_CONFINED;
+}
+
 void gpuscope_count(gpuscope_record *record, bool arrives)
 {
-    gpuscope_domain *domain = domain_of(record);
-    gpuscope_device *device = device_of(domain);
-    const size_t bytes = gpuscope_extent(record);
+    ASSERT_LOCKED(&gpuscope_records_lock);
+    ASSERT(arrives == !(record->flags & RECORD_COUNTED));
+    gpuscope_known_domain *domain = known_domain_of(record);
+    gpuscope_device *device = domain ? domain->device : host.link.next ? &host : add_device(&host, "host");
+    const size_t bytes = extent_of(record);
     gpuscope_tally *tally = tally_of(device, record->kind);
     if (tally)
         count(tally, bytes, arrives);
     count(&device->counters.total, bytes, arrives);
     if (fills_device(record->kind, domain))
-        atomic_store_explicit(&device->live_bytes, device->live_bytes + (arrives ? bytes : 0 - bytes),
-                              memory_order_relaxed);
-
-    const unsigned flags = record->flags;
-    const bool waits = record->kind->needs & NEED_DOMAIN || flags & RECORD_WAITS;
-    const bool exposed =
-        arrives ? domain && waits && !(flags & (RECORD_POOLED | RECORD_CONFINED)) : flags & RECORD_EXPOSED;
-    if (exposed && domain)
-        atomic_store_explicit(&domain->exposed, domain->exposed + (arrives ? 1 : SIZE_MAX),
-                              memory_order_release);
-    if (arrives)
-        set_flags(record, RECORD_COUNTED | (exposed ? RECORD_EXPOSED : 0));
-    else
-        clear_flags(record, RECORD_COUNTED | RECORD_EXPOSED);
-    if (world.tracing && bytes > 0)
-        gpuscope_trace_memory(device);
+        PUBLISH(device->live_bytes, device->live_bytes + (arrives ? bytes : 0 - bytes));
+    if (domain && is_exposed(record))
+        PUBLISH(domain->exposed, domain->exposed + (arrives ? 1 : SIZE_MAX));
+    record->flags ^= RECORD_COUNTED;
+    if (gpuscope_the_observer && bytes > 0)
+        changed = device;
 }
 
-void gpuscope_count_wait(const gpuscope_call *call, gpuscope_device *device, uint64_t start)
+gpuscope_device *gpuscope_read_device(size_t place, gpuscope_device_counters *counters)
 {
-    const uint64_t end = gpuscope_nanoseconds();
-    device->waits++;
-    device->wait_nanoseconds += end - start;
-    if (world.tracing)
-        gpuscope_trace_wait(call, device, start, end);
-}
-
-/* Adds what is kept per queue or per arena, so that warm scopes share no counter. The world's lock is held.
- */
-static void read_counters(gpuscope_device *device, gpuscope_device_counters *counters)
-{
-    *counters = device->counters;
-    memcpy(counters->total.kind, "all", sizeof "all");
-    counters->pool_bytes = device->pooled;
-    counters->waits = device->waits;
-    counters->wait_nanoseconds = device->wait_nanoseconds;
-    LIST_FOR_EACH (at, &world.queues) {
-        gpuscope_queue *queue = CONTAINER_OF(at, gpuscope_queue, in_world);
-        if (queue->domain->device != device)
-            continue;
-        mutex_lock(&queue->lock);
-        counters->pool_hits += queue->pool.hits;
-        counters->pool_in_use += queue->pool.in_use;
-        counters->pending_bytes += gpuscope_released_in_use(queue);
-        mutex_unlock(&queue->lock);
+    lock_records();
+    gpuscope_list *at = devices.next;
+    for (; place > 0 && at != &devices; place--)
+        at = at->next;
+    gpuscope_device *device = at == &devices ? NULL : CONTAINER_OF(at, gpuscope_device, link);
+    if (device) {
+        *counters = device->counters;
+        counters->waits = device->waits.count;
+        counters->wait_nanoseconds = device->waits.nanoseconds;
+        gpuscope_count_pools(&device->pools, counters);
     }
-    counters->pool_peak_in_use = device->peak > counters->pool_in_use ? device->peak : counters->pool_in_use;
-    LIST_FOR_EACH (at, &world.pending)
-        counters->pending_bytes += gpuscope_bytes_on(device, CONTAINER_OF(at, gpuscope_arena, in_world));
-}
-
-size_t gpuscope_counters(const gpuscope_arena *arena, gpuscope_device_counters *devices, size_t capacity)
-{
-    if (!is_real(arena))
-        return 0;
-    size_t found = 0;
-    mutex_lock(&world.lock);
-    LIST_FOR_EACH (at, &world.devices) {
-        if (devices && found < capacity)
-            read_counters(CONTAINER_OF(at, gpuscope_device, in_world), &devices[found]);
-        found++;
-    }
-    mutex_unlock(&world.lock);
-    return found;
+    gpuscope_unlock_records();
+    return device;
 }
 
 void gpuscope_close_devices(bool forked)
 {
-    for (gpuscope_list *at = world.devices.next, *next; !forked && at != &world.devices; at = next) {
-        next = at->next;
-        if (at != &host.in_world)
-            free(CONTAINER_OF(at, gpuscope_device, in_world));
+    for (gpuscope_list *at; !forked && (at = list_pop(&devices));) {
+        if (at != &host.link)
+            free(CONTAINER_OF(at, gpuscope_device, link));
     }
-    list_init(&world.devices);
-    if (host.in_world.next)
+    list_init(&devices);
+    changed = NULL;
+    if (host.link.next)
         memset(&host, 0, sizeof host);
 }

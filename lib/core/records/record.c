@@ -1,107 +1,188 @@
-/* The life of a record: its users, its place in the index and the counters, and its release. */
-#include "core.h"
+/* The life of a record: its holds, its place in the index and the counters, and its release. */
+#include "record.h"
 
 #include <stdlib.h>
 
-bool gpuscope_try_hold(gpuscope_record *record)
-{
-    uint32_t users = record->users;
-    while (users > 0 && !atomic_compare_exchange_weak(&record->users, &users, users + 1)) {
-    }
-    return users > 0;
-}
+_Static_assert(sizeof(gpuscope_record) <= CELL_SIZE, "a record fits in a cell");
+_Static_assert(offsetof(gpuscope_record, size) == offsetof(gpuscope_record, block.size) &&
+                   offsetof(gpuscope_record, size) == offsetof(gpuscope_record, entry.bytes),
+               "a record keeps its size in a pool and while pending");
 
-bool gpuscope_drop_unless_last(gpuscope_record *record)
-{
-    uint32_t users = record->users;
-    while (users > 1 && !atomic_compare_exchange_weak(&record->users, &users, users - 1)) {
-    }
-    return users > 1;
-}
+static gpuscope_list domains = EMPTY_LIST(domains);
+static atomic_size_t first_count;
 
 static gpuscope_record *hold_and_unlock(gpuscope_record *found)
 {
-    const bool held = found && gpuscope_try_hold(found);
-    mutex_unlock(&world.lock);
+    const bool held = found && try_hold(found);
+    gpuscope_unlock_records();
     return held ? found : NULL;
 }
 
 gpuscope_record *gpuscope_hold(const gpuscope_backend *backend, unsigned traits, const void *handle,
                                uint64_t tag)
 {
-    mutex_lock(&world.lock);
+    lock_records();
     gpuscope_record *found = gpuscope_index_find(backend, handle, tag);
     return hold_and_unlock(found && (found->kind->traits & traits) == traits ? found : NULL);
 }
 
 gpuscope_record *gpuscope_hold_around(const gpuscope_backend *backend, const void *address)
 {
-    mutex_lock(&world.lock);
+    lock_records();
     return hold_and_unlock(gpuscope_index_around(backend, address));
 }
 
-void gpuscope_let_go(const gpuscope_call *call, gpuscope_record *record)
+gpuscope_known_domain *gpuscope_next_domain(gpuscope_known_domain *last)
 {
-    if (!record || gpuscope_drop_unless_last(record))
-        return;
-    /* A release may block or have to be put off, which only an end can do. So it is left to this arena's. */
-    gpuscope_arena *arena = call->arena;
-    gpuscope_charge(arena, bytes_of(record), true);
-    mutex_lock(&arena->lock);
-    link_oldest(arena, record);
-    mutex_unlock(&arena->lock);
+    lock_records();
+    gpuscope_list *at = last ? last->link.next : domains.next;
+    while (at != &domains && !try_hold(&CONTAINER_OF(at, gpuscope_known_domain, link)->record))
+        at = at->next;
+    gpuscope_unlock_records();
+    return at == &domains ? NULL : CONTAINER_OF(at, gpuscope_known_domain, link);
+}
+
+size_t gpuscope_backlog_bytes_on(const gpuscope_device *device)
+{
+    size_t bytes = 0;
+    lock_records();
+    LIST_FOR_EACH (at, &domains) {
+        const gpuscope_known_domain *domain = CONTAINER_OF(at, gpuscope_known_domain, link);
+        bytes += domain->device == device ? domain->sync.backlog.bytes : 0;
+    }
+    gpuscope_unlock_records();
+    return bytes;
+}
+
+static gpuscope_object describe_all_but_extras(gpuscope_record *record)
+{
+    const unsigned traits = record->kind->traits;
+    gpuscope_known_domain *domain = known_domain_of(record);
+    gpuscope_known_queue *home = home_of(record);
+    const gpuscope_record *needs = under(record);
+    return (gpuscope_object){.kind = record->kind,
+                             .handle = record->handle,
+                             .size = traits & (KIND_ON_QUEUE | KIND_CLEAN_UP) ? 0 : record->size,
+                             .state = traits & KIND_DOMAIN  ? domain->state
+                                      : traits & KIND_QUEUE ? home->state
+                                                            : NULL,
+                             .domain = domain ? domain->state : NULL,
+                             .queue = home ? home->state : NULL,
+                             .under = needs ? needs->handle : NULL,
+                             .is_foreign = record->flags & RECORD_FOREIGN};
+}
+
+gpuscope_object gpuscope_describe(gpuscope_record *record)
+{
+    if (!record)
+        return (gpuscope_object){0};
+    gpuscope_object object = describe_all_but_extras(record);
+    if (!object.state && extras_of(record))
+        object.state = record->extras->state;
+    return object;
+}
+
+gpuscope_extras *gpuscope_add_extras(gpuscope_record *record)
+{
+    gpuscope_extras *extras = extras_of(record);
+    if (extras || !(extras = calloc(1, sizeof *extras)))
+        return extras;
+    extras->site = record->site;
+    list_init(&extras->contents);
+    list_init(&extras->gate.link);
+    record->extras = extras;
+    record->flags |= RECORD_EXTRAS;
+    return extras;
+}
+
+bool gpuscope_attach(gpuscope_record *record, gpuscope_record *held)
+{
+    gpuscope_extras *extras = gpuscope_add_extras(record);
+    if (!extras)
+        return false;
+    const size_t count = extras->hold_count;
+    /* A resource that goes back and forth between two arenas meets the same holds again. */
+    if ((count > 0 && extras->holds[count - 1] == held) || (count > 1 && extras->holds[count - 2] == held))
+        return true;
+    if ((count & (count - 1)) == 0) {
+        gpuscope_record **holds =
+            realloc((void *)extras->holds, (count ? 2 * count : 1) * sizeof(gpuscope_record *));
+        if (!holds)
+            return false;
+        extras->holds = holds;
+    }
+    extras->holds[extras->hold_count++] = hold_again(held);
+    return true;
+}
+
+/* The primary record of the handle that this one is a further reference to, or NULL. */
+static gpuscope_record *primary_of(const gpuscope_record *record)
+{
+    const bool is_reference =
+        (record->flags & (RECORD_SECONDARY | RECORD_PROXY)) == RECORD_SECONDARY && record->kind->count;
+    return is_reference && record->needs->references < MANY_REFERENCES ? record->needs : NULL;
 }
 
 void gpuscope_enrol(gpuscope_record *record)
 {
     const unsigned traits = record->kind->traits;
     gpuscope_index_add(record);
-    if (!(record->flags & (RECORD_FOREIGN | RECORD_PROXY)))
+    if (!(record->flags & (RECORD_FOREIGN | RECORD_PROXY)) && record->kind->backend)
         gpuscope_count(record, true);
+    if (primary_of(record))
+        record->needs->references++;
     if (traits & KIND_FIRST)
-        world.first_count++;
-    if (traits & KIND_GATE)
-        gpuscope_watch_gate(record);
-    if (traits & KIND_CHOICE)
-        list_add_newest(&world.choices, &((gpuscope_choice *)record)->in_world);
-}
-
-/* Sibling arenas end in any order, so a thread's choices do not nest. */
-static void withdraw_choice(gpuscope_choice *choice)
-{
-    for (gpuscope_list *at = choice->in_world.next; !choice->superseded && at != &world.choices;
-         at = at->next) {
-        gpuscope_choice *newer = CONTAINER_OF(at, gpuscope_choice, in_world);
-        choice->superseded = newer->thread == choice->thread;
-        if (choice->superseded)
-            newer->before = choice->before;
-    }
-    list_remove(&choice->in_world);
+        first_count++;
+    if (traits & KIND_DOMAIN)
+        list_add_newest(&domains, &((gpuscope_known_domain *)record)->link);
 }
 
 static void strike_off(gpuscope_record *record)
 {
-    mutex_lock(&world.lock);
+    lock_records();
     if (record->flags & RECORD_INDEXED)
         gpuscope_index_remove(record);
     if (record->flags & RECORD_COUNTED)
         gpuscope_count(record, false);
+    if (primary_of(record))
+        record->needs->references--;
     if (record->kind->traits & KIND_FIRST)
-        world.first_count--;
-    if (record->kind->traits & KIND_GATE)
-        gpuscope_unwatch_gate(record);
-    if (record->kind->traits & KIND_CHOICE)
-        withdraw_choice((gpuscope_choice *)record);
-    mutex_unlock(&world.lock);
+        first_count--;
+    if (record->kind->traits & KIND_DOMAIN)
+        list_remove(&((gpuscope_known_domain *)record)->link);
+    gpuscope_unlock_records();
+}
+
+unsigned gpuscope_references_to(const gpuscope_backend *backend, const void *handle)
+{
+    lock_records();
+    const gpuscope_record *primary = gpuscope_index_find(backend, handle, 0);
+    const bool is_counted = primary && primary->references < MANY_REFERENCES;
+    const unsigned count =
+        is_counted ? primary->references + (primary->flags & RECORD_NOT_OURS ? 0U : 1U) : 0;
+    gpuscope_unlock_records();
+    return count;
+}
+
+size_t gpuscope_first_count(void)
+{
+    return first_count;
+}
+
+static gpuscope_call about(const gpuscope_call *call, gpuscope_record *record)
+{
+    return (gpuscope_call){call->site, call->name, call->arena, record, call->outcome};
 }
 
 bool gpuscope_prepare(const gpuscope_call *call, gpuscope_record *record)
 {
-    const gpuscope_call about = {call->site, call->name, call->arena, record};
+    ASSERT_UNLOCKED();
+    const gpuscope_call blamed = about(call, record);
+    const gpuscope_object object = gpuscope_describe(record);
     record->flags |= RECORD_PREPARED;
     /* Every later wait depends on this, so it gets a second chance. */
     for (int tries = 0; tries < 2; tries++) {
-        if (record->kind->prepare(&about, record)) {
+        if (record->kind->prepare(&blamed, &object)) {
             record->flags &= (uint16_t)~RECORD_TROUBLED;
             return true;
         }
@@ -109,90 +190,95 @@ bool gpuscope_prepare(const gpuscope_call *call, gpuscope_record *record)
     return false;
 }
 
-void gpuscope_drop_label(gpuscope_record *record)
+void gpuscope_drop_hold(const gpuscope_call *call, gpuscope_record *record)
 {
-    if (!(record->flags & RECORD_LABELLED))
+    if (record && !drop_unless_last(record))
+        list_add_newest(((gpuscope_outcome *)call->outcome)->records, &record->link);
+}
+
+void gpuscope_drop_extras(const gpuscope_call *call, gpuscope_record *record)
+{
+    gpuscope_extras *extras = extras_of(record);
+    if (!extras)
         return;
-    gpuscope_tag *tag = record->tag;
-    record->site = tag->site;
-    record->flags &= (uint16_t)~RECORD_LABELLED;
-    free(tag);
+    for (size_t i = 0; i < extras->hold_count; i++) {
+        if (extras->holds[i]->kind->traits & KIND_QUEUE)
+            advance_to(&((gpuscope_known_queue *)extras->holds[i])->active, clock_now());
+        gpuscope_drop_hold(call, extras->holds[i]);
+    }
+    list_splice(((gpuscope_outcome *)call->outcome)->records, &extras->contents);
+    record->site = extras->site;
+    record->flags &= (uint16_t)~RECORD_EXTRAS;
+    free((void *)extras->holds);
+    free(extras->label);
+    free(extras->state);
+    if (record->place != ON_STACK)
+        free(extras);
 }
 
-gpuscope_record *gpuscope_destroy(const gpuscope_call *call, gpuscope_record *record, gpuscope_arena *spares)
+void gpuscope_destroy(const gpuscope_call *call, gpuscope_record *record, gpuscope_spares *spares)
 {
+    ASSERT_UNLOCKED();
+    ASSERT(!(record->flags & RECORD_POOLED));
     const gpuscope_kind *kind = record->kind;
-    /* First, because the driver may give the same handle to another thread as soon as it is released. */
-    if (record->flags & (RECORD_INDEXED | RECORD_COUNTED) || kind->traits & (KIND_FIRST | KIND_CHOICE))
-        strike_off(record);
-    if (kind->release && !(record->flags & (RECORD_NOT_OURS | RECORD_PROXY)))
-        kind->release(&(gpuscope_call){call->site, call->name, call->arena, record}, record);
-    if (kind->forget)
-        kind->forget(call, record);
     gpuscope_record *needs = record->needs;
-    gpuscope_pass_trouble(record);
-    gpuscope_drop_label(record);
-    gpuscope_free_cell(spares, record);
-    return needs;
-}
-
-gpuscope_record *gpuscope_new_foreign(const gpuscope_call *call, size_t size, const gpuscope_kind *kind,
-                                      void *handle, gpuscope_record *needs)
-{
-    gpuscope_record *record = gpuscope_calloc(call, size);
-    if (!record) {
-        gpuscope_let_go(call, needs);
-        return NULL;
+    /* First, because the driver may give the same handle to another thread as soon as it is released. */
+    if (record->place != ON_STACK && (kind->backend || record->flags & RECORD_INDEXED))
+        strike_off(record);
+    if (kind->traits & KIND_USER_EVENT && extras_of(record) && needs)
+        gpuscope_remove_gate(domain_of(record), &record->extras->gate);
+    const bool releases = !(record->flags & (RECORD_NOT_OURS | RECORD_PROXY));
+    if (kind->traits & KIND_CLEAN_UP && releases) {
+        record->clean_up(record->handle);
+    } else if ((kind->release && releases) || kind->forget) {
+        const gpuscope_call blamed = about(call, record);
+        const gpuscope_object object = gpuscope_describe(record);
+        if (kind->release && releases)
+            kind->release(&blamed, &object);
+        if (kind->forget)
+            kind->forget(call, &object);
     }
-    *record = (gpuscope_record){.flags = RECORD_FOREIGN | RECORD_NOT_OURS,
-                                .users = 1,
-                                .kind = kind,
-                                .handle = handle,
-                                .site = call->site,
-                                .needs = needs};
-    return record;
+    /* If its release failed, it is still there, so what it is over must stay. */
+    if (record->flags & RECORD_TROUBLED && needs && !(needs->kind->traits & (KIND_DOMAIN | KIND_QUEUE)))
+        needs->flags |= RECORD_BURDENED;
+    if (kind->traits & KIND_ON_QUEUE)
+        gpuscope_drop_hold(call, record->queue);
+    gpuscope_drop_hold(call, needs);
+    gpuscope_drop_extras(call, record);
+    if (kind->traits & KIND_DOMAIN && record->place != ON_STACK)
+        gpuscope_drop_domain(&((gpuscope_known_domain *)record)->sync);
+    else if (kind->traits & KIND_QUEUE && record->place != ON_STACK)
+        gpuscope_drop_queue(&((gpuscope_known_queue *)record)->sync);
+    else if (record->place != ON_STACK)
+        give_cell(spares, record);
 }
 
-gpuscope_domain *gpuscope_new_domain(const gpuscope_call *call, size_t size, const gpuscope_kind *kind,
-                                     void *handle, gpuscope_device *device)
+gpuscope_record *gpuscope_unpool(gpuscope_record *block, bool is_out)
 {
-    gpuscope_domain *domain = (gpuscope_domain *)gpuscope_new_foreign(call, size, kind, handle, NULL);
-    if (domain) {
-        domain->device = device;
-        list_init(&domain->queues);
-        list_init(&domain->gates);
+    gpuscope_record *home = under(block);
+    lock_records();
+    const bool is_counted = block->flags & RECORD_COUNTED;
+    if (is_counted)
+        gpuscope_count(block, false);
+    const bool was_last = gpuscope_leave_pool(&block->block, is_out);
+    block->flags &= (uint16_t)~RECORD_POOLED;
+    block->needs = hold_again(home->needs);
+    if (is_counted)
+        gpuscope_count(block, true);
+    gpuscope_unlock_records();
+    return was_last ? home : NULL;
+}
+
+void gpuscope_close_records(bool forked)
+{
+    ASSERT(forked || list_empty(&domains));
+    if (forked) {
+        break_lock(&gpuscope_records_lock);
+        list_init(&domains);
+        first_count = 0;
+        gpuscope_forget_queues();
+        gpuscope_forget_pending();
     }
-    return domain;
-}
-
-static gpuscope_record *enrol_foreign(gpuscope_record *record)
-{
-    gpuscope_queue *queue = record->kind->traits & KIND_QUEUE ? (gpuscope_queue *)record : NULL;
-    mutex_lock(&world.lock);
-    gpuscope_record *first =
-        gpuscope_index_find(record->kind->backend, record->handle, queue ? queue->tag : 0);
-    if (!first || first->kind != record->kind || !gpuscope_try_hold(first)) {
-        first = record;
-        gpuscope_enrol(record);
-        if (queue) {
-            list_add_newest(&queue->domain->queues, &queue->in_domain);
-            list_add_newest(&world.queues, &queue->in_world);
-            if (backend_of(queue)->capture_of && !queue->spokesman)
-                list_add_newest(&world.capturable, &queue->in_capturable);
-        }
-    }
-    mutex_unlock(&world.lock);
-    return first;
-}
-
-gpuscope_record *gpuscope_publish(const gpuscope_call *call, gpuscope_record *record,
-                                  bool (*retain)(const gpuscope_call *, void *handle))
-{
-    const bool retained = retain && retain(call, record->handle);
-    if (retained)
-        record->flags &= (uint16_t)~RECORD_NOT_OURS;
-    gpuscope_record *known = retained || !retain ? enrol_foreign(record) : NULL;
-    if (known != record)
-        gpuscope_let_go(call, gpuscope_destroy(call, record, NULL));
-    return known;
+    gpuscope_close_index(forked);
+    gpuscope_close_devices(forked);
 }

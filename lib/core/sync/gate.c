@@ -1,96 +1,77 @@
-/* Gates: while one is closed, a wait in its domain may never return. */
-#include "core.h"
+/* The user events that arenas own, oldest first, until each is seen to be set. */
+#include "sync.h"
 
-void gpuscope_watch_gate(gpuscope_record *record)
+enum {
+    NOTICE_SECONDS = 5
+};
+
+void gpuscope_add_gate(gpuscope_domain *domain, gpuscope_gate *gate, bool is_new)
 {
-    gpuscope_gate *gate = (gpuscope_gate *)record;
-    gpuscope_domain *domain = domain_of(record);
-    list_init(&gate->in_domain);
-    if (domain) {
-        list_add_newest(&domain->gates, &gate->in_domain);
-        domain->gate_count++;
-    }
+    lock(&domain->lock, RANK_QUEUE);
+    gate->number = clock_tick();
+    gate->time = is_new ? gate->number : 0;
+    (is_new ? list_add_newest : list_add_oldest)(&domain->gates, &gate->link);
+    domain->gate_count++;
+    unlock(&domain->lock);
 }
 
-void gpuscope_unwatch_gate(gpuscope_record *record)
+static void unlist(gpuscope_domain *domain, gpuscope_gate *gate)
 {
-    gpuscope_gate *gate = (gpuscope_gate *)record;
-    if (list_empty(&gate->in_domain))
-        return;
-    list_remove(&gate->in_domain);
-    domain_of(record)->gate_count--;
+    lock(&domain->lock, RANK_QUEUE);
+    if (!list_empty(&gate->link))
+        domain->gate_count--;
+    list_remove(&gate->link);
+    unlock(&domain->lock);
 }
 
-void gpuscope_fence_pools(const gpuscope_call *call, gpuscope_domain *domain)
+void gpuscope_remove_gate(gpuscope_domain *domain, gpuscope_gate *gate)
 {
-    if (!domain || gpuscope_is_gated(domain))
-        return;
-    const uint64_t now = clock_now();
-    gpuscope_cursor queues = gpuscope_queues_in(domain);
-    for (gpuscope_queue *queue; (queue = gpuscope_next_queue(&queues));) {
-        mutex_lock(&queue->lock);
-        const bool has_blocks = queue->pool.shelf_count > 0;
-        mutex_unlock(&queue->lock);
-        if (has_blocks)
-            gpuscope_poll(call, queue, now);
-    }
+    unlist(domain, gate);
+    for (unsigned rounds = 0; gate->visitors > 0;)
+        gpuscope_pause(&rounds);
 }
 
-bool gpuscope_is_gated(gpuscope_domain *domain)
+/* Visits the oldest unset gate, if it is from before `time`. One that is set stays so, and is asked only
+ * once. */
+static gpuscope_gate *visit_oldest(gpuscope_domain *domain, uint64_t time)
 {
-    if (!domain || domain->gate_count == 0)
-        return false;
-    mutex_lock(&world.lock);
-    /* A gate never closes again, so each is seen open only once. */
-    while (!list_empty(&domain->gates)) {
-        gpuscope_record *oldest = &CONTAINER_OF(domain->gates.next, gpuscope_gate, in_domain)->record;
-        if (!oldest->kind->is_set(oldest))
+    ASSERT_UNLOCKED();
+    while (domain->gate_count > 0) {
+        lock(&domain->lock, RANK_QUEUE);
+        gpuscope_gate *gate =
+            list_empty(&domain->gates) ? NULL : CONTAINER_OF(domain->gates.next, gpuscope_gate, link);
+        const bool is_older = gate && gate->time <= time;
+        if (is_older)
+            gate->visitors++;
+        unlock(&domain->lock);
+        if (!is_older)
             break;
-        gpuscope_unwatch_gate(oldest);
+        if (!domain->backend->is_set(gate->handle))
+            return gate;
+        unlist(domain, gate);
+        gate->visitors--;
     }
-    const bool gated = !list_empty(&domain->gates);
-    mutex_unlock(&world.lock);
-    return gated;
+    return NULL;
 }
 
-/* Once a command has been terminated, a fence can pass while earlier work still runs. */
-static void distrust_fences(gpuscope_domain *domain)
+bool gpuscope_is_gated_at(gpuscope_domain *domain, uint64_t time)
 {
-    gpuscope_cursor queues = gpuscope_queues_in(domain);
-    for (gpuscope_queue *queue; (queue = gpuscope_next_queue(&queues));)
-        advance_to(&queue->broken, clock_tick());
+    gpuscope_gate *gate = visit_oldest(domain, time);
+    if (gate)
+        gate->visitors--;
+    return gate != NULL;
 }
 
-static bool unblock(const gpuscope_call *call, gpuscope_record *record)
+gpuscope_alarm *gpuscope_start_notice(const gpuscope_call *call, gpuscope_domain *domain, uint64_t *gate)
 {
-    const gpuscope_kind *kind = record->kind;
-    const bool forces = kind->traits & KIND_GATE && !kind->is_set(record);
-    record->flags |= RECORD_PREPARED;
-    if (kind->traits & KIND_GATE && !forces)
-        return false;
-    if (!gpuscope_prepare(&(gpuscope_call){call->site, call->name, record->owner, NULL}, record) && forces &&
-        domain_of(record))
-        domain_of(record)->unsafe = true;
-    if (forces) {
-        record->flags |= RECORD_WAITS;
-        distrust_fences(domain_of(record));
-    }
-    return forces;
-}
-
-bool gpuscope_unblock(const gpuscope_call *call, gpuscope_arena *top)
-{
-    bool forced = false, ours = true;
-    for (gpuscope_arena *at = top; at; at = gpuscope_walk(top, at, ours)) {
-        /* The others have been through this, or are going through it on another thread. */
-        ours = at == top || at->state == ARENA_LIVE;
-        if (!ours)
-            continue;
-        LIST_FOR_EACH_NEWEST (link, &at->records) {
-            gpuscope_record *record = RECORD_AT(link);
-            if (record->kind->traits & KIND_FIRST && record->owner && !(record->flags & RECORD_PREPARED))
-                forced |= unblock(call, record);
-        }
-    }
-    return forced;
+    gpuscope_gate *oldest = visit_oldest(domain, NEVER);
+    if (!oldest)
+        return NULL;
+    char line[1024];
+    snprintf(line, sizeof line,
+             "gpuscope: %s: %s: has waited for %d seconds, while the user event from %s is unset\n",
+             call->site ? call->site : "?", call->name, NOTICE_SECONDS, oldest->site ? oldest->site : "?");
+    *gate = oldest->number;
+    oldest->visitors--;
+    return *gate == domain->noticed_gate ? NULL : gpuscope_start_alarm(line, NOTICE_SECONDS);
 }

@@ -1,140 +1,158 @@
-/* Known queues: finding them, visiting them and forgetting them. */
-#include "core.h"
+/* The known queues, and which of them capture. */
+#include "sync.h"
 
-gpuscope_queue *gpuscope_new_queue(const gpuscope_call *call, size_t size, const gpuscope_kind *kind,
-                                   gpuscope_queue_key key, gpuscope_domain *domain)
+#include <stdlib.h>
+
+static gpuscope_lock lists_lock;
+static gpuscope_list all_queues = EMPTY_LIST(all_queues), capturable = EMPTY_LIST(capturable);
+static atomic_size_t capturable_count;
+static gpuscope_group peers = {.queues = EMPTY_LIST(peers.queues)};
+
+void gpuscope_init_domain(gpuscope_domain *domain)
 {
-    gpuscope_queue *queue =
-        (gpuscope_queue *)gpuscope_new_foreign(call, size, kind, key.handle, &domain->record);
-    if (!queue)
-        return NULL;
-    queue->tag = key.tag;
-    queue->domain = domain;
-    /* Ends that are pending already have no claim on a queue that they never knew. */
-    queue->done = queue->active = clock_tick();
-    mutex_init(&queue->lock);
-    list_init(&queue->uses);
-    list_init(&queue->in_capturable);
+    atomic_init(&domain->references, 1);
+    list_init(&domain->gates);
+    list_init(&domain->backlog.entries);
+    list_init(&domain->backlog.kept);
+    list_init(&domain->own_group.queues);
+    domain->group = domain->backend->has_peers ? &peers : &domain->own_group;
+    domain->group->domain_count++;
+}
+
+void gpuscope_drop_domain(gpuscope_domain *domain)
+{
+    if (--domain->references > 0)
+        return;
+    domain->group->domain_count--;
+    free(domain->allocation);
+}
+
+void gpuscope_init_queue(gpuscope_queue *queue)
+{
+    atomic_init(&queue->references, 1);
+    queue->domain->references++;
+    /* What is pending already has no claim on a queue that it never knew. */
+    atomic_init(&queue->done, clock_tick());
     list_init(&queue->fences);
-    list_init(&queue->pool.in_device);
-    return queue;
+    list_init(&queue->in_capturable);
 }
 
-gpuscope_cursor gpuscope_queues_of(gpuscope_arena *arena, gpuscope_queue_set set)
+void gpuscope_add_queue(gpuscope_queue *queue, bool is_answered_for)
 {
-    gpuscope_list *head = set == QUEUES_OWN ? &arena->uses : &arena->direct;
-    return (gpuscope_cursor){set, &arena->lock, head, head, NULL};
-}
-
-gpuscope_cursor gpuscope_queues_in(gpuscope_domain *domain)
-{
-    gpuscope_list *head = domain ? &domain->queues : &world.queues;
-    return (gpuscope_cursor){domain ? QUEUES_DOMAIN : QUEUES_ALL, &world.lock, head, head, NULL};
-}
-
-static gpuscope_queue *queue_at(const gpuscope_cursor *cursor)
-{
-    switch (cursor->set) {
-    case QUEUES_OWN:
-        return use_at(cursor)->queue;
-    case QUEUES_DIRECT:
-        return CONTAINER_OF(cursor->at, gpuscope_use, in_direct)->queue;
-    case QUEUES_DOMAIN:
-        return CONTAINER_OF(cursor->at, gpuscope_queue, in_domain);
-    case QUEUES_CAPTURABLE:
-        return CONTAINER_OF(cursor->at, gpuscope_queue, in_capturable);
-    default:
-        return CONTAINER_OF(cursor->at, gpuscope_queue, in_world);
+    lock(&lists_lock, RANK_DOMAINS);
+    list_add_newest(&queue->domain->group->queues, &queue->in_group);
+    list_add_newest(&all_queues, &queue->in_process);
+    if (queue->domain->backend->capture_of && !is_answered_for) {
+        list_add_newest(&capturable, &queue->in_capturable);
+        capturable_count++;
     }
+    queue->domain->group->queue_count++;
+    unlock(&lists_lock);
 }
 
-/* The lock of a list that the queue is in is held. */
-bool gpuscope_pin(gpuscope_queue *queue)
+void gpuscope_remove_queue(gpuscope_queue *queue)
 {
-    queue->pins++;
-    if (!queue->gone)
-        return true;
-    queue->pins--;
-    return false;
+    ASSERT_UNLOCKED();
+    queue->is_gone = true;
+    for (unsigned rounds = 0; queue->visitors > 0;)
+        gpuscope_pause(&rounds);
+    lock(&lists_lock, RANK_DOMAINS);
+    list_remove(&queue->in_group);
+    list_remove(&queue->in_process);
+    if (!list_empty(&queue->in_capturable))
+        capturable_count--;
+    list_remove(&queue->in_capturable);
+    queue->domain->group->queue_count--;
+    unlock(&lists_lock);
+}
+
+void gpuscope_drop_queue(gpuscope_queue *queue)
+{
+    if (--queue->references > 0)
+        return;
+    gpuscope_drop_domain(queue->domain);
+    free(queue->allocation);
+}
+
+void gpuscope_forget_queues(void)
+{
+    break_lock(&lists_lock);
+    list_init(&all_queues);
+    list_init(&capturable);
+    capturable_count = 0;
+    peers = (gpuscope_group){.queues = EMPTY_LIST(peers.queues)};
+}
+
+gpuscope_cursor gpuscope_known_queues(gpuscope_domain *domain)
+{
+    return domain ? (gpuscope_cursor){&domain->group->queues, offsetof(gpuscope_queue, in_group), NULL}
+                  : (gpuscope_cursor){&all_queues, offsetof(gpuscope_queue, in_process), NULL};
 }
 
 gpuscope_queue *gpuscope_next_queue(gpuscope_cursor *cursor)
 {
-    mutex_lock(cursor->lock);
-    if (cursor->queue)
-        cursor->queue->pins--;
+    gpuscope_queue *last = cursor->queue;
+    lock(&lists_lock, RANK_DOMAINS);
+    gpuscope_list *at = last ? (gpuscope_list *)(void *)((char *)last + cursor->offset) : cursor->head;
     do {
-        cursor->at = cursor->at->next;
-        cursor->queue = cursor->at == cursor->head ? NULL : queue_at(cursor);
-    } while (cursor->queue && !gpuscope_pin(cursor->queue));
-    mutex_unlock(cursor->lock);
+        at = at->next;
+        cursor->queue = at == cursor->head ? NULL : (gpuscope_queue *)(void *)((char *)at - cursor->offset);
+    } while (cursor->queue && !visit(cursor->queue));
+    if (last)
+        leave(last);
+    unlock(&lists_lock);
     return cursor->queue;
 }
 
-bool gpuscope_reaches(const gpuscope_queue *queue, const gpuscope_domain *domain)
+bool gpuscope_is_idle(const gpuscope_domain *domain, uint64_t time)
 {
-    if (!domain || queue->domain == domain)
+    const gpuscope_list *queues = &domain->group->queues;
+    if (domain->done > time && domain->group->domain_count == 1)
         return true;
-    return backend_of(queue)->has_peers && backend_of(queue) == domain->record.kind->backend;
+    lock(&lists_lock, RANK_DOMAINS);
+    gpuscope_list *at = queues->next;
+    while (at != queues && is_done(CONTAINER_OF(at, gpuscope_queue, in_group), time))
+        at = at->next;
+    unlock(&lists_lock);
+    return at == queues;
 }
 
-void gpuscope_each_queue(const gpuscope_call *call, gpuscope_domain *domain,
-                         void (*visit)(const gpuscope_call *, gpuscope_queue *, void *data), void *data)
+bool gpuscope_is_elsewhere(const gpuscope_queue *queue)
 {
-    gpuscope_cursor queues = gpuscope_queues_in(domain);
-    for (gpuscope_queue *queue; (queue = gpuscope_next_queue(&queues));)
-        visit(call, queue, data);
+    const gpuscope_backend *backend = queue->domain->backend;
+    return backend->is_elsewhere && backend->is_elsewhere(queue->state);
+}
+
+bool gpuscope_has_capturable_queue(void)
+{
+    return capturable_count > 0;
 }
 
 gpuscope_capture gpuscope_capture_of(const gpuscope_call *call, gpuscope_queue *queue)
 {
-    return backend_of(queue)->capture_of ? backend_of(queue)->capture_of(call, queue) : CAPTURE_NONE;
+    ASSERT_UNLOCKED();
+    const gpuscope_backend *backend = queue->domain->backend;
+    if (!backend->capture_of || !visit(queue))
+        return CAPTURE_NONE;
+    const gpuscope_capture capture =
+        gpuscope_is_elsewhere(queue) ? CAPTURE_NONE : backend->capture_of(call, queue->state);
+    leave(queue);
+    return capture;
 }
 
-bool gpuscope_is_capturing(const gpuscope_call *call, gpuscope_queue *queue)
-{
-    return gpuscope_capture_of(call, queue) != CAPTURE_NONE;
-}
-
-gpuscope_capture gpuscope_capture_among(const gpuscope_call *call, gpuscope_cursor cursor,
-                                        const gpuscope_domain *domain)
+gpuscope_capture gpuscope_capture_in(const gpuscope_call *call, const gpuscope_domain *domain)
 {
     gpuscope_capture most = CAPTURE_NONE;
-    if (domain && !domain->record.kind->backend->capture_of)
+    if (capturable_count == 0 || (domain && !domain->backend->capture_of))
         return most;
-    for (gpuscope_queue *queue; (queue = gpuscope_next_queue(&cursor));) {
-        const gpuscope_capture capture = most < CAPTURE_ACTIVE && gpuscope_reaches(queue, domain)
-                                             ? gpuscope_capture_of(call, queue)
-                                             : most;
+    gpuscope_cursor queues = {&capturable, offsetof(gpuscope_queue, in_capturable), NULL};
+    for (gpuscope_queue *queue; (queue = gpuscope_next_queue(&queues));) {
+        const gpuscope_capture capture = gpuscope_capture_of(call, queue);
+        if (capture == CAPTURE_ACTIVE || capture == CAPTURE_NEARBY) {
+            leave(queue);
+            return CAPTURE_ACTIVE;
+        }
         most = capture > most ? capture : most;
     }
     return most;
-}
-
-bool gpuscope_has_active_capture(const gpuscope_call *call, const gpuscope_domain *domain)
-{
-    const gpuscope_cursor capturable = {QUEUES_CAPTURABLE, &world.lock, &world.capturable, &world.capturable,
-                                        NULL};
-    return gpuscope_capture_among(call, capturable, domain) == CAPTURE_ACTIVE;
-}
-
-void gpuscope_forget_queue(const gpuscope_call *call, gpuscope_queue *queue, bool unsafe)
-{
-    /* Before anyone can stop seeing the queue. */
-    if (unsafe && !backend_of(queue)->wait_domain)
-        queue->domain->unsafe = true;
-    mutex_lock(&queue->lock);
-    queue->gone = true;
-    mutex_unlock(&queue->lock);
-    for (unsigned rounds = 0; queue->pins > 0;)
-        gpuscope_pause(&rounds);
-
-    gpuscope_drop_uses_of(queue, unsafe);
-    gpuscope_destroy_pool(call, queue, unsafe);
-    mutex_lock(&world.lock);
-    list_remove(&queue->in_domain);
-    list_remove(&queue->in_world);
-    list_remove(&queue->in_capturable);
-    mutex_unlock(&world.lock);
-    gpuscope_drop_fences(call, queue);
 }

@@ -1,0 +1,174 @@
+/* The calls that end scopes, and that complete the pending ones. */
+#include "end.h"
+
+static atomic_size_t live_roots;
+
+void gpuscope_note_root(bool forked)
+{
+    if (forked)
+        live_roots = 0;
+    else
+        live_roots++;
+}
+
+/* Completes a claimed scope if its fences pass with that patience, or else puts it back. */
+static bool complete(const gpuscope_call *call, gpuscope_scope *scope, gpuscope_patience patience,
+                     gpuscope_status *failure)
+{
+    gpuscope_retirement retirement;
+    const gpuscope_call own = call_on(call, scope);
+    gpuscope_start_retirement(&retirement, &own, scope,
+                              patience == WAIT_POLL ? WAIT_POLL : WAIT_UNLESS_GATED);
+    retirement.readiness = patience;
+    const bool is_done = gpuscope_end_tree(&retirement, scope) == END_DONE;
+    if (is_done)
+        gpuscope_reap_touched(&retirement);
+    if (failure && *failure == GPUSCOPE_OK)
+        *failure = scope->failure.untold;
+    gpuscope_leave_or_dispose(scope, is_done ? END_DONE : END_LEFT, patience != WAIT_COLLECT);
+    return is_done;
+}
+
+/* Completes what it can without blocking, then waits until that much more fits under the pending limit. */
+static void limit_pending(const gpuscope_call *call, gpuscope_scope *parent, size_t weight)
+{
+    for (gpuscope_scope *oldest; (oldest = gpuscope_claim_pending(parent, 0));) {
+        const bool needs_patience = oldest->pending.runs_clean_ups || oldest->pending.blocks;
+        if (needs_patience)
+            gpuscope_leave_pending(oldest, true);
+        if (needs_patience || !complete(call, oldest, WAIT_POLL, NULL))
+            break;
+    }
+    const size_t limit = gpuscope_settings_of(parent).pending_limit,
+                 room = weight < limit ? limit - weight : 0;
+    for (gpuscope_scope *oldest; room < SIZE_MAX && (oldest = gpuscope_claim_pending(parent, room + 1));) {
+        if (!complete(call, oldest, WAIT_UNLESS_GATED, NULL))
+            break;
+    }
+}
+
+gpuscope_status gpuscope_collect(const char *site, gpuscope_arena *arena)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_collect");
+    gpuscope_scope *scope = enter(call);
+    if (!scope)
+        return gpuscope_refusal(arena);
+    gpuscope_status failure = GPUSCOPE_OK;
+    /* Each that is not ready goes to the back, so one round keeps their order. */
+    gpuscope_scope *oldest;
+    for (size_t left = gpuscope_ended_children(scope).pending_count;
+         left > 0 && (oldest = gpuscope_claim_pending(scope, 0)); left--)
+        complete(call, oldest, WAIT_COLLECT, &failure);
+    const gpuscope_status reaped = gpuscope_reap(call, scope, NULL, WAIT_COLLECT);
+    return failure != GPUSCOPE_OK ? failure : reaped;
+}
+
+bool gpuscope_complete_holders(const gpuscope_call *call, gpuscope_search search)
+{
+    bool found = false;
+    for (unsigned rounds = 0;; gpuscope_pause(&rounds)) {
+        search.left = SIZE_MAX;
+        search.met_others = false;
+        for (gpuscope_scope *holder; (holder = gpuscope_claim_holder(&search));)
+            found |= complete(call, holder, WAIT_UNLESS_GATED, NULL);
+        found |= search.met_others;
+        if (!search.met_others || !search.meter)
+            return found;
+    }
+}
+
+/* Nobody else is left to end a capture on a stream that the root owns and was the last to pass. */
+static void abandon_captures(const gpuscope_call *call, gpuscope_scope *root)
+{
+    gpuscope_queue_set owned = {0};
+    if (gpuscope_has_capturable_queue())
+        gpuscope_gather_own(root, USE_OWNED, &owned);
+    FOR_EACH_QUEUE(queue, &owned, NULL)
+    {
+        if (queue->last_root != root || known_of(queue)->record.flags & RECORD_FOREIGN || !visit(queue))
+            continue;
+        if (gpuscope_capture_of(call, queue) != CAPTURE_NONE)
+            queue->domain->backend->abandon_capture(call, queue->state);
+        leave(queue);
+    }
+    gpuscope_clear_set(&owned);
+}
+
+static gpuscope_status end_claimed(const gpuscope_call *call, gpuscope_scope *scope, bool is_async,
+                                   bool is_told)
+{
+    gpuscope_scope *parent = scope->tree.parent;
+    gpuscope_retirement retirement;
+    gpuscope_start_retirement(&retirement, call, scope, WAIT_FINISH);
+    gpuscope_unblock(&retirement, &scope->records, scope);
+    bool would_hang = false;
+    if (scope->failure.status != GPUSCOPE_OK) {
+        gpuscope_turn_to(&retirement, &scope->records, scope, retirement.began);
+        would_hang = gpuscope_is_behind_gate(&retirement);
+    }
+    if (!parent)
+        abandon_captures(call, scope);
+    retirement.ends_root = !parent;
+    retirement.must_not_hang = would_hang && !parent;
+    retirement.is_async = parent && (is_async || would_hang);
+    retirement.patience = retirement.is_async ? WAIT_POLL : would_hang ? WAIT_BRIEFLY : WAIT_FINISH;
+    retirement.readiness = retirement.must_not_hang ? WAIT_BRIEFLY : WAIT_BLOCK;
+
+    const gpuscope_result result = gpuscope_end_tree(&retirement, scope);
+    if (result == END_REFUSED) {
+        scope->state = SCOPE_LIVE;
+        return gpuscope_raise(call, GPUSCOPE_INVALID, 0,
+                              "a clean-up cannot end an ancestor of its own arena");
+    }
+    if (result == END_LEFT && !is_kept(scope)) {
+        if (!is_async)
+            gpuscope_add_to_message(scope,
+                                    " (a user event is unset, so the arena ends as by arena_end_async)");
+        limit_pending(call, parent, scope->pending.weight);
+    }
+    if (!parent)
+        gpuscope_leave_kept(&retirement);
+    gpuscope_reap_touched(&retirement);
+    if (!parent)
+        gpuscope_drain(&retirement, --live_roots == 0);
+    const bool has_failed = scope->failure.status != GPUSCOPE_OK || scope->tree.has_had_children;
+    const gpuscope_status status = is_told && has_failed ? gpuscope_take_untold(scope, true) : GPUSCOPE_OK;
+    gpuscope_leave_or_dispose(scope, result, false);
+    return status;
+}
+
+static gpuscope_status end(const gpuscope_call *call, bool is_async)
+{
+    if (!call->arena)
+        return GPUSCOPE_OK;
+    gpuscope_scope *scope = enter(call);
+    if (!scope)
+        return gpuscope_refusal(call->arena);
+    /* Otherwise the caller is one of its clean-ups, or of its descendants'. */
+    return gpuscope_claim(scope) ? end_claimed(call, scope, is_async, true) : gpuscope_status_of(call->arena);
+}
+
+gpuscope_status gpuscope_end(const char *site, gpuscope_arena *arena)
+{
+    return end(GPUSCOPE_CALL("arena_end"), false);
+}
+
+gpuscope_status gpuscope_end_async(const char *site, gpuscope_arena *arena)
+{
+    return end(GPUSCOPE_CALL("arena_end_async"), true);
+}
+
+void gpuscope_scope_exit_(gpuscope_arena *const *variable)
+{
+    gpuscope_slot *slot = slot_of(*variable);
+    if (!slot || slot->readable != (uintptr_t)*variable)
+        return;
+    gpuscope_scope *scope = slot->scope;
+    PUBLISH(slot->readable, 0);
+    if (!gpuscope_claim(scope)) {
+        gpuscope_drop_scope(scope);
+        return;
+    }
+    PUBLISH(scope->tree.holders, 1);
+    end_claimed(&(gpuscope_call){scope->site, "ARENA_SCOPE", *variable, NULL, NULL}, scope, false, false);
+}

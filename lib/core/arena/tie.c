@@ -1,0 +1,77 @@
+/* Makes a graph one more user of a scope's memory and code, and of all that its kept children hold. */
+#include "acquire.h"
+
+#include <stdlib.h>
+
+/* Has the records of kept children as its contents. Their scopes are gone, so its own wait stands in for that
+ * of their clean-ups. It is found under the arena's handle for as long as a graph has it. */
+static const gpuscope_kind bundle_kind = {"tied scopes", .needs = NEED_EVERY, .traits = KIND_SAFE_IN_USE};
+
+/* Empties a claimed kept scope, and those under it, into the bundle. */
+static void dissolve(gpuscope_scope *top, gpuscope_scope *tier, gpuscope_list *contents)
+{
+    for (gpuscope_scope *at = top; at != tier;) {
+        gpuscope_scope *child = gpuscope_claim_kept(at), *parent = at->tree.parent;
+        if (child || (child = gpuscope_claim_pending(at, 0)) ||
+            (child = gpuscope_claim_newest(at, &(uintptr_t){0}))) {
+            at = child;
+            continue;
+        }
+        gpuscope_list graphs = EMPTY_LIST(graphs);
+        lock_both(at);
+        while (!list_empty(&at->records)) {
+            gpuscope_record *record = RECORD_AT(at->records.prev);
+            gpuscope_take_out(at, record);
+            record->flags |= RECORD_KEPT;
+            /* A graph must not hold itself. */
+            list_add_oldest(first_with(record, KIND_GRAPH) ? &graphs : contents, &record->link);
+        }
+        unlock_both(at);
+        lock_scope(tier);
+        list_splice(&tier->records, &graphs);
+        unlock_scope(tier);
+        gpuscope_leave_or_dispose(at, END_DONE, false);
+        at = parent;
+    }
+}
+
+/* Returns a hold on the scope's newest bundle, or NULL. */
+static gpuscope_record *bundle_children(const gpuscope_call *call, gpuscope_scope *scope, bool *has_memory)
+{
+    if (!gpuscope_ended_children(scope).has_kept)
+        return gpuscope_hold(NULL, 0, call->arena, 0);
+    gpuscope_record *bundle = gpuscope_take_cell();
+    if (bundle)
+        *bundle = (gpuscope_record){
+            .place = bundle->place, .users = 1, .kind = &bundle_kind, .handle = call->arena};
+    if (!(*has_memory = bundle && gpuscope_add_extras(bundle))) {
+        if (bundle)
+            gpuscope_give_cell(bundle);
+        return NULL;
+    }
+    for (gpuscope_scope *kept; (kept = gpuscope_claim_kept(scope));)
+        dissolve(kept, scope, &bundle->extras->contents);
+    lock_records();
+    gpuscope_enrol(bundle);
+    gpuscope_unlock_records();
+    return bundle;
+}
+
+gpuscope_status gpuscope_tie(const gpuscope_call *call, gpuscope_record *graph)
+{
+    gpuscope_scope *scope = find_scope(call->arena);
+    bool has_memory = true;
+    gpuscope_record *bundle = bundle_children(call, scope, &has_memory);
+    lock_both(scope);
+    LIST_FOR_EACH (at, &scope->records) {
+        gpuscope_record *record = RECORD_AT(at);
+        if (has_memory && record->kind->traits & (KIND_MEMORY | KIND_CODE) &&
+            (has_memory = gpuscope_attach(graph, record)))
+            record->flags |= RECORD_KEPT;
+    }
+    /* It is the newest, since children end first. */
+    has_memory = has_memory && (!bundle || gpuscope_attach(graph, bundle));
+    unlock_both(scope);
+    gpuscope_let_go(call, bundle);
+    return has_memory ? GPUSCOPE_OK : gpuscope_out_of_memory(call);
+}

@@ -1,0 +1,141 @@
+/* Which queues are a scope's own, and which are around it. */
+#ifndef GPUSCOPE_USE_H
+#define GPUSCOPE_USE_H
+
+#include "scope.h"
+
+enum {
+    USE_NAMED = 1 << 0,    /* so it is around the scope's descendants. No near ancestor had named it. */
+    USE_IMPLICIT = 1 << 1, /* a root took it by itself */
+    USE_TAKES = 1 << 2,    /* the scope has scratch from its pool */
+    USE_RELIED = 1 << 3,   /* it counts in the queue's `reliers` */
+
+    /* Ancestors get these too. */
+    USE_ORDERED = 1 << 4, /* the queue is behind the earlier users of the scope's scratch */
+    USE_SCRATCH = 1 << 5, /* the scope or a descendant has taken from its pool */
+    USE_OWNED = 1 << 6,   /* ... has owned the queue */
+    USE_SHARED = USE_ORDERED | USE_SCRATCH | USE_OWNED
+};
+
+/* That a queue is one of a scope's own. It has a reference to the queue, and no hold. */
+typedef struct {
+    uint8_t place; /* as in a cell */
+    uint8_t flags;
+    bool wants_settled; /* other queues are around, so the scope's scratch must be idle when it gets it */
+    uint32_t holds;     /* records of the scope that keep the queue known */
+    gpuscope_node node;
+    gpuscope_list in_all, in_named;
+    gpuscope_known_queue *queue;
+    uint64_t ordered_until; /* as in gpuscope_taking */
+    uint64_t reviewed;      /* the version that those two hold for */
+} gpuscope_use;
+
+#define USE_AT(at, member) CONTAINER_OF(at, gpuscope_use, member)
+
+/* These change when any scope may have got a queue around it, and from far below it. */
+extern gpuscope_clock gpuscope_naming_version, gpuscope_deep_version;
+
+static inline uint64_t version_of(const gpuscope_scope *scope)
+{
+    return gpuscope_naming_version.time + scope->uses.version;
+}
+
+/* A lane of the scope is locked. */
+static inline gpuscope_use *find_use(gpuscope_scope *scope, gpuscope_queue_key key)
+{
+    FOR_EACH_IN_CHAIN(node, &scope->uses.table, hash_of_pair((uintptr_t)key.handle, key.tag))
+    {
+        const gpuscope_queue *queue = &USE_AT(node, node)->queue->sync;
+        if (queue->key.handle == key.handle && queue->key.tag == key.tag && !queue->is_gone)
+            return USE_AT(node, node);
+    }
+    return NULL;
+}
+
+static inline void note_passed(gpuscope_scope *scope, gpuscope_queue *queue)
+{
+    const uintptr_t thread = this_thread();
+    if (queue->last_thread != thread)
+        PUBLISH(queue->last_thread, thread);
+    if (queue->last_root != scope->tree.root)
+        PUBLISH(queue->last_root, scope->tree.root);
+    if (scope->uses.thread != thread)
+        PUBLISH(scope->uses.thread, thread);
+}
+
+/* Whether no other thread than the scope's was the last to pass the queue. */
+static inline bool is_within_reach(const gpuscope_scope *scope, const gpuscope_queue *queue)
+{
+    const uintptr_t thread = queue->last_thread;
+    return thread == 0 || thread == scope->uses.thread || thread == this_thread();
+}
+
+/* use.c */
+
+/* Adds the use if need be, and gives it the flags. NULL without memory. All lanes are locked. */
+gpuscope_use *gpuscope_enter_use(gpuscope_scope *scope, gpuscope_known_queue *queue, unsigned flags);
+/* 0 for no use, or else its flags and one more bit. */
+unsigned gpuscope_flags_in(gpuscope_scope *scope, const gpuscope_known_queue *queue);
+/* Gives the scope's own queues to its parent. */
+void gpuscope_merge_uses(gpuscope_scope *scope);
+/* Takes those of descendants that are too deep to have given them. */
+void gpuscope_pull_uses(gpuscope_scope *top);
+/* For a scope that was emptied: it names and relies on nothing. */
+void gpuscope_reset_uses(gpuscope_scope *scope);
+void gpuscope_drop_uses(gpuscope_scope *scope);
+
+typedef enum {
+    AROUND_SCRATCH,
+    AROUND_ALL,   /* with the null stream that the root took by itself */
+    AROUND_NEARBY /* what the nearest few ancestors named, whichever thread has it */
+} gpuscope_around;
+
+void gpuscope_add_to_set(gpuscope_queue_set *set, gpuscope_queue *queue);
+void gpuscope_clear_set(gpuscope_queue_set *set);
+/* The first takes the uses that have all the flags. The second leaves out the scope's own. */
+void gpuscope_gather_own(gpuscope_scope *scope, unsigned flags, gpuscope_queue_set *set);
+void gpuscope_gather_around(gpuscope_scope *scope, gpuscope_around which, gpuscope_queue_set *set);
+
+typedef struct {
+    const gpuscope_queue_set *set;
+    gpuscope_domain *domain;
+    size_t place;
+    gpuscope_cursor known;
+} gpuscope_members;
+
+static inline gpuscope_queue *next_member(gpuscope_members *members)
+{
+    const gpuscope_queue_set *set = members->set;
+    if (set->is_all && members->place++ == 0)
+        members->known = gpuscope_known_queues(members->domain);
+    if (set->is_all)
+        return gpuscope_next_queue(&members->known);
+    while (members->place < set->count) {
+        gpuscope_queue *queue = (set->many ? set->many : set->few)[members->place++];
+        if (reaches(queue, members->domain))
+            return queue;
+    }
+    return NULL;
+}
+
+/* Those that reach the domain. The loop must run to its end. */
+#define FOR_EACH_QUEUE(queue, of, in)                                                                        \
+    for (gpuscope_members members_##queue = {.set = (of), .domain = (in)}; members_##queue.set;              \
+         members_##queue.set = NULL)                                                                         \
+        for (gpuscope_queue * (queue); ((queue) = next_member(&members_##queue));)
+
+/* borrow.c */
+
+/* Makes a queue one of the scope's own, and so of its ancestors'. Like the last, NULL is a failure. */
+gpuscope_use *gpuscope_add_use(const gpuscope_call *call, gpuscope_scope *scope, gpuscope_known_queue *queue,
+                               unsigned flags);
+/* The same for a queue that the caller holds, and that the scope has just got a record of. */
+void gpuscope_name_queue(const gpuscope_call *call, gpuscope_scope *scope, gpuscope_known_queue *queue,
+                         bool is_passed);
+/* Orders the queues behind the earlier users of the blocks that are out of the home's pool. */
+void gpuscope_order_behind(const gpuscope_call *call, const gpuscope_queue_set *queues,
+                           gpuscope_known_queue *home);
+gpuscope_use *gpuscope_borrow_use(const gpuscope_call *call, gpuscope_scope *scope,
+                                  const gpuscope_backend *backend, gpuscope_queue_key key, unsigned flags);
+
+#endif
