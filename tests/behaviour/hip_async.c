@@ -1,6 +1,11 @@
 /* Memory that is allocated and freed in the order of a stream. */
 #include "hip_device.h"
 
+/* HIP 5.2's headers lack this name on NVIDIA. */
+#if defined __HIP_PLATFORM_NVIDIA__ && !defined hipMemPoolAttrReleaseThreshold
+#define hipMemPoolAttrReleaseThreshold cudaMemPoolAttrReleaseThreshold
+#endif
+
 TEST(async_memory_is_freed_behind_all_own_streams_with_no_wait)
 {
     NEEDS_ASYNC_MEMORY();
@@ -61,6 +66,22 @@ TEST(async_memory_is_made_and_freed_beside_another_streams_capture)
     }
 }
 
+TEST(async_memory_is_plain_memory_while_its_stream_or_a_blocking_one_captures)
+{
+    for (int is_beside = 0; is_beside < 2; is_beside++) {
+        gpuscope_arena *scope = arena_begin(app);
+        hipStream_t captured = is_beside ? arena_hip_stream(scope, hipStreamDefault) : queue;
+        arena_hip_begin_capture(scope, captured, hipStreamCaptureModeGlobal);
+        void *memory = arena_hip_malloc_async(scope, queue, KiB);
+        CHECK(live_objects("device memory") == 1 && live_objects("async memory") == 0);
+        CHECK(arena_hip_end_capture(scope, captured));
+        /* The graph never runs, so memory that belonged to it would not be there. */
+        quick_write(queue, DEVICE_MEMORY, memory, 1);
+        check_value(queue, DEVICE_MEMORY, memory, 1);
+        CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
+    }
+}
+
 TEST(async_memory_that_the_runtime_refuses_is_plain_memory)
 {
     NEEDS_SPY();
@@ -76,17 +97,28 @@ TEST(async_memory_that_the_runtime_refuses_is_plain_memory)
     CHECK_EQUAL(spy_count("hipMalloc"), 3);
 }
 
+/* It fits once, but not twice. */
+static size_t most_of_the_device(void)
+{
+    size_t available = 0, total = 0;
+    CHECK_EQUAL(hipMemGetInfo(&available, &total), hipSuccess);
+    return available / 8 * 5;
+}
+
+static void queue_a_free(size_t size)
+{
+    ARENA_SCOPE(scope, app);
+    slow_write(queue, DEVICE_MEMORY, arena_hip_malloc_async(scope, queue, size), 1);
+}
+
 TEST(an_allocation_waits_for_queued_frees_before_it_fails)
 {
     NEEDS_ASYNC_MEMORY();
-    size_t available = 0, total = 0;
-    CHECK_EQUAL(hipMemGetInfo(&available, &total), hipSuccess);
-    const size_t most = available / 8 * 5;
+    const size_t most = most_of_the_device();
     void *second = new_queue(app), *captured = new_queue(app);
     for (int way = 0; way < 4; way++) {
-        gpuscope_arena *first = arena_begin(app), *next = arena_begin(app);
-        slow_write(queue, DEVICE_MEMORY, arena_hip_malloc_async(first, queue, most), 1);
-        arena_end(first);
+        gpuscope_arena *next = arena_begin(app);
+        queue_a_free(most);
         if (way == 3)
             arena_hip_begin_capture(next, captured, hipStreamCaptureModeGlobal);
         CHECK(way == 0   ? arena_hip_malloc_async(next, second, most)
@@ -96,3 +128,32 @@ TEST(an_allocation_waits_for_queued_frees_before_it_fails)
         CHECK_EQUAL(arena_end(next), GPUSCOPE_OK);
     }
 }
+
+static void set_release_threshold(uint64_t bytes)
+{
+    hipMemPool_t pool = NULL;
+    CHECK_EQUAL(hipDeviceGetMemPool(&pool, 0), hipSuccess);
+    CHECK_EQUAL(hipMemPoolSetAttribute(pool, hipMemPoolAttrReleaseThreshold, &bytes), hipSuccess);
+}
+
+TEST(an_allocation_takes_back_what_the_runtimes_pool_keeps)
+{
+    NEEDS_ASYNC_MEMORY();
+    const size_t most = most_of_the_device();
+    set_release_threshold(UINT64_MAX);
+    queue_a_free(most);
+    finish(queue);
+    CHECK(arena_hip_malloc(app, most));
+    set_release_threshold(0);
+}
+
+#ifdef SIMULATED
+TEST(an_allocation_tries_again_for_frees_that_come_late)
+{
+    NEEDS_ASYNC_MEMORY();
+    const size_t most = most_of_the_device();
+    sim_delay_async_frees(8);
+    queue_a_free(most);
+    CHECK(arena_hip_malloc(app, most));
+}
+#endif

@@ -123,6 +123,7 @@ TEST(a_capture_that_was_invalidated_is_over_after_its_end_or_its_arenas)
             if (way == 0) {
                 CHECK(!arena_hip_end_capture(scope, queue));
                 CHECK_FAILURE(scope, GPUSCOPE_RUNTIME_ERROR, "Invalidated");
+                check_stream_works(queue, memory);
             } else if (way == 1) {
                 fail_to_end(queue);
             }
@@ -201,3 +202,38 @@ TEST(a_root_abandons_a_raw_capture_in_any_state)
         }
     }
 }
+
+TEST(a_root_that_abandons_one_capture_does_not_end_another_twice)
+{
+    NEEDS_INVALIDATION();
+    FOR_EACH_MODE () {
+        gpuscope_arena *root = quiet_root();
+        hipStream_t ended = new_queue(root), active = new_queue(root);
+        arena_hip_malloc(root, MiB);
+        CHECK_EQUAL(hipStreamBeginCapture(ended, *mode), hipSuccess);
+        invalidate(ended);
+        fail_to_end(ended);
+        CHECK_EQUAL(hipStreamBeginCapture(active, *mode), hipSuccess);
+        CHECK_EQUAL(arena_end(root), GPUSCOPE_OK);
+        CHECK(counters().total.bytes == 0 && live_objects("stream") == 1);
+    }
+}
+
+#ifdef SIMULATED
+TEST(a_wait_that_meets_a_new_capture_fails_and_records_nothing_in_it)
+{
+    SKIP_UNLESS(runtime.refuses_wait_in_capture, "ROCm before 5.5 waits for a capturing stream");
+    gpuscope_arena *scope = arena_begin(app);
+    bool ran = false;
+    borrow(scope, queue);
+    arena_defer(scope, note_run, &ran);
+    slow_work(queue);
+    mark();
+    sim_capture_before_wait();
+    CHECK(arena_end(scope) != GPUSCOPE_OK);
+    CHECK(!ran && spy_count("hipEventRecord") == 0);
+    CHECK_CONTAINS(failure_log(), "hipStreamSynchronize");
+    CHECK(claim_failures() > 0);
+    end_app(GPUSCOPE_OK);
+}
+#endif

@@ -152,3 +152,16 @@ TEST(memory_outlives_work_on_a_known_stream_of_another_device)
             destroy_raw_queue(peer);
     }
 }
+
+TEST(an_array_outlives_work_on_a_known_stream_of_another_device)
+{
+    NEEDS_TWO_DEVICES();
+    SKIP_UNLESS(has_peer, "the devices cannot be peers");
+    void *peer = peer_stream(false);
+    gpuscope_arena *scope = arena_begin(app);
+    CHECK(
+        arena_hip_array(scope, &(hipChannelFormatDesc){.x = 32, .f = hipChannelFormatKindFloat}, 16, 16, 0));
+    const work running = slow_work(peer);
+    CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
+    CHECK(is_finished(running));
+}

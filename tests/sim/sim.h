@@ -78,6 +78,12 @@ void sim_reuse_handles(bool reuse);
 void sim_play_hip_release(int release);
 /* HIP: whether any call has made the runtime set this device up. */
 bool sim_device_initialised(int device);
+/* HIP: as if another thread began a relaxed capture on the stream just before the next hipStreamSynchronize.
+ */
+void sim_capture_before_wait(void);
+/* HIP: memory of hipFreeAsync is the device's again only after so many more allocations have failed, as when
+ * a thread of AMD's runtime is late to give it up. */
+void sim_delay_async_frees(unsigned failures);
 /* OpenCL: as if another thread flushed the queue just before each clFinish. */
 void sim_flush_before_finish(bool flush);
 /* OpenCL: holds memory destructor callbacks until sim_run_all. */

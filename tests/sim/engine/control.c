@@ -185,6 +185,18 @@ void sim_play_hip_release(int release)
     engine.hip_release = release;
 }
 
+void sim_capture_before_wait(void)
+{
+    ENGINE_LOCKED;
+    engine.capture_before_wait = true;
+}
+
+void sim_delay_async_frees(unsigned failures)
+{
+    ENGINE_LOCKED;
+    engine.failures_before_async_frees = failures;
+}
+
 void sim_reuse_handles(bool reuse)
 {
     ENGINE_LOCKED;

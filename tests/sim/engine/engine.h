@@ -31,7 +31,8 @@ typedef struct {
     uint64_t random; /* 0: lazy */
     bool expect_violations, allow_leaks, fail_next_command, reuse_handles;
     bool delay_destructors, tolerate_release_under_user_event, free_buffers_at_once, flush_before_finish;
-    bool double_svm_offsets, offer_il_extension;
+    bool double_svm_offsets, offer_il_extension, capture_before_wait;
+    unsigned failures_before_async_frees;
     int hip_release;      /* or 0 for the usual one */
     int platform_version; /* 10 * major + minor, or 0 for the newest */
     const char *platform_version_text;

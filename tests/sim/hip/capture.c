@@ -232,10 +232,8 @@ static bool is_mode(hipStreamCaptureMode mode)
     return (unsigned)mode <= hipStreamCaptureModeRelaxed;
 }
 
-hipError_t hipStreamBeginCapture(hipStream_t handle, hipStreamCaptureMode mode)
+hipError_t begin_capture(stream *origin, hipStreamCaptureMode mode)
 {
-    ENTER(handle, hipErrorUnknown);
-    LOOK_UP_STREAM(origin, handle);
     REQUIRE(is_mode(mode), hipErrorInvalidValue);
     REQUIRE(!origin->is_null, hipErrorStreamCaptureUnsupported);
     /* AMD forgets the old capture, and so never destroys its graph. */
@@ -251,6 +249,13 @@ hipError_t hipStreamBeginCapture(hipStream_t handle, hipStreamCaptureMode mode)
     list_append(&captures, &own->among_all);
     add_member(own, origin);
     return hipSuccess;
+}
+
+hipError_t hipStreamBeginCapture(hipStream_t handle, hipStreamCaptureMode mode)
+{
+    ENTER(handle, hipErrorUnknown);
+    LOOK_UP_STREAM(origin, handle);
+    return begin_capture(origin, mode);
 }
 
 static bool is_joined(const capture *own)

@@ -95,6 +95,7 @@ hipError_t check_null_stream_use(int device);
 bool is_any_capture_on(void);
 bool waits_are_refused(void);
 hipStreamCaptureStatus capture_status_of(const stream *);
+hipError_t begin_capture(stream *, hipStreamCaptureMode);
 hipError_t capture_command(stream *, command *);
 hipError_t invalidate(capture *, hipError_t why);
 /* Orders `waiter` behind an event that `recorder` recorded in the capture after so many steps. */

@@ -8,15 +8,53 @@ enum {
 typedef struct {
     object base;
     unsigned flags; /* of hipMalloc memory: non-zero if it is managed */
+    bool returns_to_pool;
 } allocation;
 
+/* What a pool holds counts against its device. */
+typedef struct {
+    unsigned generation;
+    bool was_freed_to;
+    size_t held;
+    uint64_t release_threshold;
+} memory_pool;
+
+static void return_to_pool(object *freed);
+
 static const object_kind device_kind = {.name = "hipMalloc memory", .is_memory = true};
-static const object_kind async_kind = {.name = "hipMallocAsync memory", .is_memory = true};
+static const object_kind async_kind = {
+    .name = "hipMallocAsync memory", .is_memory = true, .dispose = return_to_pool};
 static const object_kind pinned_kind = {.name = "hipHostMalloc memory", .is_memory = true};
 static const object_kind registered_kind = {.name = "registered host memory", .is_memory = true};
 const object_kind array_kind = {.name = "array", .is_memory = true};
 
-static unsigned pool_generation[DEVICE_COUNT]; /* of the last hipFreeAsync */
+static memory_pool pools[DEVICE_COUNT];
+
+static memory_pool *pool_of(int device)
+{
+    if (pools[device].generation != engine_generation)
+        pools[device] = (memory_pool){.generation = engine_generation};
+    return &pools[device];
+}
+
+static void trim_pool(int device, uint64_t bytes_to_keep)
+{
+    memory_pool *pool = pool_of(device);
+    if (pool->held <= bytes_to_keep || engine.failures_before_async_frees > 0)
+        return;
+    engine.devices[device].live_bytes -= pool->held - bytes_to_keep;
+    pool->held = bytes_to_keep;
+}
+
+static void return_to_pool(object *freed)
+{
+    if (!((allocation *)freed)->returns_to_pool)
+        return;
+    memory_pool *pool = pool_of(freed->device);
+    pool->held += freed->size;
+    engine.devices[freed->device].live_bytes += freed->size;
+    trim_pool(freed->device, pool->release_threshold);
+}
 
 static hipError_t allocate(void **pointer, const object_kind *kind, int device, size_t size, unsigned flags)
 {
@@ -27,12 +65,18 @@ static hipError_t allocate(void **pointer, const object_kind *kind, int device, 
         TRY(check_unsafe_call());
     if (!size)
         return hipSuccess;
+    /* This stands for reusing what the pool holds. */
+    if (kind == &async_kind)
+        trim_pool(device, 0);
 
     allocation *made = engine_create(kind, sizeof *made, device);
     if (!engine_back(&made->base, size, kind != &pinned_kind)) {
         if (kind == &async_kind && quirks()->full_device_corrupts_pool)
             engine_violation("AMD's runtime corrupts its pool when the device is full");
         engine_release(&made->base);
+        if (engine.failures_before_async_frees > 0)
+            engine.failures_before_async_frees--;
+        trim_pool(device, pool_of(device)->release_threshold);
         return remember(hipErrorOutOfMemory);
     }
     made->flags = flags;
@@ -154,7 +198,8 @@ hipError_t hipFreeAsync(void *pointer, hipStream_t handle)
             engine_violation("the free of %p is not ordered after every use of it", pointer);
         else if (gone->dependents)
             engine_violation("%p still has a texture over it", pointer);
-        pool_generation[gone->device] = engine_generation;
+        pool_of(gone->device)->was_freed_to = true;
+        ((allocation *)gone)->returns_to_pool = true;
         engine_release(gone);
     }
     engine_drop(point);
@@ -163,24 +208,38 @@ hipError_t hipFreeAsync(void *pointer, hipStream_t handle)
 
 bool async_pool_holds_memory(int device)
 {
-    return pool_generation[device] == engine_generation;
+    return pool_of(device)->was_freed_to;
 }
 
 hipError_t hipDeviceGetMemPool(hipMemPool_t *pool, int device)
 {
     ENTER(pool, hipErrorInvalidDevice);
     REQUIRE(device >= 0 && device < DEVICE_COUNT, hipErrorInvalidDevice);
-    *pool = (hipMemPool_t)&pool_generation[device];
+    *pool = (hipMemPool_t)&pools[device];
     return hipSuccess;
 }
 
-/* Freed memory is the device's again as soon as its work is done. */
+static int device_of_pool(hipMemPool_t pool)
+{
+    return (int)((memory_pool *)pool - pools);
+}
+
+hipError_t hipMemPoolSetAttribute(hipMemPool_t pool, hipMemPoolAttr attribute, void *value)
+{
+    ENTER(pool, hipErrorInvalidValue);
+    REQUIRE(pool && value, hipErrorInvalidValue);
+    REQUIRE(attribute == hipMemPoolAttrReleaseThreshold, hipErrorNotSupported);
+    pool_of(device_of_pool(pool))->release_threshold = *(uint64_t *)value;
+    return hipSuccess;
+}
+
 hipError_t hipMemPoolTrimTo(hipMemPool_t pool, size_t bytes_to_keep)
 {
-    (void)bytes_to_keep;
     ENTER(pool, hipErrorInvalidValue);
     REQUIRE(pool, hipErrorInvalidValue);
-    return check_unsafe_call();
+    TRY(check_unsafe_call());
+    trim_pool(device_of_pool(pool), bytes_to_keep);
+    return hipSuccess;
 }
 
 hipChannelFormatDesc hipCreateChannelDesc(int x, int y, int z, int w, enum hipChannelFormatKind format)

@@ -199,6 +199,10 @@ hipError_t hipStreamSynchronize(hipStream_t handle)
 {
     ENTER(handle, hipErrorUnknown);
     LOOK_UP_STREAM(target, handle);
+    if (engine.capture_before_wait) {
+        engine.capture_before_wait = false;
+        TRY(begin_capture(target, hipStreamCaptureModeRelaxed));
+    }
     TRY(prepare_wait(target));
     return wait_for(target->queue.barrier, target->queue.base.device);
 }
