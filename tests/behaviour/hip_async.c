@@ -139,6 +139,8 @@ static void set_release_threshold(uint64_t bytes)
 TEST(an_allocation_takes_back_what_the_runtimes_pool_keeps)
 {
     NEEDS_ASYNC_MEMORY();
+    SKIP_UNLESS(runtime.release < 700 || runtime.release == CUDA,
+                "ROCm 7's hipMemPoolTrimTo stops at the first heap that the pool has never used");
     const size_t most = most_of_the_device();
     set_release_threshold(UINT64_MAX);
     queue_a_free(most);
