@@ -9,8 +9,7 @@ static bool is_capturing(hipStream_t stream)
 /* ROCm 7 refuses managed memory during a capture, in relaxed mode too. */
 #define FOR_EACH_CAPTURABLE_TYPE()                                                                           \
     FOR_EACH_TYPE (0)                                                                                        \
-        if (type == MANAGED_MEMORY && runtime.refuses_managed_memory) {                                      \
-        } else
+        if (type != MANAGED_MEMORY || !runtime.refuses_managed_memory)
 
 static void do_nothing(void *data)
 {

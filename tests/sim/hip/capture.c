@@ -348,6 +348,7 @@ hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode *mode)
     return hipSuccess;
 }
 
+/* NOLINTBEGIN(readability-non-const-parameter): HIP declares it */
 hipError_t hipStreamGetCaptureInfo_v2(hipStream_t handle, hipStreamCaptureStatus *status,
                                       unsigned long long *id, hipGraph_t *graph,
                                       const hipGraphNode_t **dependencies, size_t *count)
@@ -362,6 +363,7 @@ hipError_t hipStreamGetCaptureInfo_v2(hipStream_t handle, hipStreamCaptureStatus
     }
     return hipSuccess;
 }
+/* NOLINTEND(readability-non-const-parameter) */
 
 static capture *capture_of_graph(hipGraph_t graph)
 {
