@@ -314,8 +314,10 @@ const char *gpuscope_hip_inspect(gpuscope_hip_code *code)
     char target[NAME_SIZE];
     if (!fetch(code, 0, &elf, sizeof elf))
         return CUT_SHORT;
-    /* The runtime checks the target of a bare ELF file by itself. */
     name_elf(code, &elf, target);
     list_target(code, target);
+    /* The runtime checks which AMD GPU a bare ELF file is for, but crashes on a program for a CPU. */
+    if (elf.machine != ELF_AMDGPU)
+        return "it has no code for this device";
     return is_whole_elf(code, 0, code->size) ? NULL : CUT_SHORT;
 }

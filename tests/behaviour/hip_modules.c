@@ -192,6 +192,12 @@ TEST(a_bare_elf_file_loads_only_on_its_own_architecture)
     check_refused((bytes){built, own_code.size}, "no AMD GPU");
 }
 
+TEST(a_program_for_the_host_is_refused)
+{
+    prepare();
+    check_refusal(arena_hip_module(app, "/bin/sh"), "/bin/sh", "no AMD GPU");
+}
+
 TEST(garbage_is_refused_on_its_own_and_in_the_devices_entry)
 {
     prepare();
@@ -298,7 +304,8 @@ TEST(each_release_is_given_what_it_can_load_or_refuse)
     CHECK_CONTAINS(handed_to(BUNDLE({AMD "gfx700", own_code, 0}), own), ".+..++");
     CHECK_CONTAINS(handed_to(BUNDLE({AMD "gfx906:xnack-:sramecc-", own_code, 0}), own), ".+++++");
     CHECK_CONTAINS(handed_to(BUNDLE({"hipv4-amdgcn-amd-amdhsa-unknown-gfx906", own_code, 0}), own), ".+..++");
-    CHECK_CONTAINS(handed_to(BUNDLE({"hip-spirv64-amd-amdhsa--amdgcnspirv", own_code, 0}), own), ".+..++");
+    static const char spirv[64] = "\3\2\43\7";
+    CHECK_CONTAINS(handed_to(BUNDLE({"hip-spirv64-amd-amdhsa--amdgcnspirv", {spirv, 64}, 0}), own), ".+..++");
     CHECK_CONTAINS(handed_to(BUNDLE({AMD "gfx700", garbage, MiB}, {own_id, own_code, 0}), own), "++++.+");
 
     const bytes generic = BUNDLE({AMD "gfx9-generic", own_code, 0}, {AMD "gfx9-4-generic", garbage, 0},
@@ -317,8 +324,6 @@ TEST(each_release_is_given_what_it_can_load_or_refuse)
     /* Before 6.0 the header of a "hip" entry counts: here version 3, for gfx906 with both features off. */
     const bytes old = BUNDLE({"hip-amdgcn-amd-amdhsa-gfx906", own_code, 0});
     built[TABLE_SIZE + 8] = 1;
-    built[TABLE_SIZE + 18] = (char)224;
-    built[TABLE_SIZE + 48] = 0x2f;
     CHECK_CONTAINS(handed_to(old, own), "++..++");
     CHECK_CONTAINS(handed_to(old, "gfx906:sramecc+:xnack-"), ".+..++");
 }

@@ -57,11 +57,10 @@ endif
 # sanitizer's padding would forbid.
 sim_kernel_compiler = find_program('g++', 'c++', 'clang++', required: false)
 sim_kernel_command = [
-  sim_kernel_compiler,
+  ['sh', files('kernel/compile'), '@OUTPUT@', sim_kernel_compiler],
   ['-std=c++17', '-O2', '-shared', '-fPIC', '-fno-exceptions', '-Wl,--as-needed', '-Wl,-Bsymbolic'],
   ['-I', meson.current_source_dir() / 'kernel'],
   ['-include', 'hip/hip_runtime.h', '-include', '@INPUT@', files('kernel/table.cpp')],
-  ['-o', '@OUTPUT@'],
 ]
 
 sim_opencl_dep = dependency('', required: false)

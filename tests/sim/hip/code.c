@@ -76,6 +76,14 @@ static bool load(code *own)
     own->file = memfd_create("sim-code-object", MFD_CLOEXEC);
     if (own->file < 0 || write(own->file, own->image, own->image_size) != (ssize_t)own->image_size)
         return false;
+    /* Takes off the label of kernel/compile. */
+    extern const Elf64_Ehdr __ehdr_start; /* NOLINT: the linker's name for this library's own header */
+    Elf64_Ehdr header;
+    memcpy(&header, own->image, sizeof header);
+    header.e_machine = __ehdr_start.e_machine;
+    header.e_flags = __ehdr_start.e_flags;
+    if (pwrite(own->file, &header, sizeof header, 0) != (ssize_t)sizeof header)
+        return false;
     char path[64];
     snprintf(path, sizeof path, "/proc/self/fd/%d", own->file);
     own->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);

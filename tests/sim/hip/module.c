@@ -1,6 +1,7 @@
 /* Modules, their functions and launches. */
 #include "code.h"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +14,7 @@
 #define BUNDLE_MAGIC "__CLANG_OFFLOAD_BUNDLE__"
 
 enum {
+    PROCESSOR_FLAGS = 0x2f,
     MAX_BLOCK_THREADS = 1024
 };
 
@@ -131,6 +133,11 @@ static hipError_t load(hipModule_t *handle, const char *image, size_t limit)
     size_t size = code_size(image, limit);
     if (!size)
         TRY(crash_on("an ELF file that is cut short or damaged"));
+    Elf64_Ehdr header;
+    memcpy(&header, image, sizeof header);
+    if (header.e_machine != EM_AMDGPU)
+        TRY(quirks()->release < 700 ? crash_on("an ELF file for a CPU") : hipErrorInvalidImage);
+    REQUIRE(header.e_flags == PROCESSOR_FLAGS, hipErrorNoBinaryForGpu);
     code *loaded = code_acquire(image, size, device);
     REQUIRE(loaded, hipErrorInvalidImage);
     module *made = engine_create(&module_kind, sizeof *made, device);
