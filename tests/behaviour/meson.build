@@ -27,7 +27,7 @@ if gpuscope_opencl_dep.found() and opencl.found()
   test('opencl', test_opencl, kwargs: behaviour)
   if has_amd_opencl and without_simulated_gpu == ''
     # The Khronos loader takes only a folder, and needs the slash.
-    configure_file(input: amd_opencl, output: 'amd.icd', copy: true)
+    configure_file(input: amd_opencl, output: 'amd.icd', command: ['cp', '@INPUT@', '@OUTPUT@'])
     test(
       'opencl-on-simulated-gpu',
       simulate,

@@ -49,7 +49,7 @@ simulated_gpu = shared_library(
   # It stands for the hardware, whatever the program above it is built with.
   override_options: ['optimization=2', 'b_sanitize=none', 'b_coverage=false'],
 )
-simulate = find_program(configure_file(input: 'simulate', output: 'simulate', copy: true))
+simulate = find_program(configure_file(input: 'simulate', output: 'simulate', command: ['cp', '@INPUT@', '@OUTPUT@']))
 executable('probe', 'probe.c', dependencies: hip)
 
 bash = find_program('bash', required: false)
