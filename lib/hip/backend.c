@@ -66,7 +66,8 @@ static void drop_fence(const gpuscope_call *call, gpuscope_queue *queue, void *f
 static void *set_fence(const gpuscope_call *call, gpuscope_queue *queue)
 {
     gpuscope_hip_visit visit;
-    if (gpuscope_hip_is_elsewhere(queue))
+    /* An event of a stuck stream would draw each stream that waits for it into the old capture. */
+    if (gpuscope_hip_is_elsewhere(queue) || gpuscope_hip_is_stuck(call, queue))
         return NULL;
     hipEvent_t event = atomic_exchange(&((gpuscope_hip_queue *)queue)->spare_event, NULL);
     if (!event && !TRY(call, queue->domain, hipEventCreateWithFlags, (&event, hipEventDisableTiming)))
@@ -120,7 +121,7 @@ bool gpuscope_hip_wait_stream(const gpuscope_call *call, gpuscope_queue *queue)
 static bool order(const gpuscope_call *call, gpuscope_queue *queue, void *fence)
 {
     gpuscope_hip_visit visit;
-    return !gpuscope_hip_is_elsewhere(queue) &&
+    return !gpuscope_hip_is_elsewhere(queue) && !gpuscope_hip_is_stuck(call, queue) &&
            TRY_LIGHTLY(call, queue->domain, hipStreamWaitEvent, (stream_of(queue), fence, 0));
 }
 

@@ -4,6 +4,7 @@
 #include "hip.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static gpuscope_capture capture_of(hipStreamCaptureStatus status)
 {
@@ -42,10 +43,17 @@ bool gpuscope_hip_blocking_stream_captures(const gpuscope_call *call, const gpus
     return ask(call, domain, NULL) != CAPTURE_NONE;
 }
 
+static int end_capture(const gpuscope_call *call, gpuscope_queue *queue, hipGraph_t *graph)
+{
+    gpuscope_hip_visit visit;
+    return UNDER(call, queue->domain, hipStreamEndCapture, (stream_of(queue), graph));
+}
+
 #ifdef __HIP_PLATFORM_NVIDIA__
 /* Here any end of a capture ends it, for all of its streams. */
-#define is_stuck(call, queue) false
-#define excuse_forks(call, queue) (void)0
+#define is_stuck(call, queue) ((void)(call), (void)(queue), false)
+#define end_despite_forks end_capture
+#define end_origin_or_fork(call, queue, graph) (void)0
 #define note_stuck_forks(call, queue, graph) (void)0
 #define leave_capture(call, queue) (void)0
 #define may_crash_at_end(queue, capture, begun) false
@@ -53,7 +61,10 @@ bool gpuscope_hip_blocking_stream_captures(const gpuscope_call *call, const gpus
 typedef struct {
     hipStreamCaptureStatus status;
     unsigned long long id;
-    hipGraph_t graph; /* only while it is active */
+    /* These only while it is active. */
+    hipGraph_t graph;
+    const hipGraphNode_t *dependencies;
+    size_t dependency_count;
 } capture_info;
 
 static capture_info info_of(const gpuscope_call *call, const gpuscope_queue *queue)
@@ -63,7 +74,8 @@ static capture_info info_of(const gpuscope_call *call, const gpuscope_queue *que
     /* The null stream has no capture of its own. */
     if (stream_of(queue) && !gpuscope_hip_is_elsewhere(queue))
         TRY(call, queue->domain, hipStreamGetCaptureInfo_v2,
-            (stream_of(queue), &info.status, &info.id, &info.graph, NULL, NULL));
+            (stream_of(queue), &info.status, &info.id, &info.graph, &info.dependencies,
+             &info.dependency_count));
     return info;
 }
 
@@ -93,8 +105,7 @@ static bool is_stuck(const gpuscope_call *call, const gpuscope_queue *queue)
 static void excuse_forks(const gpuscope_call *call, gpuscope_queue *queue)
 {
     const gpuscope_domain *domain = queue->domain;
-    hipGraph_t graph =
-        is_older_than(domain, ROCM_FIRST_INVALIDATING_WAITS) ? info_of(call, queue).graph : NULL;
+    hipGraph_t graph = info_of(call, queue).graph;
     gpuscope_hip_visit visit;
     size_t count = 0;
     if (!graph || !TRY(call, domain, hipGraphGetNodes, (graph, NULL, &count)) || count == 0)
@@ -106,6 +117,39 @@ static void excuse_forks(const gpuscope_call *call, gpuscope_queue *queue)
         TRY(call, domain, hipStreamUpdateCaptureDependencies,
             (stream_of(queue), NULL, 0, hipStreamSetCaptureDependencies));
     free((void *)nodes);
+}
+
+static int end_despite_forks(const gpuscope_call *call, gpuscope_queue *queue, hipGraph_t *graph)
+{
+    /* The graph that a stuck fork names may be destroyed. */
+    if (!is_older_than(queue->domain, ROCM_FIRST_INVALIDATING_WAITS) || is_stuck(call, queue))
+        return end_capture(call, queue, graph);
+    gpuscope_hip_visit visit;
+    const capture_info info = info_of(call, queue);
+    const size_t size = info.dependency_count * sizeof(hipGraphNode_t);
+    hipGraphNode_t *before = size ? gpuscope_calloc(call, size) : NULL;
+    if (before)
+        memcpy((void *)before, (const void *)info.dependencies, size);
+    excuse_forks(call, queue);
+    const int error = end_capture(call, queue, graph);
+    /* The capture goes on, and its next node must still follow the earlier ones. */
+    if (before && (error == hipErrorStreamCaptureWrongThread || error == hipErrorStreamCaptureUnmatched))
+        TRY(call, queue->domain, hipStreamUpdateCaptureDependencies,
+            (stream_of(queue), before, info.dependency_count, hipStreamSetCaptureDependencies));
+    free((void *)before);
+    return error;
+}
+
+/* Where forks stay, one of a capture that the program has ended looks like an origin, and its graph may be
+ * destroyed. So nothing is excused, and what the end leaves in the capture counts as stuck. */
+static void end_origin_or_fork(const gpuscope_call *call, gpuscope_queue *queue, hipGraph_t *graph)
+{
+    hipGraph_t named = info_of(call, queue).graph;
+    const int error = end_capture(call, queue, graph);
+    if (error == hipErrorStreamCaptureUnmatched)
+        note_if_stuck(call, queue, named);
+    else if (error == hipErrorStreamCaptureUnjoined || error == hipSuccess)
+        note_stuck_forks(call, queue, named);
 }
 
 /* A new capture can take the place of an invalidated one, and then be ended. */
@@ -138,6 +182,11 @@ static bool may_crash_at_end(const gpuscope_queue *queue, gpuscope_capture captu
 }
 #endif
 
+bool gpuscope_hip_is_stuck(const gpuscope_call *call, const gpuscope_queue *queue)
+{
+    return is_stuck(call, queue);
+}
+
 gpuscope_capture gpuscope_hip_capture_of(const gpuscope_call *call, gpuscope_queue *queue)
 {
     hipStream_t stream = stream_of(queue);
@@ -153,9 +202,7 @@ gpuscope_capture gpuscope_hip_capture_of(const gpuscope_call *call, gpuscope_que
 
 int gpuscope_hip_finish_capture(const gpuscope_call *call, gpuscope_queue *queue, hipGraph_t *graph)
 {
-    gpuscope_hip_visit visit;
-    excuse_forks(call, queue);
-    const int error = UNDER(call, queue->domain, hipStreamEndCapture, (stream_of(queue), graph));
+    const int error = end_despite_forks(call, queue, graph);
     if (error != hipSuccess)
         *graph = NULL;
     if (error == hipErrorStreamCaptureInvalidated || error == hipErrorStreamCaptureUnjoined)
@@ -172,10 +219,12 @@ void gpuscope_hip_drop_capture(const gpuscope_call *call, gpuscope_queue *queue,
     const gpuscope_capture capture = gpuscope_hip_capture_of(call, queue);
     if (capture == CAPTURE_NONE)
         return;
+    if (!begun && is_older_than(queue->domain, ROCM_FIRST_ENDING_FORKS))
+        end_origin_or_fork(call, queue, &graph);
     /* The thread that began it is the wrong one only after an end that failed. */
-    if (may_crash_at_end(queue, capture, begun) ||
-        (gpuscope_hip_finish_capture(call, queue, &graph) == hipErrorStreamCaptureWrongThread && begun &&
-         begun->thread == this_thread()))
+    else if (may_crash_at_end(queue, capture, begun) ||
+             (gpuscope_hip_finish_capture(call, queue, &graph) == hipErrorStreamCaptureWrongThread && begun &&
+              begun->thread == this_thread()))
         leave_capture(call, queue);
     if (graph)
         TRY(call, queue->domain, hipGraphDestroy, (graph));

@@ -16,6 +16,7 @@ typedef struct {
 enum {
     ROCM_FIRST_ENDING_FORKS = 505,
     ROCM_FIRST_SHOWING_CAPTURES = 505,   /* asking the null stream fails while a blocking stream captures */
+    ROCM_FIRST_FORGETTING_EVENTS = 507,  /* the end of a capture does not write to its destroyed events */
     ROCM_FIRST_INVALIDATING_WAITS = 602, /* a wait on a capturing stream invalidates the capture */
     ROCM_FIRST_MAPPING_POOLS = 700,      /* a hipMallocAsync that finds the device full corrupts its pool */
 };
@@ -137,6 +138,8 @@ bool gpuscope_hip_wait_stream(const gpuscope_call *call, gpuscope_queue *queue);
 /* capture.c */
 
 gpuscope_capture gpuscope_hip_capture_of(const gpuscope_call *call, gpuscope_queue *queue);
+/* Whether it is still in a capture that is over. It then counts as not capturing. */
+bool gpuscope_hip_is_stuck(const gpuscope_call *call, const gpuscope_queue *queue);
 bool gpuscope_hip_blocking_stream_captures(const gpuscope_call *call, const gpuscope_domain *domain);
 /* hipStreamEndCapture, whose error it returns unreported. A capture that cannot give a graph is over too. */
 int gpuscope_hip_finish_capture(const gpuscope_call *call, gpuscope_queue *queue, hipGraph_t *graph);

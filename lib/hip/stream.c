@@ -56,6 +56,9 @@ static const gpuscope_kind known_stream_kind = {"stream",
 static const gpuscope_kind stream_kind = {"stream", BACKEND, NEED_HOME, KIND_BLOCKS | KIND_SAFE_IN_USE,
                                           .release = destroy_stream};
 static const gpuscope_kind event_kind = {"event", BACKEND, 0, KIND_SAFE_IN_USE, .release = destroy_event};
+/* Its need makes it outlive any capture. */
+static const gpuscope_kind captured_event_kind = {"event", BACKEND, NEED_DOMAIN, KIND_SAFE_IN_USE,
+                                                  .release = destroy_event};
 
 /* The hold on `domain` is used up. */
 static gpuscope_record *open_stream(const gpuscope_call *call, gpuscope_queue_key key, hipStream_t stream,
@@ -183,6 +186,11 @@ hipStream_t gpuscope_hip_adopt_stream(const char *site, gpuscope_arena *arena, h
     return gpuscope_own_shared(call, &resource);
 }
 
+static void note_capture(const gpuscope_call *call, gpuscope_queue *queue, void *found)
+{
+    *(bool *)found = *(bool *)found || gpuscope_hip_capture_of(call, queue) != CAPTURE_NONE;
+}
+
 hipEvent_t gpuscope_hip_event(const char *site, gpuscope_arena *arena, unsigned flags)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_hip_event");
@@ -191,7 +199,10 @@ hipEvent_t gpuscope_hip_event(const char *site, gpuscope_arena *arena, unsigned 
     gpuscope_record *domain = gpuscope_hip_begin(call);
     const bool made =
         domain && TRY(call, (gpuscope_domain *)domain, hipEventCreateWithFlags, (&event, flags));
-    return gpuscope_hip_made(call, made, &event_kind, event, domain);
+    bool in_capture = false;
+    if (made && is_older_than((gpuscope_domain *)domain, ROCM_FIRST_FORGETTING_EVENTS))
+        gpuscope_each_queue(call, (gpuscope_domain *)domain, note_capture, &in_capture);
+    return gpuscope_hip_made(call, made, in_capture ? &captured_event_kind : &event_kind, event, domain);
 }
 
 hipEvent_t gpuscope_hip_adopt_event(const char *site, gpuscope_arena *arena, hipEvent_t event)

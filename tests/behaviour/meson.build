@@ -8,6 +8,7 @@ hip_tests = files(
   'hip_contract.c',
   'hip_device.c',
   'hip_devices.c',
+  'hip_forks.c',
   'hip_kinds.c',
   'hip_modules.c',
   'hip_per_thread.c',

@@ -181,6 +181,11 @@ static void remove_members(capture *own)
     }
 }
 
+bool will_end(const capture *own, const stream *origin)
+{
+    return !own->was_ended && own->origin == origin;
+}
+
 void abandon_capture(stream *member)
 {
     capture *own = member->capture;
@@ -355,11 +360,17 @@ hipError_t hipStreamGetCaptureInfo_v2(hipStream_t handle, hipStreamCaptureStatus
 {
     ENTER(handle, hipErrorUnknown);
     LOOK_UP_STREAM(target, handle);
-    REQUIRE(status && id && graph && !dependencies && !count, hipErrorNotSupported);
+    REQUIRE(status && id && graph && !dependencies == !count, hipErrorNotSupported);
     *status = capture_status_of(target);
     if (*status == hipStreamCaptureStatusActive) {
         *id = target->capture->base.number;
         *graph = graph_of(target->capture);
+    }
+    if (*status == hipStreamCaptureStatusActive && count) {
+        /* The newest node stands for them all. */
+        const vector *nodes = &target->capture->nodes;
+        *count = nodes->count > 0;
+        *dependencies = *count ? (const hipGraphNode_t *)&nodes->items[nodes->count - 1] : NULL;
     }
     return hipSuccess;
 }
@@ -378,6 +389,8 @@ hipError_t hipGraphGetNodes(hipGraph_t graph, hipGraphNode_t *nodes, size_t *cou
     ENTER(graph, hipErrorInvalidValue);
     const capture *own = capture_of_graph(graph);
     REQUIRE(own, hipErrorNotSupported);
+    if (!own->graph_is_runtimes)
+        engine_violation("graph %p is read through a former fork, and may be destroyed", (void *)graph);
     for (size_t i = 0; nodes && i < *count && i < own->nodes.count; i++)
         nodes[i] = own->nodes.items[i];
     *count = own->nodes.count;

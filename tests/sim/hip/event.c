@@ -48,6 +48,9 @@ hipError_t hipEventDestroy(hipEvent_t handle)
 {
     ENTER(handle, hipErrorInvalidHandle);
     LOOK_UP(event, gone, handle, &event_kind);
+    if (quirks()->end_writes_to_events && gone->capture && will_end(gone->capture, gone->recorder))
+        engine_violation("event %p is destroyed, and the end of its capture will write to it",
+                         (void *)handle);
     engine_release(&gone->base);
     return hipSuccess;
 }

@@ -100,6 +100,7 @@ hipError_t capture_command(stream *, command *);
 hipError_t invalidate(capture *, hipError_t why);
 /* Orders `waiter` behind an event that `recorder` recorded in the capture after so many steps. */
 hipError_t join_capture(stream *waiter, capture *, stream *recorder, uint64_t steps);
+bool will_end(const capture *, const stream *origin);
 void abandon_capture(stream *);
 
 /* graph.c */

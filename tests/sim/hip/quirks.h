@@ -20,6 +20,7 @@ typedef struct {
     bool refuses_managed_memory;   /* beside any capture, in relaxed mode too */
     bool failed_end_keeps_capture; /* and a second end of a relaxed one crashes */
     bool end_keeps_forks;
+    bool end_writes_to_events; /* those that the origin recorded, even if they are destroyed */
     bool null_stream_shows_active, null_stream_shows_invalidated; /* captures of blocking streams */
     bool captures_block_null_stream; /* those of blocking streams forbid any use of it */
     bool captures_earlier_events;    /* they cannot be used while the stream that recorded them captures */
@@ -44,6 +45,7 @@ static inline hip_quirks quirks_of(int release)
         .refuses_managed_memory = is_amd && release >= 700,
         .failed_end_keeps_capture = is_amd,
         .end_keeps_forks = release < 505,
+        .end_writes_to_events = release < 507,
         .null_stream_shows_active = release >= 505,
         .null_stream_shows_invalidated = !is_amd,
         .captures_block_null_stream = !is_amd,
