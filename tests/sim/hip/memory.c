@@ -249,7 +249,7 @@ hipChannelFormatDesc hipCreateChannelDesc(int x, int y, int z, int w, enum hipCh
     return (hipChannelFormatDesc){x, y, z, w, format};
 }
 
-hipError_t hipMallocArray(hipArray **array, const hipChannelFormatDesc *format, size_t width, size_t height,
+hipError_t hipMallocArray(hipArray_t *array, const hipChannelFormatDesc *format, size_t width, size_t height,
                           unsigned flags)
 {
     ENTER(array, hipErrorOutOfMemory);
@@ -263,7 +263,7 @@ hipError_t hipMallocArray(hipArray **array, const hipChannelFormatDesc *format, 
     return hipSuccess;
 }
 
-hipError_t hipFreeArray(hipArray *array)
+hipError_t hipFreeArray(hipArray_t array)
 {
     ENTER(array, hipErrorInvalidValue);
     return free_now(array, &array_kind);

@@ -59,7 +59,11 @@ hipError_t hipMemcpyAsync(void *to, const void *from, size_t size, hipMemcpyKind
     return copy(to, from, size, kind, handle, false);
 }
 
+#if HIP_VERSION_MAJOR < 7
 hipError_t hipMemcpyHtoD(hipDeviceptr_t to, void *from, size_t size)
+#else
+hipError_t hipMemcpyHtoD(hipDeviceptr_t to, const void *from, size_t size)
+#endif
 {
     ENTER(to, hipErrorInvalidValue);
     return copy(to, from, size, hipMemcpyHostToDevice, NULL, true);
