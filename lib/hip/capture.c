@@ -53,7 +53,7 @@ static int end_capture(const gpuscope_call *call, gpuscope_queue *queue, hipGrap
 /* Here any end of a capture ends it, for all of its streams. */
 #define is_stuck(call, queue) ((void)(call), (void)(queue), false)
 #define end_despite_forks end_capture
-#define end_origin_or_fork(call, queue, graph) (void)0
+#define end_origin_or_fork (void)end_capture
 #define note_stuck_forks(call, queue, graph) (void)0
 #define leave_capture(call, queue) (void)0
 #define may_crash_at_end(queue, capture, begun) false
