@@ -80,7 +80,8 @@ static void *set_fence(const gpuscope_call *call, void *state)
 {
     gpuscope_hip_visit visit;
     known_stream *queue = state;
-    if (is_off_limits(call, queue))
+    /* An event of a stuck stream would draw each stream that waits for it into the old capture. */
+    if (is_off_limits(call, queue) || gpuscope_hip_is_stuck(call, queue))
         return NULL;
     hipEvent_t event = atomic_exchange(&queue->spare_event, NULL);
     if (!event && !TRY(call, queue->domain, hipEventCreateWithFlags, (&event, hipEventDisableTiming)))
@@ -160,7 +161,7 @@ static bool order(const gpuscope_call *call, void *state, void *fence)
 {
     gpuscope_hip_visit visit;
     const known_stream *queue = state;
-    return !is_off_limits(call, queue) &&
+    return !is_off_limits(call, queue) && !gpuscope_hip_is_stuck(call, queue) &&
            TRY_LIGHTLY(call, queue->domain, hipStreamWaitEvent, (queue->stream, fence, 0));
 }
 

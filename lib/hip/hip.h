@@ -19,6 +19,7 @@ typedef struct {
 enum {
     ROCM_FIRST_ENDING_FORKS = 505,
     ROCM_FIRST_SHOWING_CAPTURES = 505,   /* asking the null stream fails while a blocking stream captures */
+    ROCM_FIRST_FORGETTING_EVENTS = 507,  /* the end of a capture does not write to its destroyed events */
     ROCM_FIRST_INVALIDATING_WAITS = 602, /* a wait on a capturing stream invalidates the capture */
     ROCM_FIRST_MAPPING_POOLS = 700,      /* a hipMallocAsync that finds the device full corrupts its pool */
 };
@@ -146,6 +147,8 @@ bool gpuscope_hip_wait_stream(const gpuscope_call *call, known_stream *queue);
 /* capture.c */
 
 gpuscope_capture gpuscope_hip_capture_of(const gpuscope_call *call, void *state);
+/* Whether it is still in a capture that is over. It then counts as not capturing. */
+bool gpuscope_hip_is_stuck(const gpuscope_call *call, const known_stream *queue);
 bool gpuscope_hip_blocking_stream_captures(const gpuscope_call *call, const known_context *domain);
 
 /* While a blocking stream captures, any use of the null stream would invalidate that capture. */

@@ -24,6 +24,7 @@ hip_tests = files(
   'hip_contract.c',
   'hip_device.c',
   'hip_devices.c',
+  'hip_forks.c',
   'hip_graphs.c',
   'hip_kinds.c',
   'hip_modules.c',
@@ -45,7 +46,7 @@ if gpuscope_opencl_dep.found() and opencl.found()
   test('opencl', test_opencl, kwargs: behaviour)
   if has_amd_opencl and without_simulated_gpu == ''
     # The Khronos loader takes only a folder, and needs the slash.
-    configure_file(input: amd_opencl, output: 'amd.icd', copy: true)
+    configure_file(input: amd_opencl, output: 'amd.icd', command: ['cp', '@INPUT@', '@OUTPUT@'])
     test(
       'opencl-on-simulated-gpu',
       simulate,

@@ -165,7 +165,7 @@ foreach api, facts : apis
     if on_double and not can_interpose
       linkages = {'static': library}
     elif library_form == 'both'
-      archives = [facts['library'].get_static_lib(), core_library.get_static_lib()]
+      archives = [static_libraries[api], static_libraries['core']]
       linkages += {'static': declare_dependency(link_with: archives, include_directories: public_includes)}
     endif
         # gcov's symbols keep an instrumented library loaded.

@@ -181,6 +181,11 @@ static void remove_members(capture *own)
     }
 }
 
+bool will_end(const capture *own, const stream *origin)
+{
+    return !own->was_ended && own->origin == origin;
+}
+
 void abandon_capture(stream *member)
 {
     capture *own = member->capture;
@@ -232,10 +237,8 @@ static bool is_mode(hipStreamCaptureMode mode)
     return (unsigned)mode <= hipStreamCaptureModeRelaxed;
 }
 
-hipError_t hipStreamBeginCapture(hipStream_t handle, hipStreamCaptureMode mode)
+hipError_t begin_capture(stream *origin, hipStreamCaptureMode mode)
 {
-    ENTER(handle, hipErrorUnknown);
-    LOOK_UP_STREAM(origin, handle);
     REQUIRE(is_mode(mode), hipErrorInvalidValue);
     REQUIRE(!origin->is_null, hipErrorStreamCaptureUnsupported);
     /* AMD forgets the old capture, and so never destroys its graph. */
@@ -251,6 +254,13 @@ hipError_t hipStreamBeginCapture(hipStream_t handle, hipStreamCaptureMode mode)
     list_append(&captures, &own->among_all);
     add_member(own, origin);
     return hipSuccess;
+}
+
+hipError_t hipStreamBeginCapture(hipStream_t handle, hipStreamCaptureMode mode)
+{
+    ENTER(handle, hipErrorUnknown);
+    LOOK_UP_STREAM(origin, handle);
+    return begin_capture(origin, mode);
 }
 
 static bool is_joined(const capture *own)
@@ -343,20 +353,28 @@ hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode *mode)
     return hipSuccess;
 }
 
+/* NOLINTBEGIN(readability-non-const-parameter): HIP declares it */
 hipError_t hipStreamGetCaptureInfo_v2(hipStream_t handle, hipStreamCaptureStatus *status,
                                       unsigned long long *id, hipGraph_t *graph,
                                       const hipGraphNode_t **dependencies, size_t *count)
 {
     ENTER(handle, hipErrorUnknown);
     LOOK_UP_STREAM(target, handle);
-    REQUIRE(status && id && graph && !dependencies && !count, hipErrorNotSupported);
+    REQUIRE(status && id && graph && !dependencies == !count, hipErrorNotSupported);
     *status = capture_status_of(target);
     if (*status == hipStreamCaptureStatusActive) {
         *id = target->capture->base.number;
         *graph = graph_of(target->capture);
     }
+    if (*status == hipStreamCaptureStatusActive && count) {
+        /* The newest node stands for them all. */
+        const vector *nodes = &target->capture->nodes;
+        *count = nodes->count > 0;
+        *dependencies = *count ? (const hipGraphNode_t *)&nodes->items[nodes->count - 1] : NULL;
+    }
     return hipSuccess;
 }
+/* NOLINTEND(readability-non-const-parameter) */
 
 static capture *capture_of_graph(hipGraph_t graph)
 {
@@ -371,6 +389,8 @@ hipError_t hipGraphGetNodes(hipGraph_t graph, hipGraphNode_t *nodes, size_t *cou
     ENTER(graph, hipErrorInvalidValue);
     const capture *own = capture_of_graph(graph);
     REQUIRE(own, hipErrorNotSupported);
+    if (!own->graph_is_runtimes)
+        engine_violation("graph %p is read through a former fork, and may be destroyed", (void *)graph);
     for (size_t i = 0; nodes && i < *count && i < own->nodes.count; i++)
         nodes[i] = own->nodes.items[i];
     *count = own->nodes.count;
