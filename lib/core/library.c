@@ -138,10 +138,7 @@ static void unlock_back_ends(void)
     unlock(&back_ends_lock);
 }
 
-static uintptr_t current_thread(void)
-{
-    return this_thread();
-}
+
 
 static bool has_unset_user_event(gpuscope_record *domain)
 {
@@ -185,7 +182,7 @@ const gpuscope_core gpuscope_core_ = {
     .unlock = unlock_back_ends,
     .load_once = load_once,
     .load_symbol = gpuscope_load_symbol,
-    .this_thread = current_thread,
+    .this_thread = this_thread,
     .nanoseconds = gpuscope_nanoseconds,
     .pause = gpuscope_pause,
     .aligned_alloc = gpuscope_aligned_alloc,

@@ -134,7 +134,8 @@ TEST(a_queue_that_went_with_a_failed_wait_keeps_memory_from_being_freed_under_it
 {
     const memory_type *type = first_type(WAITS);
     gpuscope_arena *parent = arena_begin(app), *child = arena_begin(parent);
-    void *memory = type->make(parent, queue, KiB);
+    /* Not the parent's, since on HIP its wait for the device would prove the queue idle. */
+    void *memory = type->make(app, queue, KiB);
     slow_write(new_queue(child), type, memory, 1);
     arena_defer(parent, must_not_run, parent);
     spy_fail(wait_call, 1, true, 0);

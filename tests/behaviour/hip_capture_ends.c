@@ -231,7 +231,7 @@ TEST(a_wait_that_meets_a_new_capture_fails_and_records_nothing_in_it)
     mark();
     sim_capture_before_wait();
     CHECK(arena_end(scope) != GPUSCOPE_OK);
-    CHECK(!ran && spy_count("hipEventRecord") == 0);
+    CHECK(!ran && spy_find("hipEventRecord", queue, 0) < 0);
     CHECK_CONTAINS(failure_log(), "hipStreamSynchronize");
     CHECK(claim_failures() > 0);
     end_app(GPUSCOPE_OK);

@@ -163,5 +163,7 @@ TEST(an_array_outlives_work_on_a_known_stream_of_another_device)
         arena_hip_array(scope, &(hipChannelFormatDesc){.x = 32, .f = hipChannelFormatKindFloat}, 16, 16, 0));
     const work running = slow_work(peer);
     CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
-    CHECK(is_finished(running));
+    CHECK(live_objects("array") == 1 || is_finished(running));
+    finish(peer);
+    COLLECT_UNTIL(live_objects("array") == 0);
 }

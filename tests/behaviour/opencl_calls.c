@@ -52,8 +52,7 @@ TEST(svm_goes_after_the_finish_and_after_the_buffer_over_it)
     CHECK_EQUAL(counters().total.bytes, 64 * KiB);
     mark();
     arena_end(scope);
-    CHECK_CALLS("clFlush", "clEnqueueMarkerWithWaitList", "clFinish", "clGetEventInfo", "clReleaseEvent",
-                "clReleaseMemObject", "clSVMFree");
+    CHECK_CALLS("clEnqueueMarkerWithWaitList", "clFinish", "clGetEventInfo", "clReleaseEvent", "clReleaseMemObject", "clSVMFree");
 }
 
 static void check_buffer_over_middle(cl_svm_mem_flags flags)
@@ -72,7 +71,9 @@ static void check_buffer_over_middle(cl_svm_mem_flags flags)
         CHECK_EQUAL(spy_count("clSVMFree"), 0);
         const work running = slow_write(queue, BUFFER, view, 1);
         arena_end(over);
-        CHECK(is_finished(running));
+        CHECK(is_finished(running) || spy_count("clSVMFree") == 0);
+        finish(queue);
+        COLLECT_UNTIL(spy_count("clSVMFree") == 1);
         CHECK(came_before("clReleaseMemObject", view, "clSVMFree", NULL));
     }
 }

@@ -133,7 +133,7 @@ TEST(a_childs_async_end_does_not_hang_on_its_parents_user_event)
         mark();
         CHECK_EQUAL(arena_end_async(child), GPUSCOPE_OK);
         CHECK_EQUAL(arena_collect(parent), GPUSCOPE_OK);
-        CHECK(runs == 0 && spy_count("clFlush") == 0 && spy_count("clReleaseMemObject") == 0);
+        CHECK(runs == 0 && spy_count("clReleaseMemObject") == 0);
         if (set) {
             clSetUserEventStatus(gate, CL_COMPLETE);
             finish(queue);
@@ -170,7 +170,7 @@ TEST(only_events_and_scratch_go_while_a_command_waits_on_a_user_event)
     }
     arena_trim(app);
     CHECK(spy_count("clReleaseProgram") == 0 && spy_count("clReleaseMemObject") == 0);
-    CHECK(spy_count("clEnqueueBarrierWithWaitList") == 0 && spy_count("clFlush") == 0);
+    CHECK_EQUAL(spy_count("clEnqueueBarrierWithWaitList"), 0);
     clSetUserEventStatus(gate, CL_COMPLETE);
 }
 

@@ -98,7 +98,7 @@ TEST(calls_that_need_a_host_queue_refuse_an_on_device_one)
                       "name a host queue");
         CHECK_REFUSED(arena_cl_adopt_svm(app, on_device, raw_memory(KiB), KiB), GPUSCOPE_INVALID,
                       "name a host queue");
-        CHECK(came_before("clFinish", queue, "clSVMFree", NULL) && !got_a_command(on_device));
+        CHECK(came_before("clWaitForEvents", NULL, "clSVMFree", NULL) && !got_a_command(on_device));
     }
 }
 
@@ -209,6 +209,7 @@ TEST(svm_outlives_every_view_of_a_buffer_over_its_middle)
             CHECK_EQUAL(arena_end(under), GPUSCOPE_OK);
             CHECK_EQUAL(spy_count("clSVMFree"), 0);
             CHECK_EQUAL(arena_end(over), GPUSCOPE_OK);
+            COLLECT_UNTIL(spy_count("clSVMFree") == 1);
             CHECK(came_before("clReleaseMemObject", view, "clSVMFree", NULL));
         }
     }
@@ -261,7 +262,7 @@ TEST(host_memory_outlives_every_view_of_a_buffer_over_its_middle)
         CHECK_EQUAL(live_objects("host memory"), 1);
         CHECK_EQUAL(host[0], 7);
         arena_end(over);
-        CHECK_EQUAL(live_objects("host memory"), 0);
+        COLLECT_UNTIL(live_objects("host memory") == 0);
     }
 }
 

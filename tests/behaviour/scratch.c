@@ -173,6 +173,7 @@ TEST(two_queues_cost_the_same_few_calls_for_1_block_or_1000)
 TEST(blocks_from_two_queues_in_turn_cost_no_more_calls_than_two)
 {
     NEEDS_SPY();
+    arena_set_flags(app, GPUSCOPE_CONFINE_SCRATCH);
     void *queues[] = {queue, new_queue(app)};
     FOR_EACH_TYPE (SCRATCH) {
         size_t calls[2];
@@ -314,14 +315,16 @@ TEST(a_foreign_queues_pool_lasts_while_it_is_borrowed)
     FOR_EACH_TYPE (DEVICE_ONLY) {
         work earlier;
         leave_busy_block(type, foreign, foreign, &earlier);
-        CHECK_EQUAL(counters().pool_bytes, 0);
-        CHECK(!type->is_pointer || is_finished(earlier));
+        CHECK(!type->is_pointer || counters().pool_bytes > 0 || is_finished(earlier));
+        finish(foreign);
+        COLLECT_UNTIL(counters().pool_bytes == 0);
         gpuscope_arena *keeper = arena_begin(app);
         borrow(keeper, foreign);
         void *block = leave_busy_block(type, foreign, foreign, &earlier);
         CHECK(leave_busy_block(type, foreign, foreign, &earlier) == block);
         arena_end(keeper);
-        CHECK_EQUAL(counters().pool_bytes, 0);
+        finish(foreign);
+        COLLECT_UNTIL(counters().pool_bytes == 0);
     }
     destroy_raw_queue(foreign);
 }

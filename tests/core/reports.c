@@ -21,7 +21,7 @@ TEST(a_report_shows_the_tree_with_labels_and_call_sites)
         CHECK_CONTAINS(text, "\n    arena (pending), from ");
         CHECK_CONTAINS(text, "\n      clean-up, from ");
         CHECK_CONTAINS(text, "\n  arena (failed), from ");
-        CHECK_CONTAINS(text, "\n    arena \"frame\", from ");
+        CHECK_CONTAINS(text, "\n    arena \"frame\" (failed), from ");
         const char *json = report_of(root, GPUSCOPE_JSON);
         CHECK(is_json(json));
         CHECK_EQUAL(occurrences(json, "\"children\":["), 5);

@@ -91,22 +91,28 @@ void gpuscope_leave_behind(gpuscope_retirement *retirement, bool is_kept)
     gpuscope_turn_to(retirement, records, scope, since);
 }
 
-static gpuscope_progress await_fences(const gpuscope_call *call, gpuscope_scope *scope,
-                                      gpuscope_patience patience)
+/* Returns whether they have passed. */
+static bool await_fences(gpuscope_retirement *retirement, gpuscope_scope *scope, gpuscope_patience patience)
 {
+    const gpuscope_call call = call_on(&retirement->call, scope);
+    const uint64_t since = scope->pending.since;
     gpuscope_queue_set own = {0};
     const gpuscope_queue_set *const sets[] = {&own, &scope->pending.awaited};
     gpuscope_gather_own(scope, 0, &own);
     bool is_ahead = false;
     for (size_t i = 0; i < 2; i++) {
-        FOR_EACH_QUEUE(queue, sets[i], NULL)
-        {
-            if (!is_ahead || patience == WAIT_FENCE)
-                is_ahead |= gpuscope_wait(call, queue, scope->pending.since, patience) == FENCE_AHEAD;
+        FOR_EACH_QUEUE (queue, sets[i], NULL) {
+            if (is_ahead && patience != WAIT_FENCE)
+                continue;
+            /* A neighbour's capture holds nothing up. */
+            is_ahead = gpuscope_wait(&call, queue, since, patience) == FENCE_AHEAD &&
+                       (sets[i] == &own || patience == WAIT_FENCE || is_within_reach(scope, queue) ||
+                        gpuscope_capture_of(&call, queue) != CAPTURE_ACTIVE);
+            retirement->is_suspect |= queue->broken > since;
         }
     }
     gpuscope_clear_set(&own);
-    return is_ahead ? FENCE_AHEAD : FENCE_PASSED;
+    return !is_ahead;
 }
 
 static void choose_awaited(gpuscope_retirement *retirement, gpuscope_scope *scope, unsigned needs)
@@ -120,10 +126,10 @@ static void choose_awaited(gpuscope_retirement *retirement, gpuscope_scope *scop
     else if (needs & NEED_REST)
         gpuscope_gather_around(scope, AROUND_SCRATCH, awaited);
     const gpuscope_domain *last = NULL;
-    for (gpuscope_list *at = scope->records.next; needs & NEED_EVERY && at != &scope->records;
+    for (gpuscope_list *at = scope->records.next; needs & (NEED_EVERY | NEED_DEVICE) && at != &scope->records;
          at = at->next) {
         gpuscope_domain *domain = domain_of(RECORD_AT(at));
-        if (domain == last || !(gpuscope_needs(retirement, RECORD_AT(at)) & NEED_EVERY))
+        if (domain == last || !(gpuscope_needs(retirement, RECORD_AT(at)) & (NEED_EVERY | NEED_DEVICE)))
             continue;
         last = domain;
         FOR_EACH_QUEUE(queue, &(const gpuscope_queue_set){.is_all = true}, domain)
@@ -146,7 +152,7 @@ static void fence_scope(gpuscope_retirement *retirement, gpuscope_scope *scope, 
     pending->runs_clean_ups =
         contents.traits & KIND_CLEAN_UP || children.pending_count > 0 || children.has_kept;
     pending->blocks = contents.traits & KIND_BLOCKS || contents.needs & NEED_DEVICE;
-    await_fences(&retirement->call, scope, WAIT_FENCE);
+    await_fences(retirement, scope, WAIT_FENCE);
 }
 
 /* A borrowed stream cannot be retained, so its last borrower may have to wait for it, and to free its pool.
@@ -260,11 +266,9 @@ void gpuscope_leave_or_dispose(gpuscope_scope *scope, gpuscope_result result, bo
 /* Whether a claimed pending scope can be completed. One that a capture holds up is kept instead. */
 static bool is_ready(gpuscope_retirement *retirement, gpuscope_scope *scope)
 {
-    const gpuscope_call call = call_on(&retirement->call, scope);
-    const bool blocks = retirement->readiness >= WAIT_BLOCK;
-    if (await_fences(&call, scope, retirement->readiness) == FENCE_PASSED || retirement->must_not_hang)
+    if (await_fences(retirement, scope, retirement->readiness) || retirement->must_not_hang)
         return true;
-    if (blocks) {
+    if (retirement->readiness >= WAIT_BLOCK) {
         turn_to_scope(retirement, scope);
         keep(retirement, scope);
     }

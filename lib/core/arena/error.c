@@ -1,4 +1,5 @@
 /* Sticky failures, their messages, and the handler. */
+#include "base/text.h"
 #include "scope.h"
 
 #include <stdarg.h>
@@ -209,7 +210,7 @@ void gpuscope_inherit_failure(gpuscope_scope *child, gpuscope_scope *parent)
     lock_scope(parent);
     lock_scope(child);
     child->failure.native = parent->failure.native;
-    child->failure.message = parent->failure.message ? strdup(parent->failure.message) : NULL;
+    child->failure.message = gpuscope_copy_text(parent->failure.message);
     child->failure.status = parent->failure.status;
     child->failure.is_parents = child->failure.status != GPUSCOPE_OK;
     unlock_scope(child);

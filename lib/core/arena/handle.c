@@ -21,8 +21,9 @@ static unsigned chunk_of(uintptr_t number)
 
 gpuscope_slot *gpuscope_later_slot(uintptr_t number)
 {
-    gpuscope_slot *chunk = chunks[chunk_of(number)];
-    return chunk ? &chunk[number - ((uintptr_t)1 << chunk_of(number))] : NULL;
+    const unsigned place = chunk_of(number | 1) % SLOT_BITS;
+    gpuscope_slot *chunk = chunks[place];
+    return chunk ? &chunk[number - ((uintptr_t)1 << place)] : NULL;
 }
 
 static gpuscope_slot *slot_at(uintptr_t number)
@@ -35,13 +36,13 @@ static gpuscope_slot *add_slot(void)
     const uintptr_t number = slot_count;
     if (number >> SLOT_BITS)
         return NULL;
-    if (!slot_at(number)) {
-        gpuscope_slot *chunk = gpuscope_aligned_alloc(_Alignof(gpuscope_slot), number * sizeof *chunk);
-        if (!chunk)
+    gpuscope_slot *slot = slot_at(number);
+    if (!slot) {
+        if (!(slot = gpuscope_aligned_alloc(_Alignof(gpuscope_slot), number * sizeof *slot)))
             return NULL;
-        chunks[chunk_of(number)] = memset(chunk, 0, number * sizeof *chunk);
+        chunks[chunk_of(number)] = memset(slot, 0, number * sizeof *slot);
     }
-    gpuscope_slot *slot = slot_at(slot_count++);
+    slot_count++;
     PUBLISH(slot->handle, last_generation + number);
     return slot;
 }
@@ -88,6 +89,8 @@ void gpuscope_disown_slots(void)
     break_lock(&slots_lock);
     for (uintptr_t number = OUT_OF_MEMORY_HANDLE + 1; number < slot_count; number++) {
         gpuscope_slot *slot = slot_at(number);
+        if (!slot)
+            break;
         note_generation(slot);
         slot->open = slot->readable = slot->completer = 0;
     }

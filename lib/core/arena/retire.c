@@ -303,7 +303,7 @@ static void retire_newest(gpuscope_retirement *retirement)
 void gpuscope_retire(gpuscope_retirement *retirement, gpuscope_contents contents)
 {
     ASSERT_UNLOCKED();
-    if (contents.needs & (NEED_WAITS | NEED_FLUSH) && !retirement->is_in_capture)
+    if (contents.needs && !retirement->is_in_capture)
         gpuscope_settle_all(retirement, contents);
     while (!list_empty(retirement->outcome.records))
         retire_newest(retirement);

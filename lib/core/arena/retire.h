@@ -61,6 +61,7 @@ typedef struct {
     uint64_t since;        /* the work that matters was queued by then */
     uint64_t first_since;  /* for clean-ups, which do not wait for each other's work */
     uint64_t joined;       /* when a queue was last ordered behind another */
+    uint64_t join_mark; /* left on each home that is joined already, since blocks of several can alternate */
     bool rests;
     bool has_own, has_around;
     gpuscope_around which_around;

@@ -3,6 +3,10 @@
 
 #include <string.h>
 
+enum {
+    MOST_FLUSHED = 16
+};
+
 static const gpuscope_queue_set every_queue = {.is_all = true};
 
 void gpuscope_start_retirement(gpuscope_retirement *retirement, const gpuscope_call *call,
@@ -28,6 +32,7 @@ static void forget_queues(gpuscope_retirement *retirement)
         gpuscope_clear_set(&retirement->around);
     retirement->has_own = retirement->has_around = false;
     retirement->flushed_around = NULL;
+    retirement->join_mark = 0;
 }
 
 void gpuscope_turn_to(gpuscope_retirement *retirement, gpuscope_list *records, gpuscope_scope *scope,
@@ -225,6 +230,7 @@ typedef struct {
     gpuscope_known_queue *home;
     uint64_t time;
     gpuscope_patience patience;
+    bool is_shared;
 } task;
 
 static gpuscope_verdict await_all(const task *need, const gpuscope_queue_set *queues, bool are_own)
@@ -239,7 +245,16 @@ static gpuscope_verdict await_all(const task *need, const gpuscope_queue_set *qu
 
 static gpuscope_verdict settle_own(const task *need)
 {
-    return await_all(need, gpuscope_own_queues(need->retirement), true);
+    /* Memory that any queue may use is a sign that queues wait for each other, so a few more are flushed. */
+    gpuscope_cursor known = gpuscope_known_queues(need->domain);
+    const gpuscope_queue_set *own = gpuscope_own_queues(need->retirement);
+    for (int i = 0; need->is_shared && own->count > 0 && i < MOST_FLUSHED && gpuscope_next_queue(&known); i++) {
+        if (known.queue != (own->many ? own->many : own->few)[0])
+            gpuscope_flush(&need->retirement->call, known.queue, need->time);
+    }
+    if (known.queue)
+        leave(known.queue);
+    return await_all(need, own, true);
 }
 
 static gpuscope_verdict settle_around(const task *need)
@@ -349,12 +364,16 @@ static gpuscope_verdict settle_join(const task *need)
 {
     if (!need->home)
         return settle_every(need);
+    gpuscope_retirement *retirement = need->retirement;
     gpuscope_queue *home = &need->home->sync;
-    gpuscope_verdict verdict = home->failed > need->retirement->began ? FAILED
-                               : home->out_of_order                   ? join(need, home)
-                                                                      : SETTLED;
-    FOR_EACH_QUEUE(queue, gpuscope_own_queues(need->retirement), home->domain)
-    verdict = queue == home ? verdict : worse(verdict, join(need, queue));
+    if (retirement->join_mark && need->home->join_mark == retirement->join_mark)
+        return SETTLED;
+    const gpuscope_queue_set *own = gpuscope_own_queues(retirement);
+    gpuscope_verdict verdict = home->failed > retirement->began ? FAILED : home->out_of_order ? join(need, home) : SETTLED;
+    FOR_EACH_QUEUE (queue, own, home->domain)
+        verdict = queue == home ? verdict : worse(verdict, join(need, queue));
+    if (own->count > 1 && verdict == SETTLED)
+        need->home->join_mark = retirement->join_mark ? retirement->join_mark : (retirement->join_mark = clock_tick());
     return verdict;
 }
 
@@ -379,7 +398,7 @@ gpuscope_verdict gpuscope_settle(gpuscope_retirement *retirement, gpuscope_recor
                         (!record || !gpuscope_can_pend(record));
     const task need = {retirement, domain_of(record), record ? home_of(record) : NULL,
                        is_clean_up ? retirement->first_since : retirement->since,
-                       blocks ? WAIT_FINISH : retirement->patience};
+                       blocks ? WAIT_FINISH : retirement->patience, record && record->kind->backend && record->kind->backend->flush && record->kind->needs & NEED_IDLE && !(record->flags & RECORD_CONFINED)};
     gpuscope_verdict verdict = SETTLED;
     for (; needs; needs &= needs - 1) {
         const unsigned index = (unsigned)__builtin_ctz(needs), bit = 1U << index;
@@ -400,7 +419,7 @@ gpuscope_verdict gpuscope_settle(gpuscope_retirement *retirement, gpuscope_recor
 /* Each step covers as much as it can of the later ones. */
 void gpuscope_settle_all(gpuscope_retirement *retirement, gpuscope_contents contents)
 {
-    static const unsigned steps[] = {NEED_FLUSH, NEED_DEVICE, NEED_OWN | NEED_HOME, NEED_AROUND | NEED_EVERY};
+    static const unsigned steps[] = {NEED_FLUSH, NEED_DEVICE, NEED_OWN | NEED_HOME, NEED_AROUND | NEED_EVERY, NEED_JOIN};
     for (size_t step = 0; step < sizeof steps / sizeof *steps; step++) {
         const gpuscope_list *const head = retirement->outcome.records;
         for (gpuscope_list *at = head->prev; contents.needs & steps[step] && at != head; at = at->prev) {

@@ -1,8 +1,9 @@
 /* What scopes tell of themselves: labels, the tree and the counters. */
 #include "acquire.h"
+#include "base/text.h"
 
 #include <stdlib.h>
-#include <string.h>
+
 
 gpuscope_status gpuscope_label(const char *site, gpuscope_arena *arena, const void *handle, const char *label)
 {
@@ -10,7 +11,7 @@ gpuscope_status gpuscope_label(const char *site, gpuscope_arena *arena, const vo
     gpuscope_scope *scope = enter(call);
     if (!scope || !gpuscope_given(call, label, "label"))
         return gpuscope_refusal(arena);
-    char *copy = strdup(label);
+    char *copy = gpuscope_copy_text(label);
     if (!copy)
         return gpuscope_out_of_memory(call);
     lock_both(scope);

@@ -34,7 +34,7 @@ static gpuscope_lane *next_lane(gpuscope_scope *scope, gpuscope_lane *lane)
 static gpuscope_lane *lane_of_thread(gpuscope_lanes *lanes)
 {
     const uintptr_t thread = this_thread();
-    const size_t first = (size_t)(hash_of_pair(thread, 0) >> 32);
+    const size_t first = thread;
     for (size_t i = 0; i < LANE_COUNT; i++) {
         gpuscope_lane *lane = &lanes->of[(first + i) % LANE_COUNT].lane;
         uintptr_t user = lane->thread;

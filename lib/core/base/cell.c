@@ -23,9 +23,8 @@ typedef struct {
 } slab;
 
 static gpuscope_lock slabs_lock;
-/* Neighbouring cells share cache lines, so threads fill different slabs. A prime spreads evenly spaced ids.
- */
-static gpuscope_list slabs_with_room[61];
+/* Neighbouring cells share cache lines, so threads fill different slabs. */
+static gpuscope_list slabs_with_room[64];
 #define LIST_COUNT (sizeof slabs_with_room / sizeof *slabs_with_room)
 static size_t slab_count;
 

@@ -6,7 +6,17 @@ enum {
     YIELDS_BEFORE_SLEEP = 200
 };
 
+_Thread_local uintptr_t gpuscope_thread_number;
+
+uintptr_t gpuscope_number_thread(void)
+{
+    static _Atomic uintptr_t last;
+    return gpuscope_thread_number = ++last;
+}
+
 #ifdef _WIN32
+#define WIN32_LEAN_AND_MEAN
+#include <windows.h>
 #include <malloc.h>
 
 uint64_t gpuscope_nanoseconds(void)
@@ -77,6 +87,7 @@ bool gpuscope_stop_alarm(gpuscope_alarm *alarm)
 
 #else
 #include <dlfcn.h>
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <time.h>

@@ -4,14 +4,14 @@
 
 #include "backend.h"
 
-#ifdef _WIN32
-#define WIN32_LEAN_AND_MEAN
-#include <windows.h>
-#define this_thread() ((uintptr_t)GetCurrentThreadId())
-#else
-#include <pthread.h>
-#define this_thread() ((uintptr_t)pthread_self())
-#endif
+extern _Thread_local uintptr_t gpuscope_thread_number;
+uintptr_t gpuscope_number_thread(void);
+
+/* Never 0, and unlike the system's ids never that of a thread that has exited. */
+static inline uintptr_t this_thread(void)
+{
+    return gpuscope_thread_number ? gpuscope_thread_number : gpuscope_number_thread();
+}
 
 uint64_t gpuscope_nanoseconds(void);
 

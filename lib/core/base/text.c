@@ -1,5 +1,14 @@
 #include "text.h"
 
+#include <stdlib.h>
+#include <string.h>
+
+char *gpuscope_copy_text(const char *text)
+{
+    char *copy = text ? malloc(strlen(text) + 1) : NULL;
+    return copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
+}
+
 /* The length of the well-formed UTF-8 sequence at `bytes`, or 0. */
 static size_t decode(const unsigned char *bytes, uint32_t *code)
 {

@@ -104,11 +104,10 @@ static void evict_to_bound(const gpuscope_call *call, eviction *room, const gpus
         bool spared = is_within_bound(room) || !gpuscope_can_evict(call, pool);
         if (!spared) {
             const bool may_be_busy = taker && pool != taker && chosen.busy_bytes > 0;
-            if (may_be_busy)
+            spared = may_be_busy && gpuscope_wait(call, pool->home, chosen.time, WAIT_PROBE) != FENCE_PASSED;
+            if (may_be_busy && !spared)
                 gpuscope_end_rest(call, pool, chosen.time, WAIT_PROBE);
-            spared =
-                (may_be_busy && gpuscope_wait(call, pool->home, chosen.time, WAIT_PROBE) != FENCE_PASSED) ||
-                !gpuscope_evict_one(call, pool, chosen.time, room->evict, room->data);
+            spared = spared || !gpuscope_evict_one(call, pool, chosen.time, room->evict, room->data);
             room->busy += spared && taker ? chosen.busy_bytes : 0;
         }
         lock(&pool->lock, RANK_POOL);

@@ -229,7 +229,7 @@ gpuscope_progress gpuscope_wait_for_device(const gpuscope_call *call, gpuscope_d
 static gpuscope_progress wait_without_fences(const gpuscope_call *call, gpuscope_queue *queue, uint64_t time,
                                              gpuscope_patience patience, gpuscope_capture capture)
 {
-    if (capture == CAPTURE_NEARBY && patience >= WAIT_BRIEFLY)
+    if (capture == CAPTURE_NEARBY && patience >= WAIT_COLLECT)
         return block(call, queue->domain, queue, NULL);
     if (capture != CAPTURE_INVALIDATED || patience < WAIT_COLLECT ||
         gpuscope_capture_in(call, queue->domain) == CAPTURE_ACTIVE)
