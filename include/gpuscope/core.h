@@ -4,7 +4,10 @@
  * function takes no `site`. Define `GPUSCOPE_NO_SHORT_NAMES` to keep only the prefixed forms.
  *
  * Every call on a live arena is safe from any thread. A call blocks only where its description says so, or to
- * make room for an allocation. */
+ * make room for an allocation. A call on an arena that has ended gives `GPUSCOPE_INVALID`.
+ *
+ * An arena's own queues are those that it or its descendants made, adopted, borrowed or passed to a call. The
+ * queues around it are its ancestors', unless another thread was the last to pass one to the library. */
 #ifndef GPUSCOPE_CORE_H
 #define GPUSCOPE_CORE_H
 
@@ -32,10 +35,12 @@ extern "C" {
 #define GPUSCOPE_EXPAND_(text) GPUSCOPE_QUOTE_(text)
 #define GPUSCOPE_SKIPPED_ INT_MIN
 
-/** The current call site, as `"file:line"`. A `site` is not copied, so it must outlive what it names. */
+/** The current call site, as `"file:line"`. A `site` is copied, except that of a deferred clean-up, which
+ * must stay valid until the step has run. */
 #define GPUSCOPE_HERE __FILE__ ":" GPUSCOPE_EXPAND_(__LINE__)
 
-/** An owner of resources and of child arenas. */
+/** An owner of resources and of child arenas. At most about 16 million can be alive or pending, or 262,000
+ * with 32-bit pointers. */
 typedef struct gpuscope_arena gpuscope_arena;
 
 /** What went wrong. `arena_native_error` and `arena_message` say more. */
@@ -55,12 +60,15 @@ typedef enum gpuscope_status {
 /* # Beginning and ending */
 
 /** Begins an arena: a child of `parent`, or a root if that is NULL. Never returns NULL: out of memory, it
- * returns an arena that has already failed. A child inherits its parent's settings, but not its error. */
+ * returns an arena that has already failed. A child inherits its parent's settings. Under a parent that has
+ * failed or ended, it begins failed. */
 GPUSCOPE_API_ gpuscope_arena *gpuscope_begin(const char *site, gpuscope_arena *parent);
 
 /** Ends the arena's live children, waits for as little as its contents need, and releases them newest first.
  * Goes on past failures. Returns the first failure of the arena, or of a child whose own end returned it to
- * nobody. Where a wait would hang or is illegal, the contents stay pending in the parent. NULL is fine. */
+ * nobody. OK means that the clean-ups have run and the waits are over, and those block behind a user event
+ * too. Inside a capture, the parent keeps the contents instead. A failed arena ends as by `arena_end_async`
+ * while an arena's user event is unset in its context. NULL is fine. */
 GPUSCOPE_API_ gpuscope_status gpuscope_end(const char *site, gpuscope_arena *arena);
 
 /** Ends the arena without waiting: its contents stay pending in the parent, behind one fence per queue.
@@ -69,7 +77,8 @@ GPUSCOPE_API_ gpuscope_status gpuscope_end(const char *site, gpuscope_arena *are
 GPUSCOPE_API_ gpuscope_status gpuscope_end_async(const char *site, gpuscope_arena *arena);
 
 /** Completes the pending ends of the arena's children whose work is done, and returns their first failure.
- * It runs their clean-ups, and their frees, which block on HIP. */
+ * It runs their clean-ups, and their frees, which block on HIP. It also frees the idle memory that earlier
+ * ends left pending. */
 GPUSCOPE_API_ gpuscope_status gpuscope_collect(const char *site, gpuscope_arena *arena);
 
 /** Does all that `arena_end` does and returns the same, but leaves the arena live, empty and clean, with its
@@ -137,9 +146,10 @@ GPUSCOPE_API_ void gpuscope_set_handler(gpuscope_arena *arena, gpuscope_handler 
 
 /* # Ownership */
 
-/** Runs `clean_up(data)` in its turn at the end, after a wait on the arena's and its ancestors' queues. If
- * that wait fails, the step is reported and left out. Works on a failed arena too; if the step cannot be
- * recorded, it runs at once. `data` is its handle. Returns this call's own failure, if any. */
+/** Runs `clean_up(data)` in its turn at the end, after a wait on the arena's own queues and those around it.
+ * If that wait fails, the step is reported and left out. Works on a failed arena too; if the step cannot be
+ * recorded, it runs at once. `data` is its handle, unless it is NULL. Returns this call's own failure, if
+ * any. */
 GPUSCOPE_API_ gpuscope_status gpuscope_defer(const char *site, gpuscope_arena *arena,
                                              void (*clean_up)(void *), void *data);
 
@@ -148,11 +158,14 @@ GPUSCOPE_API_ gpuscope_status gpuscope_defer_nowait(const char *site, gpuscope_a
                                                     void (*clean_up)(void *), void *data);
 
 /** Releases one resource now, by the rules of `arena_end`, so it may block. One that others depend on goes
- * with the last of them. A handle that the arena does not own fails the arena and is left alone. O(1). */
+ * with the last of them. A handle that the arena does not own fails the arena and is left alone. NULL does
+ * nothing. O(1). */
 GPUSCOPE_API_ gpuscope_status gpuscope_release(const char *site, gpuscope_arena *arena, const void *handle);
 
-/** Makes a resource the newest of `to`, which also gets `from`'s own queues. For scratch, it borrows those
- * that `from` borrowed. O(1). On failure, which sticks to `from`, the resource stays where it is. */
+/** Makes a resource the newest of `to`, which also gets `from`'s own queues. Clean-ups with the same handle
+ * go along. The OpenCL queues that `from` borrowed are kept only while the resource lives, and for scratch or
+ * async memory so are the HIP streams. NULL does nothing. The first move between two arenas takes time in
+ * proportion to `from`'s queues. On failure, which sticks to `from`, the resource stays where it is. */
 GPUSCOPE_API_ gpuscope_status gpuscope_move(const char *site, gpuscope_arena *from, gpuscope_arena *to,
                                             const void *handle);
 
@@ -162,7 +175,7 @@ GPUSCOPE_API_ gpuscope_status gpuscope_move_all(const char *site, gpuscope_arena
 
 /** Gives a resource back to the caller, who must release it. A deferred clean-up is cancelled. O(1). Refused
  * for `arena_cl_host` memory, for a view of scratch, and for anything without a reference count that another
- * resource depends on. */
+ * resource depends on. NULL does nothing. */
 GPUSCOPE_API_ gpuscope_status gpuscope_detach(const char *site, gpuscope_arena *arena, const void *handle);
 
 /* # Settings */
@@ -171,7 +184,7 @@ GPUSCOPE_API_ gpuscope_status gpuscope_detach(const char *site, gpuscope_arena *
 enum gpuscope_flag {
     GPUSCOPE_WAIT_FOR_BUFFERS = 1, /* wait before a buffer goes, for drivers that free a busy one at once */
     GPUSCOPE_CONFINE_SVM = 2,      /* SVM and arena_cl_host memory are used on the arena's own queues only */
-    GPUSCOPE_CONFINE_SCRATCH = 4   /* scratch is used on the arena's own queues only, and not on those around it */
+    GPUSCOPE_CONFINE_SCRATCH = 4   /* scratch is used on the arena's own queues only */
 };
 
 /** Sets the flags for what the arena acquires from now on, and for children begun from now on. */
@@ -183,10 +196,12 @@ GPUSCOPE_API_ void gpuscope_set_flags(gpuscope_arena *arena, unsigned flags);
 GPUSCOPE_API_ gpuscope_status gpuscope_set_budget(const char *site, gpuscope_arena *arena, size_t bytes);
 
 /** Sets how many bytes may await the device before the producer is made to wait: those of the arena's pending
- * children, and those of buffers released on one queue. The default is 128 MiB. Later children inherit it. */
+ * children, those that ends left pending in one context, and on one queue those of released buffers and of
+ * resting scratch. The default is 128 MiB. Later children inherit it. */
 GPUSCOPE_API_ void gpuscope_set_pending_limit(gpuscope_arena *arena, size_t bytes);
 
-/** Gives the idle memory of every pool back to the driver. Waits for work that still uses it. */
+/** Gives the idle memory of every pool back to the driver, and what ends left pending. Waits for work that
+ * still uses it. */
 GPUSCOPE_API_ void gpuscope_trim(const char *site, gpuscope_arena *arena);
 
 /* # Reports */
