@@ -138,8 +138,6 @@ static void unlock_back_ends(void)
     unlock(&back_ends_lock);
 }
 
-
-
 static bool has_unset_user_event(gpuscope_record *domain)
 {
     return is_gated(domain_of(domain));

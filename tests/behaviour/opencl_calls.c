@@ -52,7 +52,8 @@ TEST(svm_goes_after_the_finish_and_after_the_buffer_over_it)
     CHECK_EQUAL(counters().total.bytes, 64 * KiB);
     mark();
     arena_end(scope);
-    CHECK_CALLS("clEnqueueMarkerWithWaitList", "clFinish", "clGetEventInfo", "clReleaseEvent", "clReleaseMemObject", "clSVMFree");
+    CHECK_CALLS("clEnqueueMarkerWithWaitList", "clFinish", "clGetEventInfo", "clReleaseEvent",
+                "clReleaseMemObject", "clSVMFree");
 }
 
 static void check_buffer_over_middle(cl_svm_mem_flags flags)

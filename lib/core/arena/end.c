@@ -101,7 +101,8 @@ static bool await_fences(gpuscope_retirement *retirement, gpuscope_scope *scope,
     gpuscope_gather_own(scope, 0, &own);
     bool is_ahead = false;
     for (size_t i = 0; i < 2; i++) {
-        FOR_EACH_QUEUE (queue, sets[i], NULL) {
+        FOR_EACH_QUEUE(queue, sets[i], NULL)
+        {
             if (is_ahead && patience != WAIT_FENCE)
                 continue;
             /* A neighbour's capture holds nothing up. */

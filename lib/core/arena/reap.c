@@ -50,7 +50,7 @@ static void each_backlog(gpuscope_retirement *retirement, reaper *visit_domain, 
 static void reap_if_touched(gpuscope_retirement *retirement, gpuscope_known_domain *domain, const void *group)
 {
     /* Where frees block, they are left to an end that has waited for the device anyway. */
-    const bool may_free = !domain->sync.backend->finish_domain || retirement->waited_for_device ||
+    const bool may_free = !domain->sync.backend->finish_domain || domain->sync.done > retirement->began ||
                           domain->sync.backlog.weight > retirement->limit;
     if (may_free && (!group || domain->sync.group == group))
         reap(retirement, domain, WAIT_LOOK);

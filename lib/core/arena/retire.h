@@ -51,7 +51,7 @@ typedef struct {
     uint64_t floor; /* a clean-up may have queued work until then */
     gpuscope_list kept;
     const gpuscope_group *touched; /* whose pending list is worth a look */
-    bool touched_many, waited_for_device;
+    bool touched_many;
     gpuscope_capture capture; /* in any domain, if `knows_capture` */
     bool knows_capture;
 

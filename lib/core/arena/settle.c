@@ -248,7 +248,8 @@ static gpuscope_verdict settle_own(const task *need)
     /* Memory that any queue may use is a sign that queues wait for each other, so a few more are flushed. */
     gpuscope_cursor known = gpuscope_known_queues(need->domain);
     const gpuscope_queue_set *own = gpuscope_own_queues(need->retirement);
-    for (int i = 0; need->is_shared && own->count > 0 && i < MOST_FLUSHED && gpuscope_next_queue(&known); i++) {
+    for (int i = 0; need->is_shared && own->count > 0 && i < MOST_FLUSHED && gpuscope_next_queue(&known);
+         i++) {
         if (known.queue != (own->many ? own->many : own->few)[0])
             gpuscope_flush(&need->retirement->call, known.queue, need->time);
     }
@@ -289,12 +290,11 @@ static gpuscope_verdict settle_device(const task *need)
     if (need->patience == WAIT_POLL)
         return PENDS;
     gpuscope_verdict verdict = PENDS;
-    if (capture_anywhere(retirement) != CAPTURE_ACTIVE) {
+    if (capture_anywhere(retirement) != CAPTURE_ACTIVE)
         verdict = domain->failed > retirement->began && domain->done <= need->time
                       ? FAILED
                       : verdict_of(gpuscope_wait_for_device(&retirement->call, domain, need->time));
-        retirement->waited_for_device = true;
-    }
+
     return verdict == PENDS ? worse(PENDS, worse(settle_own(need), settle_around(need))) : verdict;
 }
 
@@ -369,11 +369,14 @@ static gpuscope_verdict settle_join(const task *need)
     if (retirement->join_mark && need->home->join_mark == retirement->join_mark)
         return SETTLED;
     const gpuscope_queue_set *own = gpuscope_own_queues(retirement);
-    gpuscope_verdict verdict = home->failed > retirement->began ? FAILED : home->out_of_order ? join(need, home) : SETTLED;
-    FOR_EACH_QUEUE (queue, own, home->domain)
-        verdict = queue == home ? verdict : worse(verdict, join(need, queue));
+    gpuscope_verdict verdict = home->failed > retirement->began ? FAILED
+                               : home->out_of_order             ? join(need, home)
+                                                                : SETTLED;
+    FOR_EACH_QUEUE(queue, own, home->domain)
+    verdict = queue == home ? verdict : worse(verdict, join(need, queue));
     if (own->count > 1 && verdict == SETTLED)
-        need->home->join_mark = retirement->join_mark ? retirement->join_mark : (retirement->join_mark = clock_tick());
+        need->home->join_mark =
+            retirement->join_mark ? retirement->join_mark : (retirement->join_mark = clock_tick());
     return verdict;
 }
 
@@ -396,9 +399,13 @@ gpuscope_verdict gpuscope_settle(gpuscope_retirement *retirement, gpuscope_recor
     const bool is_clean_up = !record || record->kind->traits & KIND_CLEAN_UP;
     const bool blocks = retirement->patience != WAIT_FINISH && !retirement->must_not_hang &&
                         (!record || !gpuscope_can_pend(record));
-    const task need = {retirement, domain_of(record), record ? home_of(record) : NULL,
+    const task need = {retirement,
+                       domain_of(record),
+                       record ? home_of(record) : NULL,
                        is_clean_up ? retirement->first_since : retirement->since,
-                       blocks ? WAIT_FINISH : retirement->patience, record && record->kind->backend && record->kind->backend->flush && record->kind->needs & NEED_IDLE && !(record->flags & RECORD_CONFINED)};
+                       blocks ? WAIT_FINISH : retirement->patience,
+                       record && record->kind->backend && record->kind->backend->flush &&
+                           record->kind->needs & NEED_IDLE && !(record->flags & RECORD_CONFINED)};
     gpuscope_verdict verdict = SETTLED;
     for (; needs; needs &= needs - 1) {
         const unsigned index = (unsigned)__builtin_ctz(needs), bit = 1U << index;
@@ -419,7 +426,8 @@ gpuscope_verdict gpuscope_settle(gpuscope_retirement *retirement, gpuscope_recor
 /* Each step covers as much as it can of the later ones. */
 void gpuscope_settle_all(gpuscope_retirement *retirement, gpuscope_contents contents)
 {
-    static const unsigned steps[] = {NEED_FLUSH, NEED_DEVICE, NEED_OWN | NEED_HOME, NEED_AROUND | NEED_EVERY, NEED_JOIN};
+    static const unsigned steps[] = {NEED_FLUSH, NEED_DEVICE, NEED_OWN | NEED_HOME, NEED_AROUND | NEED_EVERY,
+                                     NEED_JOIN};
     for (size_t step = 0; step < sizeof steps / sizeof *steps; step++) {
         const gpuscope_list *const head = retirement->outcome.records;
         for (gpuscope_list *at = head->prev; contents.needs & steps[step] && at != head; at = at->prev) {

@@ -4,7 +4,6 @@
 
 #include <stdlib.h>
 
-
 gpuscope_status gpuscope_label(const char *site, gpuscope_arena *arena, const void *handle, const char *label)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_label");

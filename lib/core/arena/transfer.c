@@ -40,7 +40,12 @@ static bool retire_taken(gpuscope_retirement *retirement, gpuscope_scope *scope,
     retirement->is_whole = is_whole;
     const gpuscope_contents contents = gpuscope_prepare_all(retirement);
     const bool is_kept = gpuscope_is_inside_capture(retirement, contents.needs);
-    const bool stays = is_kept || (contents.needs & NEED_WAITS && retirement->must_not_hang);
+    retirement->patience = retirement->must_not_hang ? WAIT_BRIEFLY : WAIT_FINISH;
+    const bool stays =
+        is_kept ||
+        (contents.needs & NEED_WAITS && retirement->must_not_hang &&
+         (is_whole || gpuscope_settle(retirement, NULL,
+                                      NEED_OWN | NEED_AROUND | (contents.needs & NEED_EVERY)) == PENDS));
     if (stays) {
         gpuscope_leave_behind(retirement, is_kept);
         lock_scope(scope);

@@ -16,8 +16,8 @@ uintptr_t gpuscope_number_thread(void)
 
 #ifdef _WIN32
 #define WIN32_LEAN_AND_MEAN
-#include <windows.h>
 #include <malloc.h>
+#include <windows.h>
 
 uint64_t gpuscope_nanoseconds(void)
 {

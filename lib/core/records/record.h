@@ -105,8 +105,8 @@ typedef struct {
 
 typedef struct {
     gpuscope_record record;
-    _Atomic uint64_t active; /* when a user last let go of it */
-    atomic_size_t reliers;   /* arenas that will wait for it without keeping it known */
+    _Atomic uint64_t active;    /* when a user last let go of it */
+    atomic_size_t reliers;      /* arenas that will wait for it without keeping it known */
     _Atomic uint64_t join_mark; /* of the last retirement that ordered it behind other queues */
     char padding[64];
     gpuscope_queue sync;
