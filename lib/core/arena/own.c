@@ -268,7 +268,6 @@ static const gpuscope_kind waiting_clean_up = {"clean-up", .needs = NEED_OWN | N
 static const gpuscope_kind prompt_clean_up = {"clean-up",
                                               .traits = KIND_CLEAN_UP | KIND_REPEATS | KIND_SAFE_IN_USE};
 
-/* Its site is not copied, since its code must stay loaded anyway. */
 static inline gpuscope_status defer(const gpuscope_call *call, const gpuscope_kind *kind,
                                     void (*clean_up)(void *), void *data)
 {
@@ -277,11 +276,12 @@ static inline gpuscope_status defer(const gpuscope_call *call, const gpuscope_ki
     const gpuscope_resource resource = {.kind = kind, .handle = data};
     gpuscope_scope *scope = enter(call);
     if (scope) {
+        const char *site = keep_site(call->site);
         note_reliance(scope, kind, 0);
         lock_scope(scope);
         gpuscope_record *record = take_cell(&scope->spares);
         if (record) {
-            fill(record, &resource, call->site, 0)->clean_up = clean_up;
+            fill(record, &resource, site, 0)->clean_up = clean_up;
             atomic_init(&record->owner, scope);
             list_add_newest(&scope->records, &record->link);
             scope->unindexed++;

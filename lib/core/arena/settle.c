@@ -258,6 +258,17 @@ static gpuscope_verdict settle_own(const task *need)
     return await_all(need, own, true);
 }
 
+/* So that none of them is waited for longer than it takes to do what it has now. */
+static void fence_others(gpuscope_retirement *retirement, const gpuscope_queue_set *queues,
+                         gpuscope_domain *domain, uint64_t time)
+{
+    FOR_EACH_QUEUE(queue, queues, domain)
+    {
+        if (!retirement->scope || !gpuscope_flags_in(retirement->scope, known_of(queue)))
+            gpuscope_wait(&retirement->call, queue, time, WAIT_FENCE);
+    }
+}
+
 static gpuscope_verdict settle_around(const task *need)
 {
     return await_all(need, gpuscope_queues_around(need->retirement, AROUND_ALL), false);
@@ -267,9 +278,7 @@ static gpuscope_verdict settle_every(const task *need)
 {
     gpuscope_retirement *retirement = need->retirement;
     gpuscope_verdict verdict = need->domain && need->domain->is_lost ? FAILED : SETTLED;
-    /* All are fenced first, so that none is waited for longer than it takes to do what it has now. */
-    FOR_EACH_QUEUE(queue, &every_queue, need->domain)
-    gpuscope_wait(&retirement->call, queue, need->time, WAIT_FENCE);
+    fence_others(retirement, &every_queue, need->domain, need->time);
     FOR_EACH_QUEUE(queue, &every_queue, need->domain)
     {
         const gpuscope_verdict own = gpuscope_await(
@@ -423,11 +432,28 @@ gpuscope_verdict gpuscope_settle(gpuscope_retirement *retirement, gpuscope_recor
     return verdict;
 }
 
+static void fence_before_waits(gpuscope_retirement *retirement, gpuscope_contents contents)
+{
+    const gpuscope_list *const head = retirement->outcome.records;
+    const gpuscope_domain *last = NULL;
+    if (contents.needs & NEED_AROUND)
+        fence_others(retirement, gpuscope_queues_around(retirement, AROUND_ALL), NULL, retirement->since);
+    for (gpuscope_list *at = head->prev; contents.needs & NEED_EVERY && at != head; at = at->prev) {
+        gpuscope_domain *domain = domain_of(RECORD_AT(at));
+        if (domain != last && gpuscope_needs(retirement, RECORD_AT(at)) & NEED_EVERY) {
+            fence_others(retirement, &every_queue, domain, retirement->since);
+            last = domain;
+        }
+    }
+}
+
 /* Each step covers as much as it can of the later ones. */
 void gpuscope_settle_all(gpuscope_retirement *retirement, gpuscope_contents contents)
 {
     static const unsigned steps[] = {NEED_FLUSH, NEED_DEVICE, NEED_OWN | NEED_HOME, NEED_AROUND | NEED_EVERY,
                                      NEED_JOIN};
+    if (!(contents.needs & NEED_DEVICE))
+        fence_before_waits(retirement, contents);
     for (size_t step = 0; step < sizeof steps / sizeof *steps; step++) {
         const gpuscope_list *const head = retirement->outcome.records;
         for (gpuscope_list *at = head->prev; contents.needs & steps[step] && at != head; at = at->prev) {
