@@ -135,7 +135,7 @@ TEST(a_pool_is_not_freed_while_another_stream_captures)
     arena_end(scope);
     arena_hip_begin_capture(app, queue, hipStreamCaptureModeGlobal);
     CHECK_EQUAL(arena_end(owner), GPUSCOPE_OK);
-    CHECK(is_capturing(queue) && counters().pool_bytes == KiB);
+    CHECK(is_capturing(queue) && counters().total.bytes == KiB);
 }
 
 TEST(a_capturing_stream_that_joins_a_scope_waits_for_its_scratch_on_the_host)

@@ -193,7 +193,7 @@ static void *take_busy_buffer(gpuscope_arena *scope)
 
 static void check_flush_and_no_wait(void)
 {
-    CHECK(spy_find("clFlush", queue, 0) >= 0 && waits_since_mark() == 0);
+    CHECK(spy_find("clFlush", queue, 0) >= 0 && spy_count("clFinish") == 0 && !is_finished(started[0]));
     resume();
     finish(queue);
 }

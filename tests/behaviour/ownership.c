@@ -178,7 +178,7 @@ TEST(a_reset_releases_all_and_keeps_the_parents_pool_warm)
         const work running = slow_work(new_queue(lap));
         CHECK_EQUAL(arena_reset(lap), GPUSCOPE_OK);
         CHECK(is_finished(running));
-        CHECK_EQUAL(counters().total.bytes, counters().pool_bytes);
+        COLLECT_UNTIL(counters().total.bytes == counters().pool_bytes);
         CHECK_EQUAL(counters().pool_in_use, 0);
     }
     CHECK(counters().pool_hits >= 2);

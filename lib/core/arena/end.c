@@ -6,6 +6,10 @@
 #include "base/observer.h"
 #include "base/site.h"
 
+enum {
+    LEAST_WEIGHT = 64 << 10 /* so that the pending limit also bounds the number of scopes */
+};
+
 void gpuscope_unblock_one(gpuscope_retirement *retirement, const gpuscope_call *call, gpuscope_record *record)
 {
     const bool is_gate = record->kind->traits & KIND_USER_EVENT;
@@ -148,7 +152,7 @@ static void fence_scope(gpuscope_retirement *retirement, gpuscope_scope *scope, 
     choose_awaited(retirement, scope, contents.needs);
     gpuscope_leave_behind(retirement, false);
     pending->since = retirement->since;
-    pending->weight = weight_of(contents.bytes) + children.weight;
+    pending->weight = (contents.bytes > LEAST_WEIGHT ? contents.bytes : LEAST_WEIGHT) + children.weight;
     /* Its descendants may have any. */
     pending->runs_clean_ups =
         contents.traits & KIND_CLEAN_UP || children.pending_count > 0 || children.has_kept;
@@ -178,6 +182,7 @@ static void turn_to_scope(gpuscope_retirement *retirement, gpuscope_scope *scope
     retirement->call.arena = handle_in(scope->slot);
     gpuscope_turn_to(retirement, &scope->records, scope,
                      is_resumed ? scope->pending.since : later_of(retirement->began, retirement->floor));
+    retirement->first_since = is_resumed ? retirement->since : retirement->began;
     retirement->is_whole = true;
 }
 

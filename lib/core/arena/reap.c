@@ -51,7 +51,7 @@ static void reap_if_touched(gpuscope_retirement *retirement, gpuscope_known_doma
 {
     /* Where frees block, they are left to an end that has waited for the device anyway. */
     const bool may_free = !domain->sync.backend->finish_domain || domain->sync.done > retirement->began ||
-                          domain->sync.backlog.weight > retirement->limit;
+                          gpuscope_is_over_limit(&domain->sync, retirement->limit);
     if (may_free && (!group || domain->sync.group == group))
         reap(retirement, domain, WAIT_LOOK);
 }

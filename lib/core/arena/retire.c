@@ -205,7 +205,7 @@ static void close_queue(gpuscope_retirement *retirement, gpuscope_known_queue *k
 static void note_clean_up(gpuscope_retirement *retirement)
 {
     gpuscope_move_since(retirement, retirement->floor = clock_now());
-    retirement->knows_capture = false;
+    retirement->may_have_new_capture = true;
     retirement->ran_clean_up = true;
 }
 

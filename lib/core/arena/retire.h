@@ -52,8 +52,14 @@ typedef struct {
     gpuscope_list kept;
     const gpuscope_group *touched; /* whose pending list is worth a look */
     bool touched_many;
-    gpuscope_capture capture; /* in any domain, if `knows_capture` */
-    bool knows_capture;
+    gpuscope_capture capture;                 /* in any domain, if `knows_capture` */
+    bool knows_capture, may_have_new_capture; /* which a clean-up began */
+    /* Siblings have the same queues around them, so only the first looks at each. */
+    struct {
+        const gpuscope_scope *namer;
+        uintptr_t thread;
+        uint64_t version, time;
+    } waited_around;
 
     /* These are for the records at hand. */
     gpuscope_scope *scope; /* whose queues count */

@@ -170,18 +170,17 @@ static bool captures(gpuscope_retirement *retirement, gpuscope_queue *queue)
 
 bool gpuscope_is_inside_capture(gpuscope_retirement *retirement, unsigned needs)
 {
-    /* Scratch can be captured only where it can be used. */
-    const bool is_scratch = !(needs & NEED_WAITS);
+    /* Scratch can be captured only where it can be used, and a queue only by itself. */
+    const bool is_local = !(needs & NEED_WAITS & ~(unsigned)NEED_HOME);
     if (!(needs & (NEED_WAITS | NEED_JOIN)) || !gpuscope_has_capturable_queue() ||
-        (!is_scratch && capture_anywhere(retirement) == CAPTURE_NONE))
+        (!is_local && capture_anywhere(retirement) == CAPTURE_NONE))
         return false;
     bool is_inside = false;
     FOR_EACH_QUEUE(queue, gpuscope_own_queues(retirement), NULL)
     is_inside = is_inside || captures(retirement, queue);
-    if (is_scratch && !(needs & NEED_REST))
+    if (is_local && !(needs & NEED_REST))
         return is_inside;
-    FOR_EACH_QUEUE(queue, is_scratch ? gpuscope_queues_around(retirement, AROUND_SCRATCH) : &every_queue,
-                   NULL)
+    FOR_EACH_QUEUE(queue, is_local ? gpuscope_queues_around(retirement, AROUND_SCRATCH) : &every_queue, NULL)
     is_inside = is_inside || (is_within_reach(retirement->scope, queue) && captures(retirement, queue));
     return is_inside;
 }
@@ -269,9 +268,30 @@ static void fence_others(gpuscope_retirement *retirement, const gpuscope_queue_s
     }
 }
 
+static bool has_waited_around(const gpuscope_retirement *retirement, uint64_t time)
+{
+    const gpuscope_scope *scope = retirement->scope;
+    return !scope || (scope->pending.since == 0 && retirement->waited_around.namer == scope->tree.namer &&
+                      retirement->waited_around.thread == scope->uses.thread &&
+                      retirement->waited_around.time >= time &&
+                      retirement->waited_around.version == gpuscope_naming_version.time);
+}
+
 static gpuscope_verdict settle_around(const task *need)
 {
-    return await_all(need, gpuscope_queues_around(need->retirement, AROUND_ALL), false);
+    gpuscope_retirement *retirement = need->retirement;
+    const uint64_t version = gpuscope_naming_version.time;
+    if (has_waited_around(retirement, need->time))
+        return SETTLED;
+    const gpuscope_verdict verdict = await_all(need, gpuscope_queues_around(retirement, AROUND_ALL), false);
+    const gpuscope_scope *scope = retirement->scope;
+    if (verdict == SETTLED && !need->domain && scope->pending.since == 0 && settle_own(need) == SETTLED) {
+        retirement->waited_around.namer = scope->tree.namer;
+        retirement->waited_around.thread = scope->uses.thread;
+        retirement->waited_around.version = version;
+        retirement->waited_around.time = need->time;
+    }
+    return verdict;
 }
 
 static gpuscope_verdict settle_every(const task *need)
@@ -299,6 +319,8 @@ static gpuscope_verdict settle_device(const task *need)
     if (need->patience == WAIT_POLL)
         return PENDS;
     gpuscope_verdict verdict = PENDS;
+    retirement->knows_capture &= !retirement->may_have_new_capture;
+    retirement->may_have_new_capture = false;
     if (capture_anywhere(retirement) != CAPTURE_ACTIVE)
         verdict = domain->failed > retirement->began && domain->done <= need->time
                       ? FAILED
@@ -436,8 +458,9 @@ static void fence_before_waits(gpuscope_retirement *retirement, gpuscope_content
 {
     const gpuscope_list *const head = retirement->outcome.records;
     const gpuscope_domain *last = NULL;
-    if (contents.needs & NEED_AROUND)
-        fence_others(retirement, gpuscope_queues_around(retirement, AROUND_ALL), NULL, retirement->since);
+    if (contents.needs & NEED_AROUND && !has_waited_around(retirement, retirement->first_since))
+        fence_others(retirement, gpuscope_queues_around(retirement, AROUND_ALL), NULL,
+                     retirement->first_since);
     for (gpuscope_list *at = head->prev; contents.needs & NEED_EVERY && at != head; at = at->prev) {
         gpuscope_domain *domain = domain_of(RECORD_AT(at));
         if (domain != last && gpuscope_needs(retirement, RECORD_AT(at)) & NEED_EVERY) {

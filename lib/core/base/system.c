@@ -56,7 +56,7 @@ bool gpuscope_on_fork(void (*in_child)(void))
 
 struct gpuscope_alarm {
     HANDLE timer;
-    const char *line;
+    char line[ALARM_LINE_SIZE];
     bool rang;
 };
 
@@ -70,8 +70,8 @@ static void CALLBACK ring(void *argument, BOOLEAN timed_out)
 gpuscope_alarm *gpuscope_start_alarm(const char *line, unsigned seconds)
 {
     gpuscope_alarm *alarm = calloc(1, sizeof *alarm);
-    if (alarm &&
-        (alarm->line = line, CreateTimerQueueTimer(&alarm->timer, NULL, ring, alarm, seconds * 1000, 0, 0)))
+    if (alarm && (snprintf(alarm->line, sizeof alarm->line, "%s", line),
+                  CreateTimerQueueTimer(&alarm->timer, NULL, ring, alarm, seconds * 1000, 0, 0)))
         return alarm;
     free(alarm);
     return NULL;
@@ -141,7 +141,7 @@ struct gpuscope_alarm {
     pthread_t thread;
     pthread_mutex_t armed;
     struct timespec deadline;
-    const char *line;
+    char line[ALARM_LINE_SIZE];
 };
 
 static void *ring(void *argument)
@@ -160,7 +160,8 @@ gpuscope_alarm *gpuscope_start_alarm(const char *line, unsigned seconds)
     gpuscope_alarm *alarm = malloc(sizeof *alarm);
     if (!alarm)
         return NULL;
-    *alarm = (gpuscope_alarm){.armed = PTHREAD_MUTEX_INITIALIZER, .line = line};
+    *alarm = (gpuscope_alarm){.armed = PTHREAD_MUTEX_INITIALIZER};
+    snprintf(alarm->line, sizeof alarm->line, "%s", line);
     clock_gettime(CLOCK_REALTIME, &alarm->deadline);
     alarm->deadline.tv_sec += seconds;
     pthread_mutex_lock(&alarm->armed);

@@ -24,6 +24,10 @@ void gpuscope_aligned_free(void *memory);
 /* A function of a library that stays loaded for good: drivers do not survive being unloaded. */
 gpuscope_symbol *gpuscope_load_symbol(const char *library, const char *name);
 
+enum {
+    ALARM_LINE_SIZE = 1024
+};
+
 /* Writes a line to stderr unless it is stopped within so many seconds. NULL if it could not be started. */
 typedef struct gpuscope_alarm gpuscope_alarm;
 gpuscope_alarm *gpuscope_start_alarm(const char *line, unsigned seconds);

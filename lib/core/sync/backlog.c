@@ -3,7 +3,8 @@
 #include "sync.h"
 
 enum {
-    LEAST_BATCH = 16
+    LEAST_BATCH = 16,
+    MOST_ENTRIES = 2048 /* beside one for each queue */
 };
 
 #define ENTRY_AT(at) CONTAINER_OF(at, gpuscope_entry, link)
@@ -23,7 +24,7 @@ void gpuscope_forget_pending(void)
 void gpuscope_pend(gpuscope_domain *domain, gpuscope_entry *entry, uint64_t time)
 {
     gpuscope_backlog *backlog = &domain->backlog;
-    const size_t weight = time == NEVER ? 0 : weight_of(entry->bytes);
+
     lock(&domain->lock, RANK_QUEUE);
     /* A later time is always safe, and keeps the list in order. */
     entry->time =
@@ -33,9 +34,12 @@ void gpuscope_pend(gpuscope_domain *domain, gpuscope_entry *entry, uint64_t time
     entry_count++;
     domain->group->pending_count++;
     backlog->bytes += entry->bytes;
-    backlog->weight += weight;
-    backlog->unfenced_count += weight > 0;
-    backlog->unfenced_weight += weight;
+    if (time != NEVER) {
+        backlog->unfenced_count++;
+        backlog->unfenced_bytes += entry->bytes;
+    } else {
+        backlog->kept_bytes += entry->bytes;
+    }
     unlock(&domain->lock);
 }
 
@@ -53,10 +57,10 @@ static uint64_t take(gpuscope_domain *domain, gpuscope_list *from, uint64_t unti
         entry_count--;
         domain->group->pending_count--;
         backlog->bytes -= entry->bytes;
-        backlog->weight -= newest == NEVER ? 0 : weight_of(entry->bytes);
+        backlog->kept_bytes -= newest == NEVER ? entry->bytes : 0;
     }
     if (list_empty(&backlog->entries))
-        backlog->unfenced_count = backlog->unfenced_weight = 0;
+        backlog->unfenced_count = backlog->unfenced_bytes = 0;
     return newest;
 }
 
@@ -105,17 +109,24 @@ static uint64_t sweep(const gpuscope_call *call, gpuscope_domain *domain, uint64
     return reached;
 }
 
+bool gpuscope_is_over_limit(const gpuscope_domain *domain, size_t limit)
+{
+    const size_t kept = domain->backlog.kept_bytes, bytes = domain->backlog.bytes;
+    return (bytes > kept && bytes - kept > limit) ||
+           domain->backlog.count > MOST_ENTRIES + domain->group->queue_count;
+}
+
 static void fence_batch(const gpuscope_call *call, gpuscope_domain *domain, bool is_urgent, size_t limit)
 {
     gpuscope_backlog *backlog = &domain->backlog;
     lock(&domain->lock, RANK_QUEUE);
     const size_t count = backlog->unfenced_count;
     /* With at least one entry for two queues, fences cost each end a constant time. */
-    const bool is_due = count > 0 && (is_urgent || backlog->unfenced_weight >= limit / 4 ||
+    const bool is_due = count > 0 && (is_urgent || backlog->unfenced_bytes >= limit / 4 ||
                                       (count >= LEAST_BATCH && 2 * count >= domain->group->queue_count));
     const uint64_t newest = is_due ? ENTRY_AT(backlog->entries.prev)->time : 0;
     if (is_due)
-        backlog->unfenced_count = backlog->unfenced_weight = 0;
+        backlog->unfenced_count = backlog->unfenced_bytes = 0;
     unlock(&domain->lock);
     gpuscope_cursor queues = gpuscope_known_queues(domain);
     for (gpuscope_queue *queue; is_due && (queue = gpuscope_next_queue(&queues));)
@@ -127,7 +138,7 @@ uint64_t gpuscope_take_passed(const gpuscope_call *call, gpuscope_domain *domain
 {
     gpuscope_backlog *backlog = &domain->backlog;
     uint64_t newest = 0;
-    fence_batch(call, domain, patience != WAIT_LOOK || backlog->weight > limit, limit);
+    fence_batch(call, domain, patience != WAIT_LOOK || gpuscope_is_over_limit(domain, limit), limit);
     for (uint64_t reached = 0;;) {
         lock(&domain->lock, RANK_QUEUE);
         newest = later_of(newest, take(domain, &backlog->entries, reached, passed));
@@ -137,7 +148,8 @@ uint64_t gpuscope_take_passed(const gpuscope_call *call, gpuscope_domain *domain
             set_laggard(domain, NULL);
             return newest;
         }
-        if (!(reached = sweep(call, domain, oldest, backlog->weight > limit ? WAIT_UNLESS_GATED : patience)))
+        if (!(reached = sweep(call, domain, oldest,
+                              gpuscope_is_over_limit(domain, limit) ? WAIT_UNLESS_GATED : patience)))
             return newest;
     }
 }

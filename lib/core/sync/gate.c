@@ -67,7 +67,7 @@ gpuscope_alarm *gpuscope_start_notice(const gpuscope_call *call, gpuscope_domain
     gpuscope_gate *oldest = visit_oldest(domain, NEVER);
     if (!oldest)
         return NULL;
-    char line[1024];
+    char line[ALARM_LINE_SIZE];
     snprintf(line, sizeof line,
              "gpuscope: %s: %s: has waited for %d seconds, while the user event from %s is unset\n",
              call->site ? call->site : "?", call->name, NOTICE_SECONDS, oldest->site ? oldest->site : "?");

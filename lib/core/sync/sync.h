@@ -32,8 +32,8 @@ typedef struct {
 
 typedef struct {
     gpuscope_list entries, kept; /* a graph may use the kept ones, at any time */
-    atomic_size_t count, bytes, weight;
-    size_t unfenced_count, unfenced_weight;
+    atomic_size_t count, bytes, kept_bytes;
+    size_t unfenced_count, unfenced_bytes;
     gpuscope_queue *laggard; /* the queue that last held the oldest entry up */
 } gpuscope_backlog;
 
@@ -219,20 +219,12 @@ size_t gpuscope_released_in_use(gpuscope_queue *queue);
 
 /* backlog.c */
 
-enum {
-    LEAST_WEIGHT = 64 << 10 /* so that the pending limit bounds numbers too */
-};
-
-static inline size_t weight_of(size_t bytes)
-{
-    return bytes > LEAST_WEIGHT ? bytes : LEAST_WEIGHT;
-}
-
 /* In any domain. */
 bool gpuscope_has_pending(void);
 void gpuscope_forget_pending(void);
 /* With a time of NEVER, the entry is kept. */
 void gpuscope_pend(gpuscope_domain *domain, gpuscope_entry *entry, uint64_t time);
+bool gpuscope_is_over_limit(const gpuscope_domain *domain, size_t limit);
 /* Moves the entries that can go to `passed`, the oldest last, and returns the time of the newest. WAIT_LOOK
  * fences only when a batch is due, and waits only over the limit. */
 uint64_t gpuscope_take_passed(const gpuscope_call *call, gpuscope_domain *domain, gpuscope_patience patience,
