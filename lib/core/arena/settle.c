@@ -244,12 +244,14 @@ static gpuscope_verdict await_all(const task *need, const gpuscope_queue_set *qu
 
 static gpuscope_verdict settle_own(const task *need)
 {
-    /* Memory that any queue may use is a sign that queues wait for each other, so a few more are flushed. */
+    /* Memory that any queue may use is a sign that queues wait for each other, so a few more are flushed. Not
+     * another thread's: on NVIDIA a flush waits for that thread's finish. */
     gpuscope_cursor known = gpuscope_known_queues(need->domain);
     const gpuscope_queue_set *own = gpuscope_own_queues(need->retirement);
     for (int i = 0; need->is_shared && own->count > 0 && i < MOST_FLUSHED && gpuscope_next_queue(&known);
          i++) {
-        if (known.queue != (own->many ? own->many : own->few)[0])
+        if (known.queue != (own->many ? own->many : own->few)[0] &&
+            is_within_reach(need->retirement->scope, known.queue))
             gpuscope_flush(&need->retirement->call, known.queue, need->time);
     }
     if (known.queue)

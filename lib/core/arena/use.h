@@ -87,7 +87,7 @@ void gpuscope_drop_uses(gpuscope_scope *scope);
 typedef enum {
     AROUND_SCRATCH,
     AROUND_ALL,   /* with the null stream that the root took by itself */
-    AROUND_NEARBY /* what the nearest few ancestors named, whichever thread has it */
+    AROUND_NEARBY /* only what the nearest few ancestors named */
 } gpuscope_around;
 
 void gpuscope_add_to_set(gpuscope_queue_set *set, gpuscope_queue *queue);

@@ -7,6 +7,7 @@ enum {
     MOST_BATCHES_AHEAD = 3,
     /* Resting blocks are fenced in batches, since a fence on each queue costs as much as a few launches. */
     SCOPES_IN_BATCH = 64,
+    BLOCKS_IN_BATCH = 128, /* on NVIDIA each SVM allocation slows every launch */
     OLDEST_BATCH_NS = 2000000,
     MOST_POOLS_ASKED = 16
 };
@@ -163,9 +164,10 @@ static size_t add_to_batch(gpuscope_pool *pool, const gpuscope_return *returning
         pool->unfenced_since = now;
     const size_t batch = pool->unfenced_bytes += bytes;
     if (!returning->host_touches && batch <= returning->limit / 2 &&
-        pool->unfenced_scopes < SCOPES_IN_BATCH && now - pool->unfenced_since < OLDEST_BATCH_NS)
+        pool->unfenced_scopes < SCOPES_IN_BATCH && pool->unfenced_blocks < BLOCKS_IN_BATCH &&
+        now - pool->unfenced_since < OLDEST_BATCH_NS)
         return 0;
-    pool->unfenced_scopes = pool->unfenced_bytes = 0;
+    pool->unfenced_scopes = pool->unfenced_blocks = pool->unfenced_bytes = 0;
     return batch;
 }
 
@@ -178,6 +180,7 @@ bool gpuscope_return_blocks(const gpuscope_call *call, gpuscope_pool *pool, gpus
     for (gpuscope_list *at; (at = list_pop(&returning->blocks));) {
         gpuscope_block *block = BLOCK_AT(at);
         bytes += block->size;
+        pool->unfenced_blocks += returning->rests;
         block->time = returning->time;
         was_last = check_in(pool, block);
         shelve(pool, block);
