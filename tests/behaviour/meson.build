@@ -1,4 +1,5 @@
 shared_tests = files(
+  'corners.c',
   'device.c',
   'ends.c',
   'ownership.c',
@@ -22,6 +23,7 @@ hip_tests = files(
   'hip_capture.c',
   'hip_capture_ends.c',
   'hip_contract.c',
+  'hip_corners.c',
   'hip_device.c',
   'hip_devices.c',
   'hip_forks.c',

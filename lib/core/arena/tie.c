@@ -10,25 +10,33 @@ static const gpuscope_kind bundle_kind = {"tied scopes", .needs = NEED_EVERY, .t
 /* Empties a claimed kept scope, and those under it, into the bundle. */
 static void dissolve(gpuscope_scope *top, gpuscope_scope *tier, gpuscope_list *contents)
 {
+    unsigned rounds = 0;
     for (gpuscope_scope *at = top; at != tier;) {
+        uintptr_t ender;
         gpuscope_scope *child = gpuscope_claim_kept(at), *parent = at->tree.parent;
-        if (child || (child = gpuscope_claim_pending(at, 0)) ||
-            (child = gpuscope_claim_newest(at, &(uintptr_t){0}))) {
+        if (child || (child = gpuscope_claim_pending(at, 0)) || (child = gpuscope_claim_newest(at, &ender))) {
             at = child;
             continue;
         }
-        gpuscope_list graphs = EMPTY_LIST(graphs);
+        /* Another thread may be completing a child, to make room. */
+        if (ender != this_thread() && (ender != 0 || gpuscope_ended_children(at).pending_count > 0)) {
+            gpuscope_pause(&rounds);
+            continue;
+        }
+        gpuscope_list staying = EMPTY_LIST(staying);
         lock_both(at);
         while (!list_empty(&at->records)) {
             gpuscope_record *record = RECORD_AT(at->records.prev);
             gpuscope_take_out(at, record);
             record->flags |= RECORD_KEPT;
-            /* A graph must not hold itself. */
-            list_add_oldest(first_with(record, KIND_GRAPH) ? &graphs : contents, &record->link);
+            /* A graph must not hold itself, nor a borrowed stream, which need only outlive the arena. */
+            const bool stays =
+                first_with(record, KIND_GRAPH) || (!record->kind->backend && queue_kept_by(record));
+            list_add_oldest(stays ? &staying : contents, &record->link);
         }
         unlock_both(at);
         lock_scope(tier);
-        list_splice(&tier->records, &graphs);
+        list_splice(&tier->records, &staying);
         unlock_scope(tier);
         gpuscope_leave_or_dispose(at, END_DONE, false);
         at = parent;

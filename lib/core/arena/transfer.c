@@ -46,6 +46,8 @@ static bool retire_taken(gpuscope_retirement *retirement, gpuscope_scope *scope,
         (contents.needs & NEED_WAITS && retirement->must_not_hang &&
          (is_whole || gpuscope_settle(retirement, NULL,
                                       NEED_OWN | NEED_AROUND | (contents.needs & NEED_EVERY)) == PENDS));
+    /* So that its clean-ups can end neither it nor an ancestor. */
+    const bool is_claimed = contents.traits & (KIND_CLEAN_UP | KIND_GRAPH) && gpuscope_claim(scope);
     if (stays) {
         gpuscope_leave_behind(retirement, is_kept);
         lock_scope(scope);
@@ -54,6 +56,8 @@ static bool retire_taken(gpuscope_retirement *retirement, gpuscope_scope *scope,
     } else {
         gpuscope_retire(retirement, contents);
     }
+    if (is_claimed)
+        scope->state = SCOPE_LIVE;
     gpuscope_turn_to(retirement, NULL, NULL, 0);
     gpuscope_reap_touched(retirement);
     return !stays;
@@ -176,14 +180,24 @@ static bool end_all_children(gpuscope_retirement *retirement, gpuscope_scope *sc
     return ended && !keeps;
 }
 
+/* Whether the caller is a clean-up of the scope or of a descendant. */
+static bool is_ending_here(gpuscope_scope *top)
+{
+    bool is_ending = false;
+    for (gpuscope_scope *at = top; at; at = gpuscope_walk(top, at, true))
+        is_ending |= at->state == SCOPE_ENDING && at->ender == this_thread();
+    return is_ending;
+}
+
 gpuscope_status gpuscope_reset(const char *site, gpuscope_arena *arena)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_reset");
     gpuscope_scope *scope = enter(call);
     if (!scope)
         return gpuscope_refusal(arena);
-    if (scope->state != SCOPE_LIVE)
-        return gpuscope_raise(call, GPUSCOPE_INVALID, 0, "a clean-up cannot reset an arena that is ending");
+    if (is_ending_here(scope))
+        return gpuscope_raise(call, GPUSCOPE_INVALID, 0,
+                              "a clean-up cannot reset an arena that is ending, or its ancestor");
     gpuscope_list records = EMPTY_LIST(records);
     lock_both(scope);
     while (!list_empty(&scope->records)) {
