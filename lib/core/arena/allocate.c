@@ -110,6 +110,19 @@ static bool looks_full(const gpuscope_device *device, size_t size)
            device->live_bytes + size > device->lazy_capacity - device->lazy_capacity / 8;
 }
 
+/* A thread of the runtime may give up the memory of queued frees some time after a wait has returned. */
+static int create_after_late_frees(const gpuscope_call *call, void *domain, const gpuscope_request *request,
+                                   size_t size, void **handle)
+{
+    const gpuscope_backend *backend = request->allocator->kind->backend;
+    for (unsigned rounds = 0;; gpuscope_pause(&rounds)) {
+        const bool more_may_come = backend->trim(call, domain);
+        const int error = request->allocator->create(call, domain, request, size, handle);
+        if (!more_may_come || backend->status_of(error) != GPUSCOPE_OUT_OF_MEMORY)
+            return error;
+    }
+}
+
 void *gpuscope_create(const gpuscope_call *call, gpuscope_known_domain *domain,
                       const gpuscope_request *request, size_t *size)
 {
@@ -123,20 +136,16 @@ void *gpuscope_create(const gpuscope_call *call, gpuscope_known_domain *domain,
             break;
         if (step == RELIEF_EXACT_SIZE)
             *size = request->size;
-        if (step != RELIEF_NONE)
-            relieve(call, domain, step);
+        relieve(call, domain, step);
         if (step < RELIEF_EXACT_SIZE && !request->is_view && fills_device(allocator->kind, domain) &&
             looks_full(domain->device, *size))
             continue;
         void *handle = NULL;
-        for (unsigned rounds = 0;; gpuscope_pause(&rounds)) {
-            const bool more_may_come = step == RELIEF_QUEUED_FREES && backend->trim(call, domain->state);
-            error = allocator->create(call, domain->state, request, *size, &handle);
-            if (error == 0)
-                return handle;
-            if (!more_may_come || backend->status_of(error) != GPUSCOPE_OUT_OF_MEMORY)
-                break;
-        }
+        error = step == RELIEF_QUEUED_FREES
+                    ? create_after_late_frees(call, domain->state, request, *size, &handle)
+                    : allocator->create(call, domain->state, request, *size, &handle);
+        if (error == 0)
+            return handle;
         if (backend->status_of(error) != GPUSCOPE_OUT_OF_MEMORY)
             break;
     }

@@ -225,10 +225,11 @@ static gpuscope_scope *finish(gpuscope_retirement *retirement, gpuscope_scope *s
         return NULL;
     }
     scope->route.borrows = NULL;
+    retirement->ran_clean_up = false;
     gpuscope_retire(retirement, contents);
     gpuscope_empty_spare_slot(&retirement->call, scope);
     *result = END_DONE;
-    return NULL;
+    return retirement->ran_clean_up && scope->tree.has_had_children ? scope : NULL;
 }
 
 static void close_scope(gpuscope_scope *scope)
@@ -312,37 +313,29 @@ static void unclaim(gpuscope_scope *at, const gpuscope_scope *top)
 
 static gpuscope_result end_under(gpuscope_retirement *retirement, gpuscope_scope *top, bool ends_top)
 {
-    gpuscope_result result = END_LEFT;
-    /* The result is END_DONE when the scope at hand has been emptied. */
     for (gpuscope_scope *at = top;;) {
-        gpuscope_scope *child = claim_child(retirement, at);
-        if (child == at) {
+        gpuscope_result result = END_DONE;
+        gpuscope_scope *next = claim_child(retirement, at);
+        if (next == at) {
             unclaim(at, top);
             return END_REFUSED;
         }
-        if (!child && at == top && !ends_top)
-            return END_DONE;
-        if (!child && result != END_DONE) {
-            retirement->ran_clean_up = false;
-            child = finish(retirement, at, &result);
-            /* A clean-up may have begun children. */
-            if (!child && result == END_DONE && retirement->ran_clean_up && at->tree.has_had_children)
-                continue;
-        } else if (child && child->pending.since != 0 && !is_ready(retirement, child)) {
-            const bool goes_on = is_kept(child);
-            unclaim(child, goes_on ? at : top);
+        if (next && next->pending.since != 0 && !is_ready(retirement, next)) {
+            const bool goes_on = is_kept(next);
+            unclaim(next, goes_on ? at : top);
             if (!goes_on)
                 return END_LEFT;
             continue;
         }
-        if (!child && at == top)
+        if (!next && (at != top || ends_top))
+            next = finish(retirement, at, &result);
+        if (!next && at == top)
             return result;
-        if (!child) {
-            child = at->tree.parent;
+        if (!next) {
+            next = at->tree.parent;
             gpuscope_leave_or_dispose(at, result, false);
         }
-        at = child;
-        result = END_LEFT;
+        at = next;
     }
 }
 

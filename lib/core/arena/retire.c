@@ -258,6 +258,20 @@ static bool is_kept_by_root(const gpuscope_retirement *retirement, gpuscope_reco
            domain_of(record)->backend->capture_of;
 }
 
+/* For a block that cannot be reused. It is plain memory once it has no other user, and settles as that. */
+static void spoil(gpuscope_retirement *retirement, gpuscope_record *block)
+{
+    if (block->users > 1) {
+        block->flags |= RECORD_TROUBLED;
+        park(retirement, block);
+        return;
+    }
+    block->flags &= (uint16_t) ~(RECORD_TROUBLED | RECORD_CONFINED);
+    gpuscope_record *home = gpuscope_unpool(block, true);
+    if (home && !drop_unless_last(home))
+        list_insert(&block->link, &home->link);
+}
+
 /* Makes progress on the newest record. */
 static void retire_newest(gpuscope_retirement *retirement)
 {
@@ -275,16 +289,7 @@ static void retire_newest(gpuscope_retirement *retirement)
 
     if (flags & RECORD_POOLED &&
         (verdict != SETTLED || retirement->is_suspect || flags & (RECORD_BURDENED | RECORD_TROUBLED))) {
-        /* It is plain memory from here on, and settles as that. */
-        if (record->users > 1) {
-            record->flags |= RECORD_TROUBLED;
-            park(retirement, record);
-            return;
-        }
-        record->flags &= (uint16_t) ~(RECORD_TROUBLED | RECORD_CONFINED);
-        gpuscope_record *home = gpuscope_unpool(record, true);
-        if (home && !drop_unless_last(home))
-            list_insert(&record->link, &home->link);
+        spoil(retirement, record);
     } else if (verdict == PENDS && !retirement->is_final && gpuscope_can_pend(record)) {
         take_out(retirement, record);
         if (is_kept)
