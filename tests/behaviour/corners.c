@@ -1,8 +1,14 @@
 /* Clean-ups that use their own arena, or end those around it, while an end, a reset or a release runs. */
 #include "device.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
+
 static gpuscope_arena *scope, *parent;
 static gpuscope_status result;
+static const memory_type *written_type;
+static void *memory;
+static work started;
 static int runs;
 
 static void count_run(void *unused)
@@ -52,3 +58,57 @@ TEST(a_clean_up_cannot_reset_an_ancestor)
     CHECK_EQUAL(arena_end(parent), GPUSCOPE_OK);
     CHECK_EQUAL(runs, 1);
 }
+
+static void write_memory(void *unused)
+{
+    (void)unused;
+    started = slow_write(queue, written_type, memory, 1);
+}
+
+TEST(pending_memory_outlives_the_work_of_a_childs_clean_up)
+{
+    FOR_EACH_TYPE (PLAIN | WAITS) {
+        parent = arena_begin(app);
+        scope = arena_begin(parent);
+        memory = (written_type = type)->make(scope, queue, KiB);
+        arena_defer(arena_begin(scope), write_memory, NULL);
+        CHECK_EQUAL(arena_end_async(scope), GPUSCOPE_OK);
+        CHECK_EQUAL(arena_end(parent), GPUSCOPE_OK);
+        CHECK(is_finished(started));
+    }
+}
+
+#ifdef SIMULATED
+static atomic_bool stops;
+
+static void *exceed_the_budget(void *unused)
+{
+    ARENA_SCOPE(worker, parent);
+    for (void *own = new_queue(worker); !stops; arena_clear_error(worker))
+        first_type(PLAIN)->make(worker, own, MiB);
+    return unused;
+}
+
+TEST(an_arena_outlives_a_pending_child_that_another_thread_completes)
+{
+    pthread_t threads[3];
+    spy_stop_log();
+    parent = arena_begin(app);
+    arena_set_handler(parent, NULL, NULL);
+    arena_set_budget(parent, MiB);
+    first_type(PLAIN)->make(parent, queue, KiB);
+    for (int i = 0; i < 3; i++)
+        pthread_create(&threads[i], NULL, exceed_the_budget, NULL);
+    for (int round = 0; round < 10000; round++) {
+        ARENA_SCOPE(outer, parent);
+        gpuscope_arena *middle = arena_begin(outer), *inner = arena_begin(middle);
+        first_type(PLAIN)->make(inner, queue, KiB);
+        arena_end_async(inner);
+        arena_end_async(middle);
+    }
+    stops = true;
+    for (int i = 0; i < 3; i++)
+        pthread_join(threads[i], NULL);
+    CHECK_EQUAL(arena_end(parent), GPUSCOPE_OK);
+}
+#endif

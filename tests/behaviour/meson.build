@@ -9,9 +9,10 @@ shared_tests = files(
   'scratch.c',
   'scratch_around.c',
 )
-simulated_tests = files('failures.c', 'simulated_work.c')
+simulated_tests = files('failures.c', 'pending_list.c', 'simulated_work.c')
 opencl_tests = files(
   'opencl_calls.c',
+  'opencl_corners.c',
   'opencl_device.c',
   'opencl_ends.c',
   'opencl_events.c',

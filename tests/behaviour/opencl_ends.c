@@ -313,6 +313,7 @@ TEST(resets_beside_a_user_event_hold_no_more_than_the_limit)
 
 TEST(the_limit_holds_in_a_pipeline_that_makes_each_user_event_before_it_sets_the_last)
 {
+    NEEDS_HOLD();
     arena_set_pending_limit(app, 8 * MiB);
     gpuscope_arena *feeder = arena_begin(app);
     cl_event gate = arena_cl_user_event(feeder, context);

@@ -52,8 +52,7 @@ void gpuscope_free_block(const gpuscope_call *call, gpuscope_block *block, bool 
 static void trim_pools(const gpuscope_call *call, gpuscope_scope *scope, const gpuscope_device *device)
 {
     const uint64_t now = clock_tick();
-    FOR_EACH_QUEUE(queue, &every_queue, NULL)
-    {
+    FOR_EACH_QUEUE (queue, &every_queue, NULL) {
         gpuscope_pool *pool = &known_of(queue)->pool;
         const bool holds_memory =
             gpuscope_facts_of_pool(pool).has_idle || gpuscope_released_in_use(queue) > 0;
@@ -83,8 +82,7 @@ static void complete_queued_frees(const gpuscope_call *call, gpuscope_domain *do
     if (gpuscope_capture_in(call, domain) != CAPTURE_ACTIVE &&
         gpuscope_wait_for_device(call, domain, now) != FENCE_AHEAD)
         return;
-    FOR_EACH_QUEUE(queue, &every_queue, domain)
-    {
+    FOR_EACH_QUEUE (queue, &every_queue, domain) {
         if (queue->domain == domain)
             gpuscope_wait(call, queue, now, WAIT_FINISH);
     }

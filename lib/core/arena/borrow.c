@@ -25,8 +25,8 @@ static void order_behind(const gpuscope_call *call, gpuscope_queue *queue, gpusc
 void gpuscope_order_behind(const gpuscope_call *call, const gpuscope_queue_set *queues,
                            gpuscope_known_queue *home)
 {
-    FOR_EACH_QUEUE(queue, queues, home->sync.domain)
-    order_behind(call, queue, home);
+    FOR_EACH_QUEUE (queue, queues, home->sync.domain)
+        order_behind(call, queue, home);
 }
 
 /* A queue that is new to a scope may be used on the scratch that it has. One that it names may also be used
@@ -36,8 +36,7 @@ static void order_behind_scratch(const gpuscope_call *call, gpuscope_scope *scop
 {
     gpuscope_queue_set homes = {0};
     gpuscope_gather_own(scope, is_named ? USE_SCRATCH : USE_SCRATCH | USE_TAKES, &homes);
-    FOR_EACH_QUEUE(home, &homes, queue->domain)
-    {
+    FOR_EACH_QUEUE (home, &homes, queue->domain) {
         if (home->last_thread == this_thread() || gpuscope_flags_in(scope, known_of(home)) & USE_TAKES)
             order_behind(call, queue, known_of(home));
     }

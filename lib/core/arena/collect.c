@@ -30,7 +30,8 @@ static bool complete(const gpuscope_call *call, gpuscope_scope *scope, gpuscope_
 }
 
 /* Completes what it can without blocking, then waits until that much more fits under the pending limit. */
-static void limit_pending(const gpuscope_call *call, gpuscope_scope *parent, size_t weight)
+static void limit_pending(const gpuscope_call *call, gpuscope_scope *parent, size_t weight,
+                          bool must_not_hang)
 {
     for (gpuscope_scope *oldest; (oldest = gpuscope_claim_pending(parent, 0));) {
         const bool needs_patience = oldest->pending.runs_clean_ups || oldest->pending.blocks;
@@ -42,7 +43,11 @@ static void limit_pending(const gpuscope_call *call, gpuscope_scope *parent, siz
     const size_t limit = gpuscope_settings_of(parent).pending_limit,
                  room = weight < limit ? limit - weight : 0;
     for (gpuscope_scope *oldest; room < SIZE_MAX && (oldest = gpuscope_claim_pending(parent, room + 1));) {
-        if (!complete(call, oldest, WAIT_UNLESS_GATED, NULL))
+        /* What is older than a clean-up is waited for again, and so behind the user event. */
+        const bool may_hang = must_not_hang && oldest->pending.runs_clean_ups;
+        if (may_hang)
+            gpuscope_leave_pending(oldest, true);
+        if (may_hang || !complete(call, oldest, WAIT_UNLESS_GATED, NULL))
             break;
     }
 }
@@ -83,8 +88,7 @@ static void abandon_captures(const gpuscope_call *call, gpuscope_scope *root)
     gpuscope_queue_set owned = {0};
     if (gpuscope_has_capturable_queue())
         gpuscope_gather_own(root, USE_OWNED, &owned);
-    FOR_EACH_QUEUE(queue, &owned, NULL)
-    {
+    FOR_EACH_QUEUE (queue, &owned, NULL) {
         if (queue->last_root != root || known_of(queue)->record.flags & RECORD_FOREIGN || !visit(queue))
             continue;
         if (gpuscope_capture_of(call, queue) != CAPTURE_NONE)
@@ -94,12 +98,30 @@ static void abandon_captures(const gpuscope_call *call, gpuscope_scope *root)
     gpuscope_clear_set(&owned);
 }
 
+/* Whether the caller is a clean-up of a descendant. */
+static bool is_ending_below(gpuscope_scope *top)
+{
+    bool is_ending = false;
+    for (gpuscope_scope *at = top; (at = gpuscope_walk(top, at, at == top || at->state == SCOPE_LIVE));)
+        is_ending |= at->state == SCOPE_ENDING && at->ender == this_thread();
+    return is_ending;
+}
+
+static gpuscope_status refuse(const gpuscope_call *call, gpuscope_scope *scope)
+{
+    scope->state = SCOPE_LIVE;
+    return gpuscope_raise(call, GPUSCOPE_INVALID, 0, "a clean-up cannot end an ancestor of its own arena");
+}
+
 static gpuscope_status end_claimed(const gpuscope_call *call, gpuscope_scope *scope, bool is_async,
                                    bool is_told)
 {
     gpuscope_scope *parent = scope->tree.parent;
     gpuscope_retirement retirement;
     gpuscope_start_retirement(&retirement, call, scope, WAIT_FINISH);
+    /* A user event cannot be unfailed, nor a capture resumed. */
+    if ((!parent || gpuscope_first_count() > 0) && is_ending_below(scope))
+        return refuse(call, scope);
     gpuscope_unblock(&retirement, &scope->records, scope);
     bool would_hang = false;
     if (scope->failure.status != GPUSCOPE_OK) {
@@ -115,16 +137,13 @@ static gpuscope_status end_claimed(const gpuscope_call *call, gpuscope_scope *sc
     retirement.readiness = retirement.must_not_hang ? WAIT_BRIEFLY : WAIT_BLOCK;
 
     const gpuscope_result result = gpuscope_end_tree(&retirement, scope);
-    if (result == END_REFUSED) {
-        scope->state = SCOPE_LIVE;
-        return gpuscope_raise(call, GPUSCOPE_INVALID, 0,
-                              "a clean-up cannot end an ancestor of its own arena");
-    }
+    if (result == END_REFUSED)
+        return refuse(call, scope);
     if (result == END_LEFT && !is_kept(scope)) {
         if (!is_async)
             gpuscope_add_to_message(scope,
                                     " (a user event is unset, so the arena ends as by arena_end_async)");
-        limit_pending(call, parent, scope->pending.weight);
+        limit_pending(call, parent, scope->pending.weight, would_hang);
     }
     if (!parent)
         gpuscope_leave_kept(&retirement);

@@ -56,10 +56,10 @@ bool gpuscope_is_behind_gate(gpuscope_retirement *retirement)
     if (gpuscope_first_count() == 0)
         return false;
     bool is_behind = false;
-    FOR_EACH_QUEUE(queue, gpuscope_own_queues(retirement), NULL)
-    is_behind = is_behind || is_gated(queue->domain);
-    FOR_EACH_QUEUE(queue, gpuscope_queues_around(retirement, AROUND_ALL), NULL)
-    is_behind = is_behind || is_gated(queue->domain);
+    FOR_EACH_QUEUE (queue, gpuscope_own_queues(retirement), NULL)
+        is_behind = is_behind || is_gated(queue->domain);
+    FOR_EACH_QUEUE (queue, gpuscope_queues_around(retirement, AROUND_ALL), NULL)
+        is_behind = is_behind || is_gated(queue->domain);
     LIST_FOR_EACH (at, retirement->outcome.records)
         is_behind = is_behind || is_gated(domain_of(RECORD_AT(at)));
     return is_behind;
@@ -105,8 +105,7 @@ static bool await_fences(gpuscope_retirement *retirement, gpuscope_scope *scope,
     gpuscope_gather_own(scope, 0, &own);
     bool is_ahead = false;
     for (size_t i = 0; i < 2; i++) {
-        FOR_EACH_QUEUE(queue, sets[i], NULL)
-        {
+        FOR_EACH_QUEUE (queue, sets[i], NULL) {
             if (is_ahead && patience != WAIT_FENCE)
                 continue;
             /* A neighbour's capture holds nothing up. */
@@ -124,8 +123,8 @@ static void choose_awaited(gpuscope_retirement *retirement, gpuscope_scope *scop
 {
     gpuscope_queue_set *awaited = &scope->pending.awaited;
     bool has_own = false;
-    FOR_EACH_QUEUE(queue, gpuscope_own_queues(retirement), NULL)
-    has_own |= queue->domain->backend->flush != NULL;
+    FOR_EACH_QUEUE (queue, gpuscope_own_queues(retirement), NULL)
+        has_own |= queue->domain->backend->flush != NULL;
     if (needs & (NEED_AROUND | NEED_DEVICE) || (needs & NEED_FLUSH && !has_own))
         gpuscope_gather_around(scope, AROUND_ALL, awaited);
     else if (needs & NEED_REST)
@@ -137,8 +136,7 @@ static void choose_awaited(gpuscope_retirement *retirement, gpuscope_scope *scop
         if (domain == last || !(gpuscope_needs(retirement, RECORD_AT(at)) & (NEED_EVERY | NEED_DEVICE)))
             continue;
         last = domain;
-        FOR_EACH_QUEUE(queue, &(const gpuscope_queue_set){.is_all = true}, domain)
-        {
+        FOR_EACH_QUEUE (queue, &(const gpuscope_queue_set){.is_all = true}, domain) {
             if (gpuscope_capture_of(&retirement->call, queue) != CAPTURE_ACTIVE)
                 gpuscope_add_to_set(awaited, queue);
         }
@@ -179,10 +177,12 @@ static bool ends_a_stream(gpuscope_scope *scope)
 static void turn_to_scope(gpuscope_retirement *retirement, gpuscope_scope *scope)
 {
     const bool is_resumed = scope->pending.since != 0 && !is_kept(scope);
+    const uint64_t since = is_resumed ? scope->pending.since : retirement->began;
     retirement->call.arena = handle_in(scope->slot);
-    gpuscope_turn_to(retirement, &scope->records, scope,
-                     is_resumed ? scope->pending.since : later_of(retirement->began, retirement->floor));
-    retirement->first_since = is_resumed ? retirement->since : retirement->began;
+    gpuscope_turn_to(retirement, &scope->records, scope, later_of(since, retirement->floor));
+    /* A parent's clean-ups wait for what its children's have queued. Siblings' do not, or each would wait
+     * anew. */
+    retirement->first_since = scope->tree.has_had_children && !is_resumed ? retirement->since : since;
     retirement->is_whole = true;
 }
 
@@ -194,7 +194,7 @@ static void keep(gpuscope_retirement *retirement, gpuscope_scope *scope)
 }
 
 /* For a claimed scope with no live or pending children but those that an async end leaves. Returns a kept
- * child that must end first, or NULL. */
+ * child that must end first, or the scope itself if a clean-up may have begun children, or NULL. */
 static gpuscope_scope *finish(gpuscope_retirement *retirement, gpuscope_scope *scope, gpuscope_result *result)
 {
     const bool is_first_time = scope->pending.since == 0;
@@ -259,13 +259,14 @@ void gpuscope_leave_or_dispose(gpuscope_scope *scope, gpuscope_result result, bo
         return;
     }
     void (*const after_root)(void) = scope->after_root;
-    if (scope->pending.since != 0)
-        gpuscope_forget_pending_scope(scope);
+    gpuscope_scope *counting = scope->pending.since != 0 ? gpuscope_forget_pending_scope(scope) : NULL;
     if (!list_empty(&scope->uses.all))
         gpuscope_drop_uses(scope);
     if (scope->meter)
         gpuscope_close_meter(scope);
     gpuscope_remove_scope(scope);
+    if (counting)
+        gpuscope_count_child_out(counting);
     if (after_root)
         after_root();
 }

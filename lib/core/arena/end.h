@@ -13,8 +13,10 @@ static inline bool is_kept(const gpuscope_scope *scope)
 
 /* Leaves a claimed scope with its parent. */
 void gpuscope_leave_pending(gpuscope_scope *scope, bool as_oldest);
-/* For one that is about to go. */
-void gpuscope_forget_pending_scope(gpuscope_scope *scope);
+/* For one that is about to go. Returns its parent, if that counts it. It must do so until the child has left
+ * the tree, or it could end while another thread completes the child. */
+gpuscope_scope *gpuscope_forget_pending_scope(gpuscope_scope *scope);
+void gpuscope_count_child_out(gpuscope_scope *parent);
 /* These claim the oldest child, the first if the children weigh at least that much. */
 gpuscope_scope *gpuscope_claim_pending(gpuscope_scope *parent, size_t least_weight);
 gpuscope_scope *gpuscope_claim_kept(gpuscope_scope *parent);

@@ -49,8 +49,8 @@ static bool add_all(const gpuscope_call *call, gpuscope_scope *to, const gpuscop
                     unsigned flags)
 {
     bool added = true;
-    FOR_EACH_QUEUE(queue, queues, NULL)
-    added = added && gpuscope_add_use(call, to, known_of(queue), flags);
+    FOR_EACH_QUEUE (queue, queues, NULL)
+        added = added && gpuscope_add_use(call, to, known_of(queue), flags);
     return added;
 }
 
@@ -61,8 +61,8 @@ static bool carry_scratch(const gpuscope_call *call, gpuscope_scope *from, gpusc
     const bool carried = add_all(call, to, &homes, USE_SCRATCH | USE_TAKES);
     gpuscope_gather_own(to, 0, &users);
     gpuscope_gather_around(to, AROUND_SCRATCH, &users);
-    FOR_EACH_QUEUE(home, &homes, NULL)
-    gpuscope_order_behind(call, &users, known_of(home));
+    FOR_EACH_QUEUE (home, &homes, NULL)
+        gpuscope_order_behind(call, &users, known_of(home));
     gpuscope_clear_set(&homes);
     gpuscope_clear_set(&users);
     return carried;
@@ -189,8 +189,8 @@ static gpuscope_status move(const gpuscope_call *call, gpuscope_scope *from, gpu
     if (only && gpuscope_find_owned(from, (gpuscope_query){.handle = handle}, ONLY_CLEAN_UPS))
         packed.needs = NEED_OWN | NEED_AROUND;
     if (only || !handle) {
-        FOR_EACH_TO_MOVE(at, from, only)
-        pack(&packed, RECORD_AT(at));
+        FOR_EACH_TO_MOVE (at, from, only)
+            pack(&packed, RECORD_AT(at));
     }
     unlock_both(from);
     if (from != to && !carry(call, from, to, packed, &borrows))
@@ -204,8 +204,7 @@ static gpuscope_status move(const gpuscope_call *call, gpuscope_scope *from, gpu
     lock_both(from);
     bool is_possible = !handle || (only = find_to_move(from, handle));
     if (is_possible) {
-        FOR_EACH_TO_MOVE(at, from, only)
-        {
+        FOR_EACH_TO_MOVE (at, from, only) {
             gpuscope_record *record = RECORD_AT(at);
             bytes += record->owner ? bytes_of(record) : 0;
             if (borrows && record->owner && record->kind->needs & ~(unsigned)NEED_QUIET)
@@ -217,8 +216,7 @@ static gpuscope_status move(const gpuscope_call *call, gpuscope_scope *from, gpu
     const unsigned traits = put_in(to, &moving, &queues);
     gpuscope_unlock_records();
 
-    FOR_EACH_QUEUE(queue, &queues, NULL)
-    {
+    FOR_EACH_QUEUE (queue, &queues, NULL) {
         if (!queues.is_all)
             gpuscope_name_queue(call, to, known_of(queue), false);
     }

@@ -62,7 +62,8 @@ static gpuscope_record *give_up(const gpuscope_call *call, const gpuscope_openin
                                     .queue = domain ? own.state : NULL,
                                     .is_foreign = true};
     gpuscope_out_of_memory(call);
-    *(gpuscope_identity *)own.state = (gpuscope_identity){NULL, object.handle};
+    if (own.state)
+        *(gpuscope_identity *)own.state = (gpuscope_identity){NULL, object.handle};
     if (opening->has_reference)
         opening->kind->release(call, &object);
     if (opening->kind->forget)
@@ -150,8 +151,7 @@ void *gpuscope_borrow_for_root(const gpuscope_call *call, const gpuscope_backend
 void gpuscope_each_queue(const gpuscope_call *call, gpuscope_record *domain, gpuscope_queue_visitor *visitor,
                          void *data)
 {
-    FOR_EACH_QUEUE(queue, &(const gpuscope_queue_set){.is_all = true}, domain_of(domain))
-    {
+    FOR_EACH_QUEUE (queue, &(const gpuscope_queue_set){.is_all = true}, domain_of(domain)) {
         if (!gpuscope_is_elsewhere(queue))
             visitor(call, queue->state, data);
     }

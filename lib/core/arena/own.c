@@ -128,6 +128,10 @@ static gpuscope_record *enrol(gpuscope_scope *scope, const gpuscope_resource *re
     atomic_init(&record->owner, scope);
     gpuscope_enrol(record);
     list_add_newest(&scope->records, &record->link);
+    if (kind->traits & KIND_USER_EVENT && record->needs) {
+        record->extras->gate = (gpuscope_gate){.handle = record->handle, .site = site};
+        gpuscope_add_gate(domain_of(record), &record->extras->gate, resource->way == OWN_CREATED);
+    }
     return record;
 }
 
@@ -138,8 +142,7 @@ static void fence_before_gate(const gpuscope_call *call, gpuscope_domain *domain
     const uint64_t now = clock_now();
     if (is_gated(domain))
         return;
-    FOR_EACH_QUEUE(queue, &(const gpuscope_queue_set){.is_all = true}, domain)
-    {
+    FOR_EACH_QUEUE (queue, &(const gpuscope_queue_set){.is_all = true}, domain) {
         if (domain->backlog.count > 0 || !gpuscope_facts_of_pool(&known_of(queue)->pool).is_empty)
             gpuscope_wait(call, queue, now, WAIT_POLL);
     }
@@ -157,11 +160,11 @@ static void *own(const gpuscope_call *call, const gpuscope_resource *resource, u
         (resource->way != OWN_CREATED || flags & RECORD_PROXY) && !(kind->traits & KIND_REPEATS);
     const bool is_spoken_for =
         resource->way == OWN_ADOPTED && !(flags & RECORD_PROXY) && has_no_spare_reference(resource);
-    gpuscope_domain *gated = kind->traits & KIND_USER_EVENT ? domain_of(resource->needs) : NULL;
+
     const char *site = keep_site(call->site);
     gpuscope_record *surplus = NULL;
-    if (gated && resource->way == OWN_CREATED)
-        fence_before_gate(call, gated);
+    if (kind->traits & KIND_USER_EVENT && resource->way == OWN_CREATED)
+        fence_before_gate(call, domain_of(resource->needs));
 
     lock_both(scope);
     gpuscope_record *primary = may_be_known ? gpuscope_index_find(kind->backend, resource->handle, 0) : NULL;
@@ -170,10 +173,7 @@ static void *own(const gpuscope_call *call, const gpuscope_resource *resource, u
     gpuscope_known_queue *queue = record ? queue_kept_by(record) : NULL;
     if (queue)
         hold_again(&queue->record);
-    if (record && gated) {
-        record->extras->gate = (gpuscope_gate){.handle = record->handle, .site = site};
-        gpuscope_add_gate(gated, &record->extras->gate, resource->way == OWN_CREATED);
-    }
+
     const size_t unpaid = record && !is_paid ? bytes_of(record) : 0;
     flags = record ? record->flags : flags;
     /* Adoption cannot be refused, so it overdraws the budget and fails the arena. */

@@ -26,23 +26,33 @@ void gpuscope_leave_pending(gpuscope_scope *scope, bool as_oldest)
     (as_oldest ? list_add_oldest : list_add_newest)(
         is_kept(scope) ? &parents->kept_children : &parents->children, &own->in_parent);
     parents->weight_of_children += own->weight;
-    parents->count_of_children += !is_kept(scope);
     if (is_kept(scope)) {
+        parents->count_of_children -= own->in_process.next != NULL;
         unlist(scope);
     } else if (!own->in_process.next) {
         list_add_newest(&all_pending, &own->in_process);
         pending_count++;
+        parents->count_of_children++;
     }
     scope->state = SCOPE_PENDING;
     unlock(&ends_lock);
 }
 
-void gpuscope_forget_pending_scope(gpuscope_scope *scope)
+gpuscope_scope *gpuscope_forget_pending_scope(gpuscope_scope *scope)
 {
     lock(&ends_lock, RANK_ENDS);
+    gpuscope_scope *parent = scope->pending.in_process.next ? scope->tree.parent : NULL;
     unlist(scope);
     unlock(&ends_lock);
     gpuscope_clear_set(&scope->pending.awaited);
+    return parent;
+}
+
+void gpuscope_count_child_out(gpuscope_scope *parent)
+{
+    lock(&ends_lock, RANK_ENDS);
+    parent->pending.count_of_children--;
+    unlock(&ends_lock);
 }
 
 static gpuscope_scope *claim(gpuscope_scope *scope)
@@ -51,7 +61,6 @@ static gpuscope_scope *claim(gpuscope_scope *scope)
     ASSERT(scope->state == SCOPE_PENDING);
     list_remove(&scope->pending.in_parent);
     scope->tree.parent->pending.weight_of_children -= scope->pending.weight;
-    scope->tree.parent->pending.count_of_children -= !is_kept(scope);
     lock_scope(scope);
     scope->slot->completer = scope->ender = this_thread();
     scope->state = SCOPE_ENDING;

@@ -276,6 +276,11 @@ static void spoil(gpuscope_retirement *retirement, gpuscope_record *block)
 static void retire_newest(gpuscope_retirement *retirement)
 {
     gpuscope_record *record = RECORD_AT(retirement->outcome.records->prev);
+    /* A clean-up has made it since the others were prepared. */
+    if (record->kind->prepare && !(record->kind->traits & KIND_FIRST) && !(record->flags & RECORD_PREPARED)) {
+        gpuscope_prepare(&retirement->call, record);
+        gpuscope_move_since(retirement, clock_now());
+    }
     const unsigned flags = record->flags, traits = record->kind->traits;
     const gpuscope_known_domain *domain = flags & RECORD_PARKED ? known_domain_of(record) : NULL;
     if (domain && domain->parked > retirement->since)

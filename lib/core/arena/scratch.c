@@ -63,8 +63,8 @@ static bool has_queue_around(gpuscope_scope *scope, gpuscope_domain *domain)
     gpuscope_queue_set around = {0};
     bool has = false;
     gpuscope_gather_around(scope, AROUND_SCRATCH, &around);
-    FOR_EACH_QUEUE(queue, &around, domain)
-    has = true;
+    FOR_EACH_QUEUE (queue, &around, domain)
+        has = true;
     gpuscope_clear_set(&around);
     return has;
 }
@@ -104,11 +104,11 @@ static bool order_own_queues(const gpuscope_call *call, gpuscope_scope *scope, g
     gpuscope_gather_own(scope, 0, &own);
     /* A fence would join a capture, and behind a gate it would stall queues that are free to run. */
     bool is_ordered = !is_gated(home->domain);
-    FOR_EACH_QUEUE(queue, &own, home->domain)
-    is_ordered = is_ordered && gpuscope_capture_of(call, queue) == CAPTURE_NONE;
+    FOR_EACH_QUEUE (queue, &own, home->domain)
+        is_ordered = is_ordered && gpuscope_capture_of(call, queue) == CAPTURE_NONE;
     const uint64_t time = clock_tick();
-    FOR_EACH_QUEUE(queue, &own, home->domain)
-    is_ordered = is_ordered && (queue == home || gpuscope_follow(call, queue, home, time - 1));
+    FOR_EACH_QUEUE (queue, &own, home->domain)
+        is_ordered = is_ordered && (queue == home || gpuscope_follow(call, queue, home, time - 1));
     gpuscope_clear_set(&own);
     lock_scope(scope);
     if (is_ordered && use->reviewed == version)

@@ -176,12 +176,12 @@ bool gpuscope_is_inside_capture(gpuscope_retirement *retirement, unsigned needs)
         (!is_local && capture_anywhere(retirement) == CAPTURE_NONE))
         return false;
     bool is_inside = false;
-    FOR_EACH_QUEUE(queue, gpuscope_own_queues(retirement), NULL)
-    is_inside = is_inside || captures(retirement, queue);
+    FOR_EACH_QUEUE (queue, gpuscope_own_queues(retirement), NULL)
+        is_inside = is_inside || captures(retirement, queue);
     if (is_local && !(needs & NEED_REST))
         return is_inside;
-    FOR_EACH_QUEUE(queue, is_local ? gpuscope_queues_around(retirement, AROUND_SCRATCH) : &every_queue, NULL)
-    is_inside = is_inside || (is_within_reach(retirement->scope, queue) && captures(retirement, queue));
+    FOR_EACH_QUEUE (queue, is_local ? gpuscope_queues_around(retirement, AROUND_SCRATCH) : &every_queue, NULL)
+        is_inside = is_inside || (is_within_reach(retirement->scope, queue) && captures(retirement, queue));
     return is_inside;
 }
 
@@ -196,8 +196,7 @@ static void flush_around(gpuscope_retirement *retirement, const gpuscope_queue *
     gpuscope_queue_set nearby = {0};
     gpuscope_gather_own(retirement->scope, 0, &nearby);
     gpuscope_gather_around(retirement->scope, AROUND_NEARBY, &nearby);
-    FOR_EACH_QUEUE(queue, &nearby, domain)
-    {
+    FOR_EACH_QUEUE (queue, &nearby, domain) {
         if (queue != waited)
             gpuscope_flush(&retirement->call, queue, retirement->since);
     }
@@ -237,8 +236,14 @@ static gpuscope_verdict await_all(const task *need, const gpuscope_queue_set *qu
     const gpuscope_patience patience =
         need->patience == WAIT_FINISH && !are_own ? WAIT_BLOCK : need->patience;
     gpuscope_verdict verdict = SETTLED;
-    FOR_EACH_QUEUE(queue, queues, need->domain)
-    verdict = worse(verdict, gpuscope_await(need->retirement, queue, need->time, patience));
+    FOR_EACH_QUEUE (queue, queues, need->domain) {
+        gpuscope_retirement *retirement = need->retirement;
+        const gpuscope_verdict own = gpuscope_await(retirement, queue, need->time, patience);
+        /* Another thread may have taken it since an async end, to capture on it. */
+        if (own != PENDS || are_own || is_within_reach(retirement->scope, queue) ||
+            gpuscope_capture_of(&retirement->call, queue) < CAPTURE_INVALIDATED)
+            verdict = worse(verdict, own);
+    }
     return verdict;
 }
 
@@ -263,8 +268,7 @@ static gpuscope_verdict settle_own(const task *need)
 static void fence_others(gpuscope_retirement *retirement, const gpuscope_queue_set *queues,
                          gpuscope_domain *domain, uint64_t time)
 {
-    FOR_EACH_QUEUE(queue, queues, domain)
-    {
+    FOR_EACH_QUEUE (queue, queues, domain) {
         if (!retirement->scope || !gpuscope_flags_in(retirement->scope, known_of(queue)))
             gpuscope_wait(&retirement->call, queue, time, WAIT_FENCE);
     }
@@ -301,12 +305,11 @@ static gpuscope_verdict settle_every(const task *need)
     gpuscope_retirement *retirement = need->retirement;
     gpuscope_verdict verdict = need->domain && need->domain->is_lost ? FAILED : SETTLED;
     fence_others(retirement, &every_queue, need->domain, need->time);
-    FOR_EACH_QUEUE(queue, &every_queue, need->domain)
-    {
+    FOR_EACH_QUEUE (queue, &every_queue, need->domain) {
         const gpuscope_verdict own = gpuscope_await(
             retirement, queue, need->time, need->patience == WAIT_FINISH ? WAIT_BLOCK : need->patience);
         if (own != PENDS || retirement->is_final ||
-            gpuscope_capture_of(&retirement->call, queue) != CAPTURE_ACTIVE)
+            gpuscope_capture_of(&retirement->call, queue) < CAPTURE_INVALIDATED)
             verdict = worse(verdict, own);
     }
     return verdict;
@@ -353,15 +356,15 @@ static const gpuscope_queue_set *users_of_buffers(gpuscope_retirement *retiremen
     bool has_own = false;
     if (!retirement->scope && retirement->must_not_hang)
         return &every_queue;
-    FOR_EACH_QUEUE(queue, gpuscope_own_queues(retirement), domain)
-    has_own |= queue->domain->backend->flush != NULL;
+    FOR_EACH_QUEUE (queue, gpuscope_own_queues(retirement), domain)
+        has_own |= queue->domain->backend->flush != NULL;
     return has_own ? gpuscope_own_queues(retirement) : gpuscope_queues_around(retirement, AROUND_ALL);
 }
 
 static gpuscope_verdict settle_flush(const task *need)
 {
-    FOR_EACH_QUEUE(queue, users_of_buffers(need->retirement, need->domain), need->domain)
-    gpuscope_flush(&need->retirement->call, queue, need->time);
+    FOR_EACH_QUEUE (queue, users_of_buffers(need->retirement, need->domain), need->domain)
+        gpuscope_flush(&need->retirement->call, queue, need->time);
     return SETTLED;
 }
 
@@ -405,8 +408,8 @@ static gpuscope_verdict settle_join(const task *need)
     gpuscope_verdict verdict = home->failed > retirement->began ? FAILED
                                : home->out_of_order             ? join(need, home)
                                                                 : SETTLED;
-    FOR_EACH_QUEUE(queue, own, home->domain)
-    verdict = queue == home ? verdict : worse(verdict, join(need, queue));
+    FOR_EACH_QUEUE (queue, own, home->domain)
+        verdict = queue == home ? verdict : worse(verdict, join(need, queue));
     if (own->count > 1 && verdict == SETTLED)
         need->home->join_mark =
             retirement->join_mark ? retirement->join_mark : (retirement->join_mark = clock_tick());
@@ -416,9 +419,10 @@ static gpuscope_verdict settle_join(const task *need)
 static gpuscope_verdict settle_rest(const task *need)
 {
     gpuscope_verdict verdict = SETTLED;
-    FOR_EACH_QUEUE(queue, gpuscope_queues_around(need->retirement, AROUND_SCRATCH), need->domain)
-    verdict = is_done(queue, need->time) || queue == &need->home->sync ? verdict
-                                                                       : worse(verdict, watch(need, queue));
+    FOR_EACH_QUEUE (queue, gpuscope_queues_around(need->retirement, AROUND_SCRATCH), need->domain)
+        verdict = is_done(queue, need->time) || queue == &need->home->sync
+                      ? verdict
+                      : worse(verdict, watch(need, queue));
     return verdict;
 }
 
@@ -439,6 +443,9 @@ gpuscope_verdict gpuscope_settle(gpuscope_retirement *retirement, gpuscope_recor
                        blocks ? WAIT_FINISH : retirement->patience,
                        record && record->kind->backend && record->kind->backend->flush &&
                            record->kind->needs & NEED_IDLE && !(record->flags & RECORD_CONFINED)};
+    /* It cannot be left pending beside a capture, so the markers on the other queues must do. */
+    const unsigned optional =
+        record && record->flags & RECORD_KEPT && record->kind->traits & KIND_IN_PROGRAM ? NEED_DEVICE : 0;
     gpuscope_verdict verdict = SETTLED;
     for (; needs; needs &= needs - 1) {
         const unsigned index = (unsigned)__builtin_ctz(needs), bit = 1U << index;
@@ -451,7 +458,7 @@ gpuscope_verdict gpuscope_settle(gpuscope_retirement *retirement, gpuscope_recor
                 (gpuscope_memo){target, need.time, (uint8_t)need.patience, (uint8_t)settlers[index](&need)};
             retirement->remembered |= bit;
         }
-        verdict = worse(verdict, memo->verdict);
+        verdict = bit & optional && memo->verdict == PENDS ? verdict : worse(verdict, memo->verdict);
     }
     return verdict;
 }
@@ -493,8 +500,7 @@ void gpuscope_settle_all(gpuscope_retirement *retirement, gpuscope_contents cont
     if (contents.flushed_bytes == 0)
         return;
     /* These buffers are about to go with no wait. */
-    FOR_EACH_QUEUE(queue, users_of_buffers(retirement, NULL), NULL)
-    {
+    FOR_EACH_QUEUE (queue, users_of_buffers(retirement, NULL), NULL) {
         if (queue->flushed > retirement->since && !is_done(queue, retirement->since) &&
             !is_gated(queue->domain))
             gpuscope_throttle(&retirement->call, queue, contents.flushed_bytes, retirement->limit);

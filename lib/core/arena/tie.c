@@ -72,10 +72,10 @@ gpuscope_status gpuscope_tie(const gpuscope_call *call, gpuscope_record *graph)
     gpuscope_record *bundle = bundle_children(call, scope, &has_memory);
     lock_both(scope);
     LIST_FOR_EACH (at, &scope->records) {
-        gpuscope_record *record = RECORD_AT(at);
-        if (has_memory && record->kind->traits & (KIND_MEMORY | KIND_CODE) &&
-            (has_memory = gpuscope_attach(graph, record)))
-            record->flags |= RECORD_KEPT;
+        gpuscope_record *held = RECORD_AT(at);
+        if (has_memory && held->kind->traits & (KIND_MEMORY | KIND_CODE) &&
+            (has_memory = gpuscope_attach(graph, held)))
+            held->flags |= RECORD_KEPT;
     }
     /* It is the newest, since children end first. */
     has_memory = has_memory && (!bundle || gpuscope_attach(graph, bundle));

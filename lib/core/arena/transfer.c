@@ -105,32 +105,12 @@ static gpuscope_record *disown(gpuscope_record *record)
     return NULL;
 }
 
-static gpuscope_status part_with(const gpuscope_call *call, gpuscope_query query, bool detaches)
+static gpuscope_status retire_one(const gpuscope_call *call, gpuscope_scope *scope, gpuscope_record *record,
+                                  bool detaches, const gpuscope_record *stays)
 {
-    gpuscope_scope *scope = enter(call);
-    /* NULL is what a failed acquisition gives. */
-    if (!scope || !query.handle)
-        return scope ? GPUSCOPE_OK : gpuscope_refusal(call->arena);
+    const gpuscope_kind *kind = record->kind;
     gpuscope_list records = EMPTY_LIST(records);
-    gpuscope_record *stays = NULL;
-    lock_both(scope);
-    gpuscope_record *record = gpuscope_find_owned(scope, query, ANY_RECORD);
-    const gpuscope_kind *kind = record ? record->kind : NULL;
-    const char *obstacle = record && detaches ? detach_obstacle(record) : NULL;
-    if (record && !obstacle) {
-        gpuscope_take_out(scope, record);
-        list_add_newest(&records, &record->link);
-        if (query.only_prepare)
-            record->flags |= RECORD_FOREIGN;
-        stays = detaches ? disown(record) : NULL;
-    }
-    unlock_both(scope);
-    if (!record)
-        return query.optional ? GPUSCOPE_OK : gpuscope_not_owned(call, query.handle);
-    if (obstacle)
-        return gpuscope_raise(call, GPUSCOPE_INVALID, 0, "the %s %p cannot be detached: %s", kind->name,
-                              query.handle, obstacle);
-
+    list_add_newest(&records, &record->link);
     if (kind->traits & KIND_SETTING)
         gpuscope_update_setting(scope);
     if (detaches && kind->traits & KIND_USER_EVENT && record->needs)
@@ -146,6 +126,32 @@ static gpuscope_status part_with(const gpuscope_call *call, gpuscope_query query
         kind->retain(&retirement.call, stays->handle);
     const bool would_hang = !retire_taken(&retirement, scope, &records, false) && retirement.must_not_hang;
     return would_hang ? scope->failure.status : retirement.outcome.failure;
+}
+
+static gpuscope_status part_with(const gpuscope_call *call, gpuscope_query query, bool detaches)
+{
+    gpuscope_scope *scope = enter(call);
+    /* NULL is what a failed acquisition gives. */
+    if (!scope || !query.handle)
+        return scope ? GPUSCOPE_OK : gpuscope_refusal(call->arena);
+    gpuscope_record *stays = NULL;
+    lock_both(scope);
+    gpuscope_record *record = gpuscope_find_owned(scope, query, ANY_RECORD);
+    const gpuscope_kind *kind = record ? record->kind : NULL;
+    const char *obstacle = record && detaches ? detach_obstacle(record) : NULL;
+    if (record && !obstacle) {
+        gpuscope_take_out(scope, record);
+        if (query.only_prepare)
+            record->flags |= RECORD_FOREIGN;
+        stays = detaches ? disown(record) : NULL;
+    }
+    unlock_both(scope);
+    if (!record)
+        return query.optional ? GPUSCOPE_OK : gpuscope_not_owned(call, query.handle);
+    if (obstacle)
+        return gpuscope_raise(call, GPUSCOPE_INVALID, 0, "the %s %p cannot be detached: %s", kind->name,
+                              query.handle, obstacle);
+    return retire_one(call, scope, record, detaches, stays);
 }
 
 gpuscope_status gpuscope_release_match(const gpuscope_call *call, gpuscope_query query)

@@ -54,8 +54,8 @@ gpuscope_lane *gpuscope_lock_lane(gpuscope_scope *scope)
 
 void gpuscope_lock_lanes(gpuscope_scope *scope)
 {
-    FOR_EACH_LANE(lane, scope)
-    lock(&lane->lock, RANK_TREE);
+    FOR_EACH_LANE (lane, scope)
+        lock(&lane->lock, RANK_TREE);
 }
 
 void gpuscope_unlock_lanes(gpuscope_scope *scope)
@@ -143,8 +143,7 @@ static void discard(gpuscope_scope *ended)
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static void free_spares(gpuscope_scope *scope)
 {
-    FOR_EACH_LANE(lane, scope)
-    {
+    FOR_EACH_LANE (lane, scope) {
         if (lane->spare)
             discard(lane->spare);
         lane->spare = NULL;
@@ -276,15 +275,14 @@ gpuscope_scope *gpuscope_claim_newest(gpuscope_scope *parent, uintptr_t *ender)
     gpuscope_scope *newest = NULL;
     *ender = 0;
     gpuscope_lock_lanes(parent);
-    FOR_EACH_LANE(lane, parent)
-    {
+    FOR_EACH_LANE (lane, parent) {
         /* A child that is not live goes to the back, so that it is stepped over only once. */
         gpuscope_list *const head = &lane->children, *first_moved = NULL;
         while (!list_empty(head) && head->prev != first_moved && SCOPE_AT(head->prev)->state != SCOPE_LIVE) {
             gpuscope_scope *child = SCOPE_AT(head->prev);
-            const uintptr_t thread = child->ender;
+            /* The state first: until a pending child is claimed, it names the thread that left it. */
             if (child->state == SCOPE_ENDING && *ender != this_thread())
-                *ender = thread;
+                *ender = child->ender;
             first_moved = first_moved ? first_moved : head->prev;
             list_remove(&child->tree.sibling);
             list_add_oldest(head, &child->tree.sibling);

@@ -25,9 +25,8 @@ static uint64_t hash_of(gpuscope_node *node)
 
 static gpuscope_use *use_of(gpuscope_scope *scope, const gpuscope_known_queue *queue)
 {
-    FOR_EACH_IN_CHAIN(node, &scope->uses.table,
-                      hash_of_pair((uintptr_t)queue->sync.key.handle, queue->sync.key.tag))
-    {
+    FOR_EACH_IN_CHAIN (node, &scope->uses.table,
+                       hash_of_pair((uintptr_t)queue->sync.key.handle, queue->sync.key.tag)) {
         if (USE_AT(node, node)->queue == queue)
             return USE_AT(node, node);
     }

@@ -43,8 +43,7 @@ static inline uint64_t version_of(const gpuscope_scope *scope)
 /* A lane of the scope is locked. */
 static inline gpuscope_use *find_use(gpuscope_scope *scope, gpuscope_queue_key key)
 {
-    FOR_EACH_IN_CHAIN(node, &scope->uses.table, hash_of_pair((uintptr_t)key.handle, key.tag))
-    {
+    FOR_EACH_IN_CHAIN (node, &scope->uses.table, hash_of_pair((uintptr_t)key.handle, key.tag)) {
         const gpuscope_queue *queue = &USE_AT(node, node)->queue->sync;
         if (queue->key.handle == key.handle && queue->key.tag == key.tag && !queue->is_gone)
             return USE_AT(node, node);

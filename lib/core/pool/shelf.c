@@ -44,8 +44,8 @@ static bool is_usable(const gpuscope_pool *pool, const gpuscope_block *block, co
 static inline gpuscope_block *pick_in_class(gpuscope_pool *pool, gpuscope_taking *taking, size_t class)
 {
     const gpuscope_request *request = taking->request;
-    FOR_EACH_IN_CHAIN(node, &pool->shelves, hash_of_class(class, request->shape ? request->shape : &no_shape))
-    {
+    FOR_EACH_IN_CHAIN (node, &pool->shelves,
+                       hash_of_class(class, request->shape ? request->shape : &no_shape)) {
         gpuscope_shelf *shelf = SHELF_OF(node);
         const size_t capacity = shelf->label.capacity;
         if (capacity > class || capacity < request->size || !is_for(shelf, request) ||
@@ -97,8 +97,7 @@ gpuscope_shelf *gpuscope_join_shelf(gpuscope_pool *pool, const gpuscope_request 
 {
     ASSERT_LOCKED(&pool->lock);
     const gpuscope_shape *shape = request->shape ? request->shape : &no_shape;
-    FOR_EACH_IN_CHAIN(node, &pool->shelves, hash_of_class(size_class(capacity), shape))
-    {
+    FOR_EACH_IN_CHAIN (node, &pool->shelves, hash_of_class(size_class(capacity), shape)) {
         if (SHELF_OF(node)->label.capacity == capacity && is_for(SHELF_OF(node), request)) {
             SHELF_OF(node)->blocks++;
             return SHELF_OF(node);

@@ -64,8 +64,7 @@ static gpuscope_record *find_primary(const void *address, bool around, matcher *
     for (uint64_t left = levels; left; left &= left - 1) {
         const unsigned level = (unsigned)__builtin_ctzll(left);
         for (unsigned step = 0; step <= (unsigned)around; step++) {
-            FOR_EACH_IN_CHAIN(node, &table, hash_of_pair(((uintptr_t)address >> level) - step, level))
-            {
+            FOR_EACH_IN_CHAIN (node, &table, hash_of_pair(((uintptr_t)address >> level) - step, level)) {
                 gpuscope_record *record = RECORD_OF(node);
                 if (!(record->flags & RECORD_SECONDARY) && record->users > 0 &&
                     matches(record, address, wanted))
@@ -130,8 +129,7 @@ gpuscope_record *gpuscope_index_owned(const void *owner, gpuscope_query query, u
                                       gpuscope_sort sort)
 {
     const ownership sought = {owner, query, without_flags, sort};
-    FOR_EACH_IN_CHAIN(node, &table, hash_of_pair((uintptr_t)query.handle, (uintptr_t)owner))
-    {
+    FOR_EACH_IN_CHAIN (node, &table, hash_of_pair((uintptr_t)query.handle, (uintptr_t)owner)) {
         if (RECORD_OF(node)->flags & RECORD_SECONDARY && is_owned(RECORD_OF(node), query.handle, &sought))
             return RECORD_OF(node);
     }

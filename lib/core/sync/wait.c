@@ -142,10 +142,11 @@ static gpuscope_progress look(const gpuscope_call *call, gpuscope_queue *queue, 
     while (!is_done(queue, time)) {
         if (is_broken(queue))
             return FENCE_BROKEN;
-        fence *oldest = can_flush(queue->domain) ? take(queue, 0, NEVER) : NULL;
+        fence *oldest = take(queue, 0, NEVER);
         if (!oldest)
             return FENCE_AHEAD;
-        flush(call, queue, oldest->set_by);
+        if (queue->flushed <= oldest->set_by && can_flush(queue->domain))
+            flush(call, queue, oldest->set_by);
         if (note(call, queue, oldest,
                  queue->domain->backend->poll(call, queue->state, oldest->native, false)) == FENCE_AHEAD)
             return FENCE_AHEAD;
