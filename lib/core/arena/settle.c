@@ -119,7 +119,7 @@ unsigned gpuscope_needs(const gpuscope_retirement *retirement, gpuscope_record *
 static bool is_like(const gpuscope_record *record, const gpuscope_record *other)
 {
     return other && record->kind == other->kind && record->flags == other->flags && !record->kind->prepare &&
-           under(record) == under(other);
+           (record->needs == other->needs || under(record) == under(other));
 }
 
 gpuscope_contents gpuscope_prepare_all(gpuscope_retirement *retirement)

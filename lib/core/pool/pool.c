@@ -177,8 +177,9 @@ bool gpuscope_return_blocks(const gpuscope_call *call, gpuscope_pool *pool, gpus
     size_t bytes = 0;
     bool was_last = false;
     lock(&pool->lock, RANK_POOL);
-    for (gpuscope_list *at; (at = list_pop(&returning->blocks));) {
+    for (gpuscope_list *at = returning->blocks.next, *next; at != &returning->blocks; at = next) {
         gpuscope_block *block = BLOCK_AT(at);
+        next = at->next;
         bytes += block->size;
         pool->unfenced_blocks += returning->rests;
         block->time = returning->time;

@@ -45,7 +45,8 @@ static inline gpuscope_block *pick_in_class(gpuscope_pool *pool, gpuscope_taking
 {
     const gpuscope_request *request = taking->request;
     FOR_EACH_IN_CHAIN (node, &pool->shelves,
-                       hash_of_class(class, request->shape ? request->shape : &no_shape)) {
+                       request->shape ? hash_of_class(class, request->shape)
+                                      : hash_of_class(class, &no_shape)) {
         gpuscope_shelf *shelf = SHELF_OF(node);
         const size_t capacity = shelf->label.capacity;
         if (capacity > class || capacity < request->size || !is_for(shelf, request) ||
@@ -69,12 +70,14 @@ gpuscope_block *gpuscope_pick(gpuscope_pool *pool, gpuscope_taking *taking)
     ASSERT_LOCKED(&pool->lock);
     const size_t own = size_class(taking->request->size);
     taking->busy_since = 0;
-    for (size_t class = own;; class = size_class(class + 1)) {
-        gpuscope_block *block = pick_in_class(pool, taking, class);
-        if (block || taking->request->shape || class >= pool->largest || pool->idle == 0 ||
-            size_class(class + 1) - own + pool->device->padding > pool->device->peak / 8 * 3)
-            return block;
+    gpuscope_block *block = pick_in_class(pool, taking, own);
+    for (size_t class = own; !block && !taking->request->shape && class < pool->largest && pool->idle > 0;) {
+        class = size_class(class + 1);
+        if (class - own + pool->device->padding > pool->device->peak / 8 * 3)
+            break;
+        block = pick_in_class(pool, taking, class);
     }
+    return block;
 }
 
 gpuscope_block *gpuscope_longest_idle(gpuscope_pool *pool)
