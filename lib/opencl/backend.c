@@ -19,12 +19,24 @@ static bool flush(const gpuscope_call *call, void *state)
     return TRY(call, clFlush, queue->id.handle) && follow_flush(call, queue);
 }
 
-/* The marker makes rusticl's clFinish wait. Another thread's flush can come even between the marker and the
- * finish, so the marker has the last word. */
-static bool finish(const gpuscope_call *call, cl_command_queue queue, bool *was_terminated)
+/* With no wait list, a marker covers all earlier commands, even out of order. On NVIDIA it also lags behind
+ * the other queues' kernels. In order, a barrier means the same, and does not. */
+static cl_event mark(const gpuscope_call *call, cl_command_queue queue, const known_queue *known)
 {
     cl_event marker = NULL;
-    if (!TRY(call, clEnqueueMarkerWithWaitList, queue, 0, NULL, &marker))
+    const bool is_marked = known && known->domain->markers_lag && !known->out_of_order
+                               ? TRY(call, clEnqueueBarrierWithWaitList, queue, 0, NULL, &marker)
+                               : TRY(call, clEnqueueMarkerWithWaitList, queue, 0, NULL, &marker);
+    return is_marked ? marker : NULL;
+}
+
+/* The marker makes rusticl's clFinish wait. Another thread's flush can come even between the marker and the
+ * finish, so the marker has the last word. */
+static bool finish(const gpuscope_call *call, cl_command_queue queue, const known_queue *known,
+                   bool *was_terminated)
+{
+    cl_event marker = mark(call, queue, known);
+    if (!marker)
         return false;
     cl_int error = DRIVER(clFinish)(queue), state = CL_QUEUED;
     const char *last_call = "clFinish";
@@ -42,11 +54,11 @@ static bool finish(const gpuscope_call *call, cl_command_queue queue, bool *was_
 
 /* Once a command has been terminated, NVIDIA's next finish fails, and on Oclgrind each such command makes one
  * finish return early, with nothing to show for it. */
-static bool drain(const gpuscope_call *call, cl_command_queue queue, bool suspect)
+static bool drain(const gpuscope_call *call, cl_command_queue queue, const known_queue *known, bool suspect)
 {
     bool was_terminated = false;
     for (int round = 0; round < (suspect ? FINISHES_AFTER_TERMINATION : 1); round++) {
-        if (!finish(call, queue, &was_terminated))
+        if (!finish(call, queue, known, &was_terminated))
             return false;
         suspect |= was_terminated;
     }
@@ -56,21 +68,19 @@ static bool drain(const gpuscope_call *call, cl_command_queue queue, bool suspec
 
 bool gpuscope_cl_drain(const gpuscope_call *call, cl_command_queue queue)
 {
-    return drain(call, queue, false);
+    return drain(call, queue, NULL, false);
 }
 
 static bool finish_queue(const gpuscope_call *call, void *state, bool after_termination)
 {
     const known_queue *queue = state;
-    return drain(call, queue->id.handle, after_termination);
+    return drain(call, queue->id.handle, queue, after_termination);
 }
 
 static void *set_fence(const gpuscope_call *call, void *state)
 {
     const known_queue *queue = state;
-    /* With no wait list, a marker covers all earlier commands, even out of order. */
-    cl_event marker = NULL;
-    return TRY(call, clEnqueueMarkerWithWaitList, queue->id.handle, 0, NULL, &marker) ? marker : NULL;
+    return mark(call, queue->id.handle, queue);
 }
 
 static gpuscope_progress poll_fence(const gpuscope_call *call, void *queue, void *fence, bool block)

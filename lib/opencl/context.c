@@ -71,6 +71,7 @@ static gpuscope_record *open_domain(const gpuscope_call *call, cl_context contex
     /* A buffer can live on any of the devices. */
     state->memory = count > 1 ? host_memory_limit() : clamp(memory);
     state->flush_hides_work = strcmp(platform, "rusticl") == 0;
+    state->markers_lag = strcmp(platform, "NVIDIA CUDA") == 0;
     state->device_count = count;
     for (cl_uint i = 0; i < count; i++)
         state->sub_devices[i] = core.hold(BACKEND, 0, devices[i], 0);

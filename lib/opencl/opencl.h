@@ -10,6 +10,7 @@ typedef struct {
     size_t max_allocation, memory;
     cl_version version;    /* of the platform */
     bool flush_hides_work; /* from a clFinish that comes next, as on rusticl */
+    bool markers_lag;      /* behind other queues' work, as on NVIDIA */
     cl_uint device_count;
     gpuscope_record *sub_devices[]; /* a hold or NULL for each device */
 } known_context;

@@ -95,7 +95,11 @@ typedef struct {
 /* Returns the error to fail the call with. With none, `leave` must follow. */
 static cl_int enter(const call *facts, cl_int usual_error, pending_call *pending)
 {
-    cl_int error = depth ? CL_SUCCESS : spy_enter(facts->name, subject_of(facts), usual_error);
+    /* On NVIDIA the library's markers are barriers that give an event and wait for none. */
+    const bool is_marker = facts->effect == EFFECT_BARRIER && facts->event && facts->waits.count == 0;
+    cl_int error = depth ? CL_SUCCESS
+                         : spy_enter(is_marker ? "clEnqueueMarkerWithWaitList" : facts->name,
+                                     subject_of(facts), usual_error);
     if (error && facts->error)
         *facts->error = error;
     if (error || depth++)

@@ -6,8 +6,8 @@ enum {
     MOST_FENCES_AHEAD = 32,
     MOST_BATCHES_AHEAD = 3,
     /* Resting blocks are fenced in batches, since a fence on each queue costs as much as a few launches. */
-    SCOPES_IN_BATCH = 64,
-    BLOCKS_IN_BATCH = 128, /* on NVIDIA each SVM allocation slows every launch */
+
+    BLOCKS_IN_BATCH = 64, /* with many more, launches on NVIDIA's SVM slow down */
     OLDEST_BATCH_NS = 2000000,
     MOST_POOLS_ASKED = 16
 };
@@ -57,7 +57,7 @@ bool gpuscope_await_block(const gpuscope_call *call, gpuscope_pool *pool, uint64
     gpuscope_update_rest(pool, false);
     const bool is_resting = rests(pool, time);
     const bool is_in_batch =
-        !host_touches && pool->unfenced_scopes > 0 && now - pool->unfenced_since < OLDEST_BATCH_NS;
+        !host_touches && pool->unfenced_bytes > 0 && now - pool->unfenced_since < OLDEST_BATCH_NS;
     unlock(&pool->lock);
     const bool too_far = home->fence_count >= (host_touches ? MOST_FENCES_AHEAD : MOST_BATCHES_AHEAD) ||
                          home->fenced_bytes > limit;
@@ -160,14 +160,13 @@ gpuscope_block *gpuscope_take_from_others(const gpuscope_call *call, gpuscope_po
 static size_t add_to_batch(gpuscope_pool *pool, const gpuscope_return *returning, size_t bytes, uint64_t now)
 {
     pool->resting_until = later_of(pool->resting_until, returning->time);
-    if (pool->unfenced_scopes++ == 0)
+    if (pool->unfenced_bytes == 0)
         pool->unfenced_since = now;
     const size_t batch = pool->unfenced_bytes += bytes;
     if (!returning->host_touches && batch <= returning->limit / 2 &&
-        pool->unfenced_scopes < SCOPES_IN_BATCH && pool->unfenced_blocks < BLOCKS_IN_BATCH &&
-        now - pool->unfenced_since < OLDEST_BATCH_NS)
+        pool->unfenced_blocks < BLOCKS_IN_BATCH && now - pool->unfenced_since < OLDEST_BATCH_NS)
         return 0;
-    pool->unfenced_scopes = pool->unfenced_blocks = pool->unfenced_bytes = 0;
+    pool->unfenced_blocks = pool->unfenced_bytes = 0;
     return batch;
 }
 

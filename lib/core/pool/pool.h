@@ -54,7 +54,7 @@ typedef struct {
     gpuscope_watch *watches;
     size_t watch_count, watch_room, watch_hint;
     uint64_t resting_from, resting_until; /* the blocks that came back between these times rest */
-    size_t unfenced_bytes, unfenced_blocks, unfenced_scopes;
+    size_t unfenced_bytes, unfenced_blocks;
     uint64_t unfenced_since; /* in nanoseconds */
 } gpuscope_pool;
 
