@@ -74,8 +74,7 @@ static capture_info info_of(const gpuscope_call *call, const known_stream *queue
     /* The null stream has no capture of its own. */
     if (queue->stream)
         TRY(call, queue->domain, hipStreamGetCaptureInfo_v2,
-            (queue->stream, &info.status, &info.id, &info.graph, &info.dependencies,
-             &info.dependency_count));
+            (queue->stream, &info.status, &info.id, &info.graph, &info.dependencies, &info.dependency_count));
     return info;
 }
 
