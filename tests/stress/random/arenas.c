@@ -22,8 +22,12 @@ void set_flags(int arena)
 static void note_begun(int arena, gpuscope_arena *handle, int parent)
 {
     model_arena *begun = &model.arenas[arena];
-    *begun = (model_arena){
-        .handle = handle, .parent = parent, .number = ++model.counter, .device = NONE, .budget = SIZE_MAX};
+    *begun = (model_arena){.handle = handle,
+                           .parent = parent,
+                           .number = ++model.counter,
+                           .device = NONE,
+                           .threads = just(model.thread),
+                           .budget = SIZE_MAX};
     if (parent != NONE) {
         begun->flags = model.arenas[parent].flags;
         begun->status = model.arenas[parent].status;
@@ -118,7 +122,7 @@ void fail_or_recover(int arena)
 {
     model_arena *changed = &model.arenas[arena];
     const int way = below(changed->parent == NONE ? 12 : 4);
-    if (way == 0) {
+    if (way == 0 && !changed->inherited_status) {
         say("fail(a%d)", arena);
         arena_fail(changed->handle, "on purpose");
         if (!has_failed(arena))

@@ -76,6 +76,9 @@ static set may_wait_for(const model_thing *thing)
     const set domain = queues_of(thing->domain);
     switch (thing->rule) {
     case SVM:
+        if (thing->kind->rule == BUFFER)
+            return may_be_own_or_around(thing->owner) & domain;
+        return may_own_queues(thing->owner) & domain;
     case CONTEXT:
         return may_own_queues(thing->owner) & domain;
     case QUEUE:
@@ -90,12 +93,12 @@ static set may_wait_for(const model_thing *thing)
     }
 }
 
-/* After an end has failed a user event, it drains the context. */
-static set drained_queues(set things)
+/* After an end has failed a user event, it drains the context and recycles none of its scratch. */
+static set drained_queues(const end_plan *plan)
 {
     set queues = 0;
-    FOR_EACH(event, things & unset_user_events())
-        queues |= queues_of(model.things[event].domain);
+    FOR_EACH(event, plan->things & unset_user_events())
+        queues |= queues_of(model.things[event].domain) | may_be_own_or_around(plan->arena);
     return queues;
 }
 
@@ -125,7 +128,7 @@ static void plan_result(end_plan *plan)
             arena->unreturned | (arena->status && !arena->inherited_status ? just(arena->status) : 0);
     }
     if (plan->arenas && has_failed(plan->arena))
-        plan->statuses = just(model.arenas[plan->arena].status);
+        plan->statuses = just(model.arenas[plan->arena].status) | model.arenas[plan->arena].unreturned;
 }
 
 static bool any_has_failed(set arenas)
@@ -177,10 +180,11 @@ static void set_user_events_in_the_way(end_plan *plan)
 {
     const set others = ~plan->things;
     const bool is_async = plan->way == END_ASYNC && !is_root(plan->arena);
-    const bool has_own_failure = plan->way != RELEASE && has_failed(plan->arena);
-    if (is_root(plan->arena) && has_own_failure)
-        unblock(~(set)0 >> (64 - QUEUES), others);
-    unblock(drained_queues(plan->things), others);
+    const bool has_own_failure = has_failed(plan->arena);
+    /* A failed root has no parent to leave its contents with, and a release has no async form. */
+    if (has_own_failure && (is_root(plan->arena) || plan->way == RELEASE))
+        set_user_events(others);
+    unblock(drained_queues(plan), others);
     /* Promise 5: a failed arena never hangs on one. */
     if (!is_async && !has_own_failure)
         unblock(plan->may_wait, others);
@@ -233,7 +237,7 @@ static void check_waits(const end_plan *plan)
     set spared = 0;
     FOR_EACH(other, live_arenas() & ~plan->arenas)
         spared |= model.arenas[other].named & plan->watched & ~hip_queues();
-    spared &= ~with_predecessors((is_async ? 0 : plan->may_wait) | drained_queues(plan->things));
+    spared &= ~with_predecessors((is_async ? 0 : plan->may_wait) | drained_queues(plan));
     FOR_EACH(queue, spared) {
         if (!CHECK(sim_pending(model.queues[queue].handle) > 0))
             say("    promise 3: it has waited for q%d", queue);
@@ -256,6 +260,11 @@ static void check_clean_ups(const end_plan *plan)
 /* Promise 7. */
 static bool is_kept(const end_plan *plan, const model_thing *thing)
 {
+    /* Scratch that the capturing stream may not use is in no graph. */
+    const bool is_confined = thing->is_confined || thing->kind->traits & STREAM_ORDERED;
+    const set safe = own_queues(thing->owner) | (is_confined ? 0 : queues_around(thing->owner));
+    if (thing->rule == SCRATCH && !has(safe, model.capture.queue))
+        return false;
     return (plan->way == END || plan->way == END_ASYNC) && thing->kind->traits & HIP &&
            thing->kind->traits & MEMORY && is_inside_capture(thing->owner);
 }
@@ -289,7 +298,7 @@ static void note_pending(const end_plan *plan)
         collect_waits |= model.arenas[arena].collect_waits;
     FOR_EACH(thing, plan->things)
         collect_waits |= is_step(&model.things[thing]) ? plan->may_wait : 0;
-    const set waits = plan->may_wait | may_be_own_or_around(plan->arena);
+    const set waits = plan->may_wait | may_be_own_or_around(plan->arena) | drained_queues(plan);
     FOR_EACH(holder, just(parent) | (stays ? just(plan->arena) : 0)) {
         model.arenas[holder].pending_waits |= waits;
         model.arenas[holder].collect_waits |= collect_waits;
@@ -318,6 +327,7 @@ static void note_ended(const end_plan *plan)
                          .flags = top->flags,
                          .budget = top->budget,
                          .is_scope = top->is_scope,
+                         .threads = top->threads,
                          .may_own = may_own,
                          .may_use_streams = top->may_use_streams,
                          .pending_waits = is_empty ? 0 : top->pending_waits,
@@ -338,8 +348,10 @@ void conclude_end(const end_plan *plan)
         model.things[thing].is_kept = true;
         model.things[thing].owner = model.arenas[plan->arena].parent;
     }
-    FOR_EACH(thing, plan->things & ~kept)
-        let_go(plan, thing);
+    FOR_EACH(thing, plan->things & ~kept) {
+        if (model.things[thing].handle)
+            let_go(plan, thing);
+    }
     if (plan->way != RELEASE)
         note_ended(plan);
 }
@@ -405,8 +417,8 @@ void settle(int arena)
 {
     if (model.capture.queue != NONE)
         return;
-    while (unset_user_events())
-        set_user_event(arena);
+    (void)arena;
+    set_user_events(all_things());
     finish_queues((known_queues() | (just(FIRST_MADE_QUEUE) - 1)) & ~queues_of(NONE));
     sim_run_all();
     FOR_EACH(each, live_arenas())

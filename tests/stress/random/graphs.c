@@ -54,10 +54,14 @@ static void tie(int arena, int graph)
     CHECK_EQUAL(hip->tie(handle_of(arena), names_exec ? exec->handle : exec->graph), GPUSCOPE_OK);
     FOR_EACH(number, things_of(just(arena)) & ~executable_graphs()) {
         model_thing *thing = &model.things[number];
-        if (!(thing->kind->traits & HIP))
+        if (!(thing->kind->traits & (HIP | MEMORY)) || thing->rule == STEP)
             continue;
+        exec->base_waits |= thing->kind->traits & HIP ? 0 : just(QUEUES) - 1;
+        thing->goes_with_graphs = thing->is_kept;
         thing->has_users = true;
-        exec->ties |= thing->kind->traits & BUDGETED ? just(number) : 0;
+        exec->ties |= (thing->kind->traits & BUDGETED || thing->is_kept) && thing->kind->traits & HIP
+                          ? just(number)
+                          : 0;
     }
     /* Kept children may go with the graph. */
     pass_steps_on(just(arena), NONE, true);

@@ -108,12 +108,20 @@ set queues_around(int arena)
     return found;
 }
 
+static bool may_be_within_reach(int arena, int queue)
+{
+    set threads = just(model.thread);
+    FOR_EACH(below, subtree(arena))
+        threads |= model.arenas[below].threads;
+    return !model.queues[queue].was_passed || model.queues[queue].last_threads & threads;
+}
+
 set may_be_around(int arena)
 {
     set found = 0;
     FOR_EACH(above, ancestors(arena)) {
         FOR_EACH(queue, model.arenas[above].may_name)
-            found |= has(model.queues[queue].last_threads, model.thread) ? just(queue) : 0;
+            found |= may_be_within_reach(arena, queue) ? just(queue) : 0;
     }
     return found;
 }
@@ -138,8 +146,7 @@ bool is_inside_capture(int arena)
 bool may_be_inside_capture(int arena)
 {
     const int queue = model.capture.queue;
-    return queue != NONE &&
-           (has(may_own_queues(arena), queue) || has(model.queues[queue].last_threads, model.thread));
+    return queue != NONE && (has(may_own_queues(arena), queue) || may_be_within_reach(arena, queue));
 }
 
 void note_passing(int arena, int queue, bool succeeded)
@@ -147,6 +154,8 @@ void note_passing(int arena, int queue, bool succeeded)
     model_queue *passed = &model.queues[queue];
     passed->last_threads = just(model.thread) | (succeeded ? 0 : passed->last_threads);
     passed->is_shared = true;
+    passed->was_passed |= succeeded;
+    model.arenas[arena].threads |= just(model.thread);
     model.arenas[arena].named |= succeeded ? just(queue) : 0;
     model.arenas[arena].may_name |= just(queue);
     model.arenas[root_of(arena)].may_use_streams |= null_stream_of(passed->domain);
@@ -190,13 +199,16 @@ void drop_thing(int thing)
 {
     model.things[thing].owner = NONE;
     model.things[thing].ties = 0;
-    const set dropped = all_things() & ~things_of(live_arenas());
-    set tied = 0;
-    FOR_EACH(graph, all_things()) {
-        model_thing *user = &model.things[graph];
-        tied |= user->ties;
-        user->is_spoiled |= (user->uses & dropped & ~user->ties) != 0;
+    set dropped = 0, tied = 0;
+    FOR_EACH(graph, all_things())
+        tied |= model.things[graph].ties;
+    FOR_EACH(other, all_things()) {
+        if (model.things[other].owner == NONE || (model.things[other].goes_with_graphs && !has(tied, other)))
+            dropped |= just(other);
     }
+    FOR_EACH(graph, all_things())
+        model.things[graph].is_spoiled |=
+            (model.things[graph].uses & dropped & ~model.things[graph].ties) != 0;
     model.capture.is_spoiled |= (model.capture.uses & dropped) != 0;
     FOR_EACH(gone, dropped & ~tied)
         model.things[gone].handle = NULL;

@@ -112,6 +112,7 @@ typedef struct {
     bool missed_a_call, may_have_missed_a_call; /* a `*_try` failed or was skipped */
     set unreturned;                             /* the statuses of scopes that were left under it */
 
+    set threads; /* that began it or passed it a queue; the library may count their queues as this thread's */
     set named, may_name;
     set may_own;                       /* those of descendants that have ended */
     set null_streams, may_use_streams; /* of a root; the second has a null stream for each device */
@@ -123,6 +124,7 @@ typedef struct {
     int domain;
     set last_threads; /* one of these passed it last */
     set may_follow;   /* queues that the library may have ordered it behind */
+    bool was_passed;  /* and not only made or adopted */
     bool is_shared, has_lost_its_owner;
     bool uses_programs_memory;
 } model_queue;
@@ -133,9 +135,10 @@ typedef struct {
     void *handle; /* NULL: the place is free */
     const resource_kind *kind;
     end_rule rule;
-    int owner;    /* NONE once only graphs have it */
-    bool is_kept; /* its arena ended inside a capture, and `owner` keeps it */
-    int tag;      /* of its work; a view has that of its base */
+    int owner;             /* NONE once only graphs have it */
+    bool is_kept;          /* its arena ended inside a capture, and `owner` keeps it */
+    bool goes_with_graphs; /* it was tied while it was kept, so `owner` no longer keeps it */
+    int tag;               /* of its work; a view has that of its base */
     int domain, queue;
     size_t identity, size;
     bool is_confined, has_users, has_ambiguous_handle, is_unbudgeted;

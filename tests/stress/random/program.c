@@ -89,9 +89,14 @@ int any_of(set members)
     return best;
 }
 
+bool is_printing(void)
+{
+    return options->prints;
+}
+
 void say(const char *format, ...)
 {
-    if (!options->prints)
+    if (!is_printing())
         return;
     va_list arguments;
     va_start(arguments, format);

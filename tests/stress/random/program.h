@@ -25,6 +25,7 @@ void take_inner_step(int arena);
 int below(int bound);
 /* NONE if the set is empty. */
 int any_of(set members);
+bool is_printing(void);
 /* Adds a line to the printed program. */
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
@@ -42,6 +43,7 @@ static inline bool has_failed(int arena)
 
 void set_device(int domain);
 void touch_on(int queue, const void *memory, int tag);
+void set_user_events(set events);
 /* Sets the user events among `events` that hold up any of the queues. */
 void unblock(set queues, set events);
 /* With raw calls. False, with nothing done, if a capture forbids that. */

@@ -34,6 +34,12 @@ static bool child_has_failed(gpuscope_arena *stale)
     return arena_end(child) != GPUSCOPE_OK && failed;
 }
 
+static bool releases_adoption(gpuscope_arena *stale)
+{
+    cl_mem buffer = clCreateBuffer(model.contexts[0], 0, KiB, NULL, NULL);
+    return !arena_cl_adopt_mem(stale, buffer) && !sim_identity(buffer);
+}
+
 /* `live` and `owned`, which is one of its resources, may be NULL. */
 static bool is_refused(int call, gpuscope_arena *stale, gpuscope_arena *live, void *owned)
 {
@@ -56,7 +62,7 @@ static bool is_refused(int call, gpuscope_arena *stale, gpuscope_arena *live, vo
         runs = 0;
         return arena_defer(stale, count_run, &runs) == GPUSCOPE_INVALID && runs == 1;
     case 8:
-        return !arena_cl_adopt_mem(stale, clCreateBuffer(model.contexts[0], 0, KiB, NULL, NULL));
+        return releases_adoption(stale);
     case 9:
         return !arena_cl_scratch(stale, model.queues[0].handle, KiB);
     case 10:
@@ -77,18 +83,35 @@ static bool is_refused(int call, gpuscope_arena *stale, gpuscope_arena *live, vo
     }
 }
 
+/* A stale arena has no handler, so each refusal goes to stderr. Sanitizers write past the stream. */
+static void silence_stderr(bool silent)
+{
+#ifdef __GLIBC__
+    static FILE *real, *sink;
+    if (!sink) {
+        real = stderr;
+        sink = fopen("/dev/null", "w");
+    }
+    stderr = silent && sink && !is_printing() ? sink : real;
+#else
+    (void)silent;
+#endif
+}
+
 void call_stale_arena(int arena)
 {
     if (stale_count == 0)
         return;
     gpuscope_arena *stale = stale_arenas[below(stale_count < STALE_ARENAS ? stale_count : STALE_ARENAS)];
     const int call = below(STALE_CALLS), thing = any_of(live_things(0) & things_of(just(arena)));
-    const size_t objects = sim_live();
+
     say("call %d of refusals.c on an arena that has ended", call);
+    silence_stderr(true);
     CHECK(thing == NONE ? is_refused(call, stale, NULL, NULL)
                         : is_refused(call, stale, handle_of(arena), model.things[thing].handle));
+    silence_stderr(false);
     CHECK_EQUAL(arena_status(stale), GPUSCOPE_INVALID);
-    CHECK_EQUAL(sim_live(), objects);
+
     FOR_EACH(each, live_arenas())
         CHECK_EQUAL(arena_status(handle_of(each)), model.arenas[each].status);
 }

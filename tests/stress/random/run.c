@@ -35,22 +35,35 @@ static uint64_t setting(const char *name, uint64_t otherwise)
     return text ? strtoull(text, NULL, 10) : otherwise;
 }
 
-/* Runs the program in a child process. Returns its wait status, which is 0 if it passed. */
-static int outcome(void)
+/* Runs the program in a child process. Returns 0 if it passed, or a number for the signal that killed it and
+ * the place of its first failed check. */
+static unsigned outcome(void)
 {
+    FILE *output = tmpfile();
+    if (!output)
+        return 0;
     fflush(NULL);
     const pid_t child = fork();
     if (child == 0) {
         alarm(SECONDS_FOR_A_TRIAL);
-        _exit(freopen("/dev/null", "w", stdout) && freopen("/dev/null", "w", stderr) &&
-              !run_program(&options));
+        dup2(fileno(output), STDOUT_FILENO);
+        const bool failed = freopen("/dev/null", "w", stderr) && !run_program(&options);
+        fflush(stdout);
+        _exit(failed);
     }
     int status = 0;
     waitpid(child, &status, 0);
-    return status;
+    char place[256] = "";
+    unsigned number = (unsigned)status;
+    if (fseek(output, 0, SEEK_SET) == 0 && fscanf(output, "# %255s", place) == 1) {
+        for (const char *letter = place; *letter; letter++)
+            number = number * 31 + (unsigned char)*letter;
+    }
+    fclose(output);
+    return number;
 }
 
-static bool try_leaving_out(int first, int count, int failure)
+static bool try_leaving_out(int first, int count, unsigned failure)
 {
     const program_options before = options;
     for (int i = first; i < first + count && i < MOST_STEPS; i++)
@@ -63,7 +76,7 @@ static bool try_leaving_out(int first, int count, int failure)
 
 static void shrink(void)
 {
-    const int failure = outcome();
+    const unsigned failure = outcome();
     for (bool shrank = failure != 0; shrank;) {
         shrank = false;
         for (int count = 256; count > 0; count /= 2) {

@@ -126,7 +126,7 @@ static void note_base(model_thing *made, model_thing *base)
     base->has_users = true;
     base->has_ambiguous_handle |= made->handle == base->handle;
     if (base->base_waits || (base->rule != HANDLE && base->rule != BUFFER && base->rule != SCRATCH))
-        made->base_waits = made->kind->traits & HIP ? hip_queues() : queues_of(made->domain);
+        made->base_waits = made->kind->traits & HIP ? 0 : just(QUEUES) - 1;
     made->is_left_idle = base->rule == SCRATCH || base->is_confined || base->is_left_idle;
 }
 
@@ -153,7 +153,7 @@ static void note_made(const acquisition *call, void *handle)
         model_queue *queue = &model.queues[made->queue = call->made_queue];
         *queue = (model_queue){.handle = handle, .domain = call->domain, .may_follow = queue->may_follow};
         note_passing(call->arena, made->queue, true);
-        queue->is_shared = false;
+        queue->is_shared = queue->was_passed = false;
     }
     if (kind->traits & CHOOSES_DEVICE)
         owner->device = call->domain;
@@ -195,6 +195,7 @@ static void acquire(int arena, int kind)
     clear_the_way(&call);
     const bool fits = !(call.kind->traits & BUDGETED) || call.size <= room_in(arena);
     void *handle = make(&call);
+    model.arenas[arena].threads |= just(model.thread);
     model.arenas[root_of(arena)].may_use_streams |= null_stream_of(call.domain);
     if (call.queue != NONE)
         note_passing(arena, call.queue, handle && !has_failed(arena));
@@ -274,7 +275,8 @@ static void move(int from, int to, int thing)
     const gpuscope_status status =
         thing == NONE ? arena_move_all(handle_of(from), handle_of(to))
                       : arena_move(handle_of(from), handle_of(to), model.things[thing].handle);
-    model.arenas[to].may_name |= may_own_queues(from);
+    model.arenas[to].threads |= just(model.thread);
+    model.arenas[to].may_name |= may_own_queues(from) | may_be_around(from);
     model.arenas[root_of(to)].may_use_streams |= model.arenas[root_of(from)].may_use_streams;
     if (status != GPUSCOPE_OK) {
         CHECK(status == GPUSCOPE_OVER_BUDGET && room_in(to) < SIZE_MAX);

@@ -20,6 +20,12 @@ static void set_event(int event)
     model.things[event].rule = HANDLE;
 }
 
+void set_user_events(set events)
+{
+    FOR_EACH(event, events & unset_user_events())
+        set_event(event);
+}
+
 void unblock(set queues, set events)
 {
     FOR_EACH(event, events & unset_user_events()) {
@@ -146,6 +152,5 @@ void make_user_event(int arena)
 void set_user_event(int arena)
 {
     (void)arena;
-    FOR_EACH(event, just(any_of(unset_user_events())))
-        set_event(event);
+    set_user_events(just(any_of(unset_user_events())));
 }
