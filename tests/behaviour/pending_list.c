@@ -116,4 +116,23 @@ TEST(an_end_of_a_buffer_over_an_ancestors_svm_waits_for_its_own_queue)
     CHECK(is_finished(started));
 }
 
+TEST(where_a_flush_blocks_a_fence_behind_a_user_event_is_flushed_once_that_is_set)
+{
+    end_app(GPUSCOPE_OK);
+    sim_set_platform_name("Oclgrind");
+    begin_app();
+    gpuscope_arena *child = arena_begin(app);
+    cl_event gate = arena_cl_user_event(app, context);
+    SVM->make(child, queue, KiB);
+    clEnqueueBarrierWithWaitList(queue, 1, &gate, NULL);
+    mark();
+    arena_end_async(child);
+    CHECK_EQUAL(spy_count("clFlush"), 0);
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    arena_collect(app);
+    sim_run_all();
+    arena_collect(app);
+    CHECK_EQUAL(live_objects("SVM"), 0);
+}
+
 #endif

@@ -23,6 +23,7 @@ static off_t closed_size; /* 0 until the file has been closed, and -1 if it has 
 
 #ifdef _WIN32
 #include <share.h>
+#include <windows.h>
 
 #define flockfile _lock_file
 #define funlockfile _unlock_file

@@ -252,6 +252,12 @@ void sim_set_platform_version_text(const char *text)
     engine.platform_version_text = text;
 }
 
+void sim_set_platform_name(const char *name)
+{
+    ENGINE_LOCKED;
+    engine.platform_name = name;
+}
+
 void sim_offer_il_extension(bool offered)
 {
     ENGINE_LOCKED;

@@ -99,7 +99,7 @@ cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, INFO_PA
     REQUIRE(!platform || platform == PLATFORM, CL_INVALID_PLATFORM);
     switch (name) {
     case CL_PLATFORM_NAME:
-        return ANSWER_TEXT("Simulated platform");
+        return ANSWER_TEXT(engine.platform_name ? engine.platform_name : "Simulated platform");
     case CL_PLATFORM_VENDOR:
         return ANSWER_TEXT("gpuscope");
     case CL_PLATFORM_VERSION: {
