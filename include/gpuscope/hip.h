@@ -173,9 +173,8 @@ GPUSCOPE_API_ hipGraphExec_t gpuscope_hip_graph_exec(const char *site, gpuscope_
 
 /** Makes `graph` one more user of the memory, modules, textures and surfaces of the arena, and of its
  * children that ended inside a capture. Each is released once its arena and all graphs tied to it are done
- * with it, so an arena can be tied to several. A tie takes the children that have ended since the last tie,
- * or if there are none the same ones again. Without a tie, those children keep their contents until the arena
- * ends. `graph` is a graph or an executable graph that any arena owns. */
+ * with it, so an arena can be tied to several. Without a tie, those children keep their contents until the
+ * arena ends. `graph` is a graph or an executable graph that any arena owns. */
 GPUSCOPE_API_ gpuscope_status gpuscope_hip_tie(const char *site, gpuscope_arena *arena, const void *graph);
 
 /* # Adopting */

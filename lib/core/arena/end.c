@@ -260,7 +260,7 @@ void gpuscope_leave_or_dispose(gpuscope_scope *scope, gpuscope_result result, bo
     }
     void (*const after_root)(void) = scope->after_root;
     gpuscope_scope *counting = scope->pending.since != 0 ? gpuscope_forget_pending_scope(scope) : NULL;
-    if (!list_empty(&scope->uses.all))
+    if (scope->uses.version > 0)
         gpuscope_drop_uses(scope);
     if (scope->meter)
         gpuscope_close_meter(scope);

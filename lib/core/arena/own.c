@@ -106,7 +106,8 @@ static gpuscope_record *enrol(gpuscope_scope *scope, const gpuscope_resource *re
     gpuscope_record *record = take_cell(&scope->spares);
     if (!record)
         return NULL;
-    if (kind->traits & KIND_CONFINABLE && scope->settings.flags & GPUSCOPE_CONFINE_SVM)
+    if ((kind->traits & (KIND_CONFINABLE | KIND_IN_PROGRAM)) == KIND_CONFINABLE &&
+        scope->settings.flags & GPUSCOPE_CONFINE_SVM)
         flags |= RECORD_CONFINED;
     if (kind->needs & NEED_FLUSH && scope->settings.flags & GPUSCOPE_WAIT_FOR_BUFFERS)
         flags |= RECORD_WAITS;
@@ -163,7 +164,7 @@ static void *own(const gpuscope_call *call, const gpuscope_resource *resource, u
 
     const char *site = keep_site(call->site);
     gpuscope_record *surplus = NULL;
-    if (kind->traits & KIND_USER_EVENT && resource->way == OWN_CREATED)
+    if (kind->traits & KIND_USER_EVENT && resource->needs)
         fence_before_gate(call, domain_of(resource->needs));
 
     lock_both(scope);

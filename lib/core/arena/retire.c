@@ -124,10 +124,11 @@ static bool is_relied_on(const gpuscope_retirement *retirement, gpuscope_known_q
     const bool is_own_reliance =
         retirement->is_whole && gpuscope_flags_in(retirement->scope, queue) & USE_RELIED;
     /* A wait for the device covers the domain's own queues, known or not. */
-    const bool is_covered = domain->sync.backend->finish_domain != NULL;
+    lock_records();
+    const bool is_exposed = domain->sync.group->exposed > domain->covered;
+    gpuscope_unlock_records();
     return queue->reliers > is_own_reliance || (queue->pool.watchers > 0 && !retirement->ends_root) ||
-           (!is_covered && domain->exposed > 0) ||
-           domain->sync.group->pending_count > (is_covered ? domain->sync.backlog.count : 0);
+           is_exposed || (!domain->sync.backend->finish_domain && domain->sync.backlog.count > 0);
 }
 
 /* A foreign queue that is known for one scope at a time cannot keep its own count of released buffers. */

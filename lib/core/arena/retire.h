@@ -69,6 +69,7 @@ typedef struct {
     uint64_t joined;       /* when a queue was last ordered behind another */
     uint64_t join_mark; /* left on each home that is joined already, since blocks of several can alternate */
     bool rests;
+    bool is_outside_captures; /* its own queues have just been asked */
     bool has_own, has_around;
     gpuscope_around which_around;
     gpuscope_queue_set own, around;

@@ -33,6 +33,7 @@ static void forget_queues(gpuscope_retirement *retirement)
     retirement->has_own = retirement->has_around = false;
     retirement->flushed_around = NULL;
     retirement->join_mark = 0;
+    retirement->is_outside_captures = false;
 }
 
 void gpuscope_turn_to(gpuscope_retirement *retirement, gpuscope_list *records, gpuscope_scope *scope,
@@ -106,7 +107,8 @@ unsigned gpuscope_needs(const gpuscope_retirement *retirement, gpuscope_record *
         needs = (needs & (NEED_DEVICE | NEED_QUIET)) |
                 (needs & ~(unsigned)(NEED_FLUSH | NEED_QUIET) ? NEED_EVERY : NEED_FLUSH);
     /* A graph can be launched on any stream. */
-    if (flags & RECORD_KEPT && needs != 0 && record->users == 1 && domain_of(record))
+    if (flags & RECORD_KEPT && needs != 0 && record->users == 1 && domain_of(record) &&
+        record->kind->backend->capture_of)
         needs |= NEED_DEVICE | NEED_IDLE;
     if (needs & (NEED_IDLE | NEED_QUIET) && (retirement->is_final || !gpuscope_can_pend(record))) {
         const bool waits = needs & NEED_IDLE || first_with(record, KIND_IN_PROGRAM);
@@ -171,6 +173,7 @@ static bool captures(gpuscope_retirement *retirement, gpuscope_queue *queue)
 bool gpuscope_is_inside_capture(gpuscope_retirement *retirement, unsigned needs)
 {
     /* Scratch can be captured only where it can be used, and a queue only by itself. */
+    retirement->is_outside_captures = true;
     const bool is_local = !(needs & NEED_WAITS & ~(unsigned)NEED_HOME);
     if (!(needs & (NEED_WAITS | NEED_JOIN)) || !gpuscope_has_capturable_queue() ||
         (!is_local && capture_anywhere(retirement) == CAPTURE_NONE))
@@ -381,8 +384,8 @@ static gpuscope_verdict join(const task *need, gpuscope_queue *leader)
         return SETTLED;
     if (leader->failed > retirement->began || leader->is_gone)
         return is_done(leader, need->time) ? SETTLED : FAILED;
-    /* An order would put the home behind the user event too. */
-    if (is_gated(leader->domain))
+    /* An order would put the home behind a user event too, and after one has failed it would take a wait. */
+    if (is_gated(leader->domain) || (leader->domain->backend->is_set && is_broken(leader)))
         return watch(need, leader);
     const gpuscope_capture capture =
         leader == &need->home->sync ? CAPTURE_NONE : gpuscope_capture_of(&retirement->call, leader);
@@ -404,6 +407,10 @@ static gpuscope_verdict settle_join(const task *need)
     gpuscope_queue *home = &need->home->sync;
     if (retirement->join_mark && need->home->join_mark == retirement->join_mark)
         return SETTLED;
+    /* Its capture began after the scope had ended. */
+    if (!retirement->is_outside_captures &&
+        gpuscope_capture_of(&retirement->call, home) >= CAPTURE_INVALIDATED)
+        return PENDS;
     const gpuscope_queue_set *own = gpuscope_own_queues(retirement);
     gpuscope_verdict verdict = home->failed > retirement->began ? FAILED
                                : home->out_of_order             ? join(need, home)

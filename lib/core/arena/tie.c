@@ -43,11 +43,12 @@ static void dissolve(gpuscope_scope *top, gpuscope_scope *tier, gpuscope_list *c
     }
 }
 
-/* Returns a hold on the scope's newest bundle, or NULL. */
+/* Returns a hold on the scope's newest bundle, which holds the one before, or NULL. */
 static gpuscope_record *bundle_children(const gpuscope_call *call, gpuscope_scope *scope, bool *has_memory)
 {
+    gpuscope_record *earlier = gpuscope_hold(NULL, 0, call->arena, 0);
     if (!gpuscope_ended_children(scope).has_kept)
-        return gpuscope_hold(NULL, 0, call->arena, 0);
+        return earlier;
     gpuscope_record *bundle = gpuscope_take_cell();
     if (bundle)
         *bundle = (gpuscope_record){
@@ -55,8 +56,9 @@ static gpuscope_record *bundle_children(const gpuscope_call *call, gpuscope_scop
     if (!(*has_memory = bundle && gpuscope_add_extras(bundle))) {
         if (bundle)
             gpuscope_give_cell(bundle);
-        return NULL;
+        return earlier;
     }
+    bundle->needs = earlier;
     for (gpuscope_scope *kept; (kept = gpuscope_claim_kept(scope));)
         dissolve(kept, scope, &bundle->extras->contents);
     lock_records();

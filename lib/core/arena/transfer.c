@@ -1,5 +1,6 @@
 /* How resources leave a live scope: released early, detached, or all at once in a reset. */
 #include "acquire.h"
+#include "base/site.h"
 
 static bool is_unindexed(const gpuscope_record *record)
 {
@@ -31,21 +32,39 @@ gpuscope_status gpuscope_not_owned(const gpuscope_call *call, const void *handle
                           handle);
 }
 
-/* Retires records that were taken out of a live scope. Inside a capture, or where a failed scope would hang,
- * they go back without an owner, until its end. Returns whether they went. */
+/* Ends the records as those of a failed child, so without a wait. False without memory. */
+static bool end_in_child(gpuscope_retirement *retirement, gpuscope_scope *scope, gpuscope_list *records)
+{
+    const gpuscope_call *call = &retirement->call;
+    gpuscope_scope *child = gpuscope_new_scope(scope, false, keep_site(call->site), NULL);
+    if (!child)
+        return false;
+    FOR_EACH_QUEUE (queue, gpuscope_own_queues(retirement), NULL)
+        child->uses.is_partial |= !gpuscope_add_use(call, child, known_of(queue), USE_RELIED);
+    gpuscope_inherit_failure(child, scope);
+    child->failure.missed_a_try = retirement->is_whole && scope->failure.missed_a_try;
+    lock_scope(child);
+    list_splice(&child->records, records);
+    unlock_scope(child);
+    gpuscope_end_async(call->site, handle_in(child->slot));
+    return true;
+}
+
+/* Retires records that were taken out of a live scope. Inside a capture they go back without an owner, until
+ * its end. Returns whether they went. */
 static bool retire_taken(gpuscope_retirement *retirement, gpuscope_scope *scope, gpuscope_list *records,
                          bool is_whole)
 {
     gpuscope_turn_to(retirement, records, scope, later_of(retirement->began, retirement->floor));
     retirement->is_whole = is_whole;
+    retirement->patience = WAIT_FINISH;
     const gpuscope_contents contents = gpuscope_prepare_all(retirement);
     const bool is_kept = gpuscope_is_inside_capture(retirement, contents.needs);
-    retirement->patience = retirement->must_not_hang ? WAIT_BRIEFLY : WAIT_FINISH;
-    const bool stays =
-        is_kept ||
-        (contents.needs & NEED_WAITS && retirement->must_not_hang &&
-         (is_whole || gpuscope_settle(retirement, NULL,
-                                      NEED_OWN | NEED_AROUND | (contents.needs & NEED_EVERY)) == PENDS));
+    const bool stays = is_kept || (contents.needs & NEED_WAITS && retirement->must_not_hang);
+    if (stays && !is_kept && end_in_child(retirement, scope, records)) {
+        gpuscope_turn_to(retirement, NULL, NULL, 0);
+        return false;
+    }
     /* So that its clean-ups can end neither it nor an ancestor. */
     const bool is_claimed = contents.traits & (KIND_CLEAN_UP | KIND_GRAPH) && gpuscope_claim(scope);
     if (stays) {

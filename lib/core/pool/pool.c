@@ -68,7 +68,7 @@ bool gpuscope_await_block(const gpuscope_call *call, gpuscope_pool *pool, uint64
         !((too_far || is_broken(home)) && gpuscope_wait(call, home, time, WAIT_UNLESS_GATED) == FENCE_PASSED))
         return false;
     if (is_resting)
-        gpuscope_end_rest(call, pool, time, WAIT_POLL);
+        gpuscope_end_rest(call, pool, time, WAIT_COLLECT);
     return true;
 }
 

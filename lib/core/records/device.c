@@ -106,8 +106,11 @@ void gpuscope_count(gpuscope_record *record, bool arrives)
     count(&device->counters.total, bytes, arrives);
     if (fills_device(record->kind, domain))
         PUBLISH(device->live_bytes, device->live_bytes + (arrives ? bytes : 0 - bytes));
-    if (domain && is_exposed(record))
-        PUBLISH(domain->exposed, domain->exposed + (arrives ? 1 : SIZE_MAX));
+    if (domain && is_exposed(record)) {
+        const size_t change = arrives ? 1 : SIZE_MAX;
+        PUBLISH(domain->sync.group->exposed, domain->sync.group->exposed + change);
+        PUBLISH(domain->covered, domain->covered + (record->kind->needs & NEED_DEVICE ? change : 0));
+    }
     record->flags ^= RECORD_COUNTED;
     if (gpuscope_the_observer && bytes > 0)
         changed = device;

@@ -98,7 +98,7 @@ typedef struct {
     gpuscope_list link;
     gpuscope_device *device;
     bool spans_devices;      /* `device` is only the first */
-    atomic_size_t exposed;   /* resources that any known queue may be using */
+    atomic_size_t covered;   /* the exposed resources whose release waits for this device */
     _Atomic uint64_t parked; /* when a record in it last was */
     max_align_t state[];
 } gpuscope_known_domain;

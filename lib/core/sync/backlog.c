@@ -32,7 +32,6 @@ void gpuscope_pend(gpuscope_domain *domain, gpuscope_entry *entry, uint64_t time
     list_add_newest(time == NEVER ? &backlog->kept : &backlog->entries, &entry->link);
     backlog->count++;
     entry_count++;
-    domain->group->pending_count++;
     backlog->bytes += entry->bytes;
     if (time != NEVER) {
         backlog->unfenced_count++;
@@ -55,7 +54,6 @@ static uint64_t take(gpuscope_domain *domain, gpuscope_list *from, uint64_t unti
         newest = entry->time;
         backlog->count--;
         entry_count--;
-        domain->group->pending_count--;
         backlog->bytes -= entry->bytes;
         backlog->kept_bytes -= newest == NEVER ? entry->bytes : 0;
     }

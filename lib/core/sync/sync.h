@@ -18,7 +18,8 @@ typedef struct gpuscope_queue gpuscope_queue;
 /* The queues that can use each other's memory: those of one domain, or of all that are peers. */
 typedef struct {
     gpuscope_list queues;
-    atomic_size_t queue_count, domain_count, pending_count;
+    atomic_size_t queue_count, domain_count;
+    atomic_size_t exposed;           /* resources that any of the queues may be using */
     atomic_size_t pending_queues;    /* known only for the sake of what is pending */
     _Atomic(const void *) last_root; /* that let go of a queue, or left something pending */
 } gpuscope_group;

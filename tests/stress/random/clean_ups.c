@@ -48,8 +48,8 @@ static void run_step(void *data)
         if (step->group && newer->group == step->group && newer->turn > step->turn)
             CHECK(newer->has_run || (!step->waits && model.has_captured));
     }
-    /* Promise 6. */
-    if (step->arena) {
+    /* Promise 6, which does not hold for a clean-up that a graph has taken over. */
+    if (step->arena && !(model.has_tied && step->is_kept && arena_status(step->arena) == GPUSCOPE_INVALID)) {
         follow_ups++;
         CHECK_EQUAL(arena_defer_nowait(step->arena, follow_up, &follow_ups), GPUSCOPE_OK);
     }

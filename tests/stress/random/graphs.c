@@ -51,6 +51,7 @@ static void tie(int arena, int graph)
     const bool names_exec = below(2);
     say("hip_tie(a%d, %st%d)", arena, names_exec ? "" : "the graph of ", graph);
     enter_tree_of(arena);
+    model.has_tied = true;
     CHECK_EQUAL(hip->tie(handle_of(arena), names_exec ? exec->handle : exec->graph), GPUSCOPE_OK);
     FOR_EACH(number, things_of(just(arena)) & ~executable_graphs()) {
         model_thing *thing = &model.things[number];

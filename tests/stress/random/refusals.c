@@ -60,7 +60,7 @@ static bool is_refused(int call, gpuscope_arena *stale, gpuscope_arena *live, vo
         return child_has_failed(stale);
     case 7:
         runs = 0;
-        return arena_defer(stale, count_run, &runs) == GPUSCOPE_INVALID && runs == 1;
+        return arena_defer_nowait(stale, count_run, &runs) == GPUSCOPE_INVALID && runs == 1;
     case 8:
         return releases_adoption(stale);
     case 9:
