@@ -389,9 +389,9 @@ static gpuscope_verdict join(const task *need, gpuscope_queue *leader)
         return watch(need, leader);
     const gpuscope_capture capture =
         leader == &need->home->sync ? CAPTURE_NONE : gpuscope_capture_of(&retirement->call, leader);
-    const bool is_ordered = capture == CAPTURE_NONE
-                                ? gpuscope_follow(&retirement->call, &need->home->sync, leader, need->time)
-                                : gpuscope_await(retirement, leader, need->time, WAIT_BLOCK) == SETTLED;
+    if (capture != CAPTURE_NONE)
+        return gpuscope_await(retirement, leader, need->time, WAIT_BLOCK);
+    const bool is_ordered = gpuscope_follow(&retirement->call, &need->home->sync, leader, need->time);
     /* From now on, only a newer wait for the home proves its blocks idle. */
     retirement->joined = clock_now();
     return is_ordered ? SETTLED : FAILED;

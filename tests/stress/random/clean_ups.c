@@ -112,7 +112,8 @@ void pass_steps_on(set arenas, int heir, bool are_kept)
 
 void check_step_ran(const clean_up *step)
 {
-    if (!CHECK(step->has_run))
+    /* One that a graph has taken over runs when that goes. */
+    if (!CHECK(step->has_run || (model.has_tied && step->holder == NONE && live_arenas())))
         say("    clean-up %d has not run", (int)(step - steps));
 }
 

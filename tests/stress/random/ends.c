@@ -231,7 +231,9 @@ static void check_waits(const end_plan *plan)
         if (!CHECK(!sim_in_use(&fresh_work[queue])))
             say("    promise 1: it has not waited for q%d", queue);
     }
-    if (!model.is_lazy || model.has_tight_limit)
+    /* An arena that is reset inside a capture goes on naming its queues. */
+    model.has_reset_in_capture |= plan->way == RESET && model.capture.queue != NONE;
+    if (!model.is_lazy || model.has_tight_limit || model.has_reset_in_capture)
         return;
     const bool is_async = plan->way == END_ASYNC && !is_root(plan->arena);
     set spared = 0;
