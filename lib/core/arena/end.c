@@ -60,6 +60,10 @@ bool gpuscope_is_behind_gate(gpuscope_retirement *retirement)
         is_behind = is_behind || is_gated(queue->domain);
     FOR_EACH_QUEUE (queue, gpuscope_queues_around(retirement, AROUND_ALL), NULL)
         is_behind = is_behind || is_gated(queue->domain);
+    /* Its descendants may have other threads' queues around them. */
+    for (gpuscope_cursor all = gpuscope_known_queues(NULL);
+         retirement->scope->tree.has_had_children && gpuscope_next_queue(&all);)
+        is_behind = is_behind || (all.queue->last_root == retirement->root && is_gated(all.queue->domain));
     LIST_FOR_EACH (at, retirement->outcome.records)
         is_behind = is_behind || is_gated(domain_of(RECORD_AT(at)));
     return is_behind;
@@ -188,6 +192,8 @@ static void turn_to_scope(gpuscope_retirement *retirement, gpuscope_scope *scope
 
 static void keep(gpuscope_retirement *retirement, gpuscope_scope *scope)
 {
+    if (scope->pending.since == 0)
+        gpuscope_gather_around(scope, AROUND_ALL, &scope->pending.awaited);
     gpuscope_leave_behind(retirement, true);
     scope->pending.since = NEVER;
     scope->pending.weight = 0;

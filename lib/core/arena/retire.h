@@ -48,7 +48,7 @@ typedef struct {
     bool lost_capture;  /* a capturing queue has become unknown */
     bool ran_clean_up;
     uint64_t began;
-    uint64_t floor; /* a clean-up may have queued work until then */
+    uint64_t floor; /* a clean-up or an unmap may have queued work until then */
     gpuscope_list kept;
     const gpuscope_group *touched; /* whose pending list is worth a look */
     bool touched_many;

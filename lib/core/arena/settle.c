@@ -72,6 +72,9 @@ const gpuscope_queue_set *gpuscope_queues_around(gpuscope_retirement *retirement
     if (scope && (!retirement->has_around || retirement->which_around < which)) {
         gpuscope_clear_set(&retirement->around);
         gpuscope_gather_around(scope, which, &retirement->around);
+        /* A kept scope also has those that were around it on the thread that ended it. */
+        FOR_EACH_QUEUE (queue, &scope->pending.awaited, NULL)
+            gpuscope_add_to_set(&retirement->around, queue);
         retirement->has_around = true;
         retirement->which_around = which;
     }
@@ -134,7 +137,7 @@ gpuscope_contents gpuscope_prepare_all(gpuscope_retirement *retirement)
         const gpuscope_kind *kind = record->kind;
         if (kind->prepare && !(kind->traits & KIND_FIRST) && !(record->flags & RECORD_PREPARED)) {
             gpuscope_prepare(&retirement->call, record);
-            retirement->since = retirement->first_since = clock_now();
+            retirement->floor = retirement->since = retirement->first_since = clock_now();
         }
         if (!is_like(record, newer)) {
             needs = gpuscope_needs(retirement, record);

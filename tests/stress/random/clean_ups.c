@@ -112,8 +112,7 @@ void pass_steps_on(set arenas, int heir, bool are_kept)
 
 void check_step_ran(const clean_up *step)
 {
-    /* One that a graph has taken over runs when that goes. */
-    if (!CHECK(step->has_run || (model.has_tied && step->holder == NONE && live_arenas())))
+    if (!CHECK(step->has_run))
         say("    clean-up %d has not run", (int)(step - steps));
 }
 

@@ -305,7 +305,7 @@ static void note_pending(const end_plan *plan)
         model.arenas[holder].pending_waits |= waits;
         model.arenas[holder].collect_waits |= collect_waits;
     }
-    pass_steps_on(plan->arenas | just(plan->arena), parent == NONE ? plan->arena : parent,
+    pass_steps_on(plan->arenas | just(plan->arena), parent == NONE || stays ? plan->arena : parent,
                   stays || model.has_captured);
 }
 
