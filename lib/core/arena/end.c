@@ -197,22 +197,6 @@ static void keep(gpuscope_retirement *retirement, gpuscope_scope *scope)
     gpuscope_leave_behind(retirement, true);
     scope->pending.since = NEVER;
     scope->pending.weight = 0;
-    if (scope->uses.thread != this_thread())
-        scope->tree.parent->pending.thread_of_kept = scope->uses.thread;
-}
-
-/* Whether a child that another thread used is still inside that thread's capture. */
-static bool keeps_for_another_thread(gpuscope_retirement *retirement, gpuscope_scope *scope)
-{
-    const uintptr_t own = scope->uses.thread, other = scope->pending.thread_of_kept;
-    if (other == 0)
-        return false;
-    scope->uses.thread = other;
-    const bool is_inside = gpuscope_is_inside_capture(retirement, NEED_DEVICE);
-    /* If so, its parent must ask the same. */
-    if (!is_inside)
-        scope->uses.thread = own;
-    return is_inside;
 }
 
 /* For a claimed scope with no live or pending children but those that an async end leaves. Returns a kept
@@ -229,8 +213,8 @@ static gpuscope_scope *finish(gpuscope_retirement *retirement, gpuscope_scope *s
     gpuscope_merge_uses(scope);
     *result = END_LEFT;
     if (is_first_time && !retirement->is_in_capture &&
-        (gpuscope_is_inside_capture(retirement, contents.needs | (children.has_kept ? NEED_DEVICE : 0)) ||
-         (children.has_kept && keeps_for_another_thread(retirement, scope)))) {
+        gpuscope_is_inside_capture(retirement,
+                                   contents.needs | (children.has_kept ? NEED_DEVICE | NEED_CHILDREN : 0))) {
         if (scope->tree.parent) {
             keep(retirement, scope);
             return NULL;
@@ -285,6 +269,8 @@ void gpuscope_leave_or_dispose(gpuscope_scope *scope, gpuscope_result result, bo
     gpuscope_scope *counting = scope->pending.since != 0 ? gpuscope_forget_pending_scope(scope) : NULL;
     if (scope->uses.version > 0)
         gpuscope_drop_uses(scope);
+    if (scope->pending.capturer)
+        gpuscope_drop_queue(scope->pending.capturer);
     if (scope->meter)
         gpuscope_close_meter(scope);
     gpuscope_remove_scope(scope);

@@ -9,7 +9,8 @@
 enum {
     DEFAULT_PENDING_LIMIT = 128 << 20,
     NEED_REST = NEED_QUIET << 1, /* a block's pool watches the queues around the scope */
-    NEED_COUNT = 10
+    NEED_COUNT = 10,
+    NEED_CHILDREN = 1 << NEED_COUNT /* only to ask about captures: it has kept children */
 };
 
 /* In the order in which one overrides another. */

@@ -91,7 +91,7 @@ typedef struct {
     gpuscope_list children, kept_children;
     size_t weight_of_children, count_of_children; /* of the first */
 
-    _Atomic uintptr_t thread_of_kept; /* the last to use a kept child, if another ended it */
+    gpuscope_queue *capturer; /* a reference to the queue whose capture last kept a child */
 
     gpuscope_list in_parent, in_process;
     uint64_t since; /* when it ended: 0 until then, and NEVER if it is kept for a graph */

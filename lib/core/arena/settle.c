@@ -165,12 +165,36 @@ static gpuscope_capture capture_anywhere(gpuscope_retirement *retirement)
     return retirement->capture;
 }
 
+/* If so, the parent will ask the queue again, though it may end on a thread that never passed it. */
 static bool captures(gpuscope_retirement *retirement, gpuscope_queue *queue)
 {
     const gpuscope_capture capture = gpuscope_capture_of(&retirement->call, queue);
-    return capture == CAPTURE_ACTIVE ||
-           (capture == CAPTURE_INVALIDATED && retirement->patience != WAIT_POLL &&
-            gpuscope_wait(&retirement->call, queue, retirement->since, WAIT_BLOCK) == FENCE_AHEAD);
+    if (capture != CAPTURE_ACTIVE &&
+        (capture != CAPTURE_INVALIDATED || retirement->patience == WAIT_POLL ||
+         gpuscope_wait(&retirement->call, queue, retirement->since, WAIT_BLOCK) != FENCE_AHEAD))
+        return false;
+    gpuscope_scope *parent = retirement->scope->tree.parent;
+    if (parent && retirement->outcome.records == &retirement->scope->records) {
+        lock_scope(parent);
+        gpuscope_queue *before = parent->pending.capturer;
+        parent->pending.capturer = refer_to(queue);
+        unlock_scope(parent);
+        if (before)
+            gpuscope_drop_queue(before);
+    }
+    return true;
+}
+
+static bool keeps_a_child(gpuscope_retirement *retirement)
+{
+    gpuscope_scope *scope = retirement->scope;
+    lock_scope(scope);
+    gpuscope_queue *capturer = scope->pending.capturer ? refer_to(scope->pending.capturer) : NULL;
+    unlock_scope(scope);
+    const bool keeps = capturer && captures(retirement, capturer);
+    if (capturer)
+        gpuscope_drop_queue(capturer);
+    return keeps;
 }
 
 bool gpuscope_is_inside_capture(gpuscope_retirement *retirement, unsigned needs)
@@ -181,7 +205,7 @@ bool gpuscope_is_inside_capture(gpuscope_retirement *retirement, unsigned needs)
     if (!(needs & (NEED_WAITS | NEED_JOIN)) || !gpuscope_has_capturable_queue() ||
         (!is_local && capture_anywhere(retirement) == CAPTURE_NONE))
         return false;
-    bool is_inside = false;
+    bool is_inside = needs & NEED_CHILDREN && keeps_a_child(retirement);
     FOR_EACH_QUEUE (queue, gpuscope_own_queues(retirement), NULL)
         is_inside = is_inside || captures(retirement, queue);
     if (is_local && !(needs & NEED_REST))

@@ -196,7 +196,7 @@ static bool end_all_children(gpuscope_retirement *retirement, gpuscope_scope *sc
     const bool ended = gpuscope_end_children(retirement, scope) == END_DONE && !retirement->is_async;
     gpuscope_turn_to(retirement, NULL, scope, retirement->began);
     const bool keeps = ended && gpuscope_ended_children(scope).has_kept &&
-                       gpuscope_is_inside_capture(retirement, NEED_DEVICE);
+                       gpuscope_is_inside_capture(retirement, NEED_DEVICE | NEED_CHILDREN);
     for (gpuscope_scope *kept; ended && !keeps && (kept = gpuscope_claim_kept(scope));) {
         gpuscope_end_tree(retirement, kept);
         gpuscope_leave_or_dispose(kept, END_DONE, false);
