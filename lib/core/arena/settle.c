@@ -412,7 +412,8 @@ static gpuscope_verdict join(const task *need, gpuscope_queue *leader)
     if (leader->failed > retirement->began || leader->is_gone)
         return is_done(leader, need->time) ? SETTLED : FAILED;
     /* An order would put the home behind a user event too, and after one has failed it would take a wait. */
-    if (is_gated(leader->domain) || (leader->domain->backend->is_set && is_broken(leader)))
+    if (is_gated(leader->domain) ||
+        (leader->domain->backend->is_set && is_broken(leader) && is_done(leader, leader->failed)))
         return watch(need, leader);
     const gpuscope_capture capture =
         leader == &need->home->sync ? CAPTURE_NONE : gpuscope_capture_of(&retirement->call, leader);
