@@ -74,7 +74,7 @@ records() {
 ours() {
     records "$1" | awk -F '\t' '{
         for (i = 3; i < NF && $i ~ /libc\.so|\.\/(libio|string|stdlib|stdio-common|malloc|posix)\//; i++);
-        if ($i ~ /libgpuscope-|lib\/(core|opencl|hip)\/[a-z_]+\.[ch]:/) print
+        if ($i ~ /libgpuscope-|lib\/(core|opencl|hip)\/[a-z_\/]+\.[ch]:/) print
     }'
 }
 
