@@ -101,6 +101,10 @@ TEST(async_memory_that_the_runtime_refuses_is_plain_memory)
 static size_t most_of_the_device(void)
 {
     size_t available = 0, total = 0;
+#ifdef SIMULATED
+    /* Valgrind cannot map the double's usual size. */
+    sim_set_capacity(0, 512 * MiB);
+#endif
     CHECK_EQUAL(hipMemGetInfo(&available, &total), hipSuccess);
     return available / 8 * 5;
 }

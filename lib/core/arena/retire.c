@@ -273,19 +273,24 @@ static void spoil(gpuscope_retirement *retirement, gpuscope_record *block)
         list_insert(&block->link, &home->link);
 }
 
-/* Makes progress on the newest record. */
-static void retire_newest(gpuscope_retirement *retirement)
+/* For a record that came late: a clean-up made it, or another owner left it behind. */
+static void catch_up(gpuscope_retirement *retirement, gpuscope_record *record)
 {
-    gpuscope_record *record = RECORD_AT(retirement->outcome.records->prev);
-    /* A clean-up has made it since the others were prepared. */
     if (record->kind->prepare && !(record->kind->traits & KIND_FIRST) && !(record->flags & RECORD_PREPARED)) {
         gpuscope_prepare(&retirement->call, record);
         gpuscope_move_since(retirement, clock_now());
     }
-    const unsigned flags = record->flags, traits = record->kind->traits;
-    const gpuscope_known_domain *domain = flags & RECORD_PARKED ? known_domain_of(record) : NULL;
+    const gpuscope_known_domain *domain = record->flags & RECORD_PARKED ? known_domain_of(record) : NULL;
     if (domain && domain->parked > retirement->since)
         gpuscope_move_since(retirement, domain->parked);
+}
+
+/* Makes progress on the newest record. */
+static void retire_newest(gpuscope_retirement *retirement)
+{
+    gpuscope_record *record = RECORD_AT(retirement->outcome.records->prev);
+    catch_up(retirement, record);
+    const unsigned flags = record->flags, traits = record->kind->traits;
     const unsigned needs = record->users > 0 ? gpuscope_needs(retirement, record) : 0;
     const bool is_kept = is_kept_by_root(retirement, record, needs);
     gpuscope_verdict verdict = is_kept ? PENDS : gpuscope_settle(retirement, record, needs);
