@@ -100,8 +100,8 @@ a_live_root_is_seen() {
     [[ $SHARED == true ]] || skip "this build has no shared libraries to tell apart"
     GPUSCOPE_TRACE=$work/trace under_valgrind abandoned with workload abandon vanish
     ours abandoned >"$work/found"
-    grep -qv fopen "$work/found" || fail "no block of the library's own" "$work/abandoned"
-    grep -q fopen "$work/found" || fail "no block of the trace's file" "$work/abandoned"
+    grep -qv fdopen "$work/found" || fail "no block of the library's own" "$work/abandoned"
+    grep -q fdopen "$work/found" || fail "no block of the trace's file" "$work/abandoned"
 }
 
 valgrind_is_quiet() {
