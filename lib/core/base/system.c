@@ -6,18 +6,15 @@ enum {
     YIELDS_BEFORE_SLEEP = 200
 };
 
-_Thread_local uintptr_t gpuscope_thread_number;
-
-uintptr_t gpuscope_number_thread(void)
-{
-    static _Atomic uintptr_t last;
-    return gpuscope_thread_number = ++last;
-}
-
 #ifdef _WIN32
 #define WIN32_LEAN_AND_MEAN
 #include <malloc.h>
 #include <windows.h>
+
+uintptr_t gpuscope_number_thread(void)
+{
+    return GetCurrentThreadId();
+}
 
 uint64_t gpuscope_nanoseconds(void)
 {
@@ -91,6 +88,14 @@ bool gpuscope_stop_alarm(gpuscope_alarm *alarm)
 #include <sched.h>
 #include <signal.h>
 #include <time.h>
+
+_Thread_local uintptr_t gpuscope_thread_number;
+
+uintptr_t gpuscope_number_thread(void)
+{
+    static _Atomic uintptr_t last;
+    return gpuscope_thread_number = ++last;
+}
 
 uint64_t gpuscope_nanoseconds(void)
 {

@@ -4,14 +4,23 @@
 
 #include "backend.h"
 
-extern _Thread_local uintptr_t gpuscope_thread_number;
 uintptr_t gpuscope_number_thread(void);
+
+#ifdef _WIN32
+/* MinGW's thread-local variables would take one more DLL. */
+static inline uintptr_t this_thread(void)
+{
+    return gpuscope_number_thread();
+}
+#else
+extern _Thread_local uintptr_t gpuscope_thread_number;
 
 /* Never 0, and unlike the system's ids never that of a thread that has exited. */
 static inline uintptr_t this_thread(void)
 {
     return gpuscope_thread_number ? gpuscope_thread_number : gpuscope_number_thread();
 }
+#endif
 
 uint64_t gpuscope_nanoseconds(void);
 
