@@ -199,8 +199,8 @@ static bool keeps_a_child(gpuscope_retirement *retirement)
 
 bool gpuscope_is_inside_capture(gpuscope_retirement *retirement, unsigned needs)
 {
-    /* Scratch can be captured only where it can be used, and a queue only by itself. */
     retirement->is_outside_captures = true;
+    /* Scratch can be captured only where it can be used, and a queue only by itself. */
     const bool is_local = !(needs & NEED_WAITS & ~(unsigned)NEED_HOME);
     if (!(needs & (NEED_WAITS | NEED_JOIN)) || !gpuscope_has_capturable_queue() ||
         (!is_local && capture_anywhere(retirement) == CAPTURE_NONE))
@@ -280,7 +280,7 @@ static gpuscope_verdict await_all(const task *need, const gpuscope_queue_set *qu
 static gpuscope_verdict settle_own(const task *need)
 {
     /* Memory that any queue may use is a sign that queues wait for each other, so a few more are flushed. Not
-     * another thread's: on NVIDIA a flush waits for that thread's finish. */
+     * another thread's, which are not around the scope. */
     gpuscope_cursor known = gpuscope_known_queues(need->domain);
     const gpuscope_queue_set *own = gpuscope_own_queues(need->retirement);
     for (int i = 0; need->is_shared && own->count > 0 && i < MOST_FLUSHED && gpuscope_next_queue(&known);
