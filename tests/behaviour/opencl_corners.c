@@ -61,3 +61,94 @@ TEST(a_failed_arena_at_the_pending_limit_does_not_hang_in_a_siblings_end)
     clSetUserEventStatus(gate, CL_COMPLETE);
     CHECK_EQUAL(arena_end(parent), GPUSCOPE_OK);
 }
+
+#ifdef SIMULATED
+static _Alignas(4096) char programs_memory[4096];
+
+static cl_event block(cl_command_queue blocked)
+{
+    cl_event gate = arena_cl_user_event(app, context);
+    clEnqueueBarrierWithWaitList(blocked, 1, &gate, NULL);
+    slow_work(blocked);
+    return gate;
+}
+
+TEST(an_async_end_at_the_pending_limit_does_not_hang_after_a_siblings_clean_up)
+{
+    gpuscope_arena *parent = arena_begin(app);
+    arena_set_pending_limit(parent, 0);
+    scope = arena_begin(parent);
+    arena_cl_buffer(scope, queue, CL_MEM_USE_HOST_PTR, sizeof programs_memory, programs_memory);
+    arena_defer(scope, do_nothing, NULL);
+    CHECK_EQUAL(arena_end_async(scope), GPUSCOPE_OK);
+    cl_event gate = block(queue);
+    gpuscope_arena *next = arena_begin(parent);
+    arena_defer(next, do_nothing, NULL);
+    CHECK_EQUAL(arena_end_async(next), GPUSCOPE_OK);
+    clSetUserEventStatus(gate, CL_COMPLETE);
+}
+
+TEST(a_failed_arena_does_not_hang_on_a_user_event_that_only_its_child_meets)
+{
+    gpuscope_arena *root = quiet_root();
+    scope = arena_begin(root);
+    arena_cl_adopt_mem(arena_begin(scope), clCreateBuffer(context, CL_MEM_USE_HOST_PTR,
+                                                          sizeof programs_memory, programs_memory, NULL));
+    cl_event gate = block(queue);
+    arena_fail(scope, "early");
+    CHECK_EQUAL(arena_end(scope), GPUSCOPE_USER_ERROR);
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    CHECK_EQUAL(arena_end(root), GPUSCOPE_OK);
+    CHECK_EQUAL(claim_failures(), 1);
+}
+
+TEST(a_reset_that_is_put_off_takes_the_missed_call_along)
+{
+    scope = arena_begin(app);
+    cl_event gate = block(queue);
+    try_and_fail(scope);
+    CHECK_EQUAL(arena_reset(scope), GPUSCOPE_RUNTIME_ERROR);
+    CHECK_EQUAL(claim_failures(), 1);
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    const work later = slow_work(new_queue(app));
+    CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
+    CHECK(!is_finished(later));
+}
+
+TEST(a_neighbours_failed_user_event_makes_no_end_wait_for_scratch)
+{
+    gpuscope_arena *parent = arena_begin(app), *pending = arena_begin(parent), *neighbour = arena_begin(app);
+    cl_command_queue elsewhere = arena_cl_queue(app, arena_cl_context(app, device), NULL, 0);
+    BUFFER->make(pending, queue, KiB);
+    slow_work(queue);
+    CHECK_EQUAL(arena_end_async(pending), GPUSCOPE_OK);
+    arena_cl_user_event(neighbour, context);
+    CHECK_EQUAL(arena_end_async(neighbour), GPUSCOPE_OK);
+    const work running = slow_write(elsewhere, SVM, arena_cl_svm_scratch(parent, elsewhere, KiB), 1);
+    CHECK_EQUAL(arena_end(parent), GPUSCOPE_OK);
+    CHECK(!is_finished(running));
+}
+
+static void write_svm(void *svm)
+{
+    slow_write(queue, SVM, svm, 1);
+}
+
+/* The double objects if the SVM goes under that work. */
+TEST(pending_memory_outlives_the_work_of_a_clean_up_that_an_earlier_collect_ran)
+{
+    gpuscope_arena *neighbour = quiet_root();
+    cl_command_queue slow = new_queue(neighbour);
+    scope = arena_begin(app);
+    void *svm = SVM->make(scope, queue, KiB);
+    arena_cl_buffer(arena_begin(scope), queue, CL_MEM_USE_HOST_PTR, sizeof programs_memory, programs_memory);
+    arena_defer(arena_begin(scope), write_svm, svm);
+    slow_work(slow);
+    CHECK_EQUAL(arena_end_async(scope), GPUSCOPE_OK);
+    finish(queue);
+    CHECK_EQUAL(arena_collect(app), GPUSCOPE_OK);
+    finish(slow);
+    CHECK_EQUAL(arena_collect(app), GPUSCOPE_OK);
+    CHECK_EQUAL(arena_end(neighbour), GPUSCOPE_OK);
+}
+#endif

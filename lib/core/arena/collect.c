@@ -30,8 +30,7 @@ static bool complete(const gpuscope_call *call, gpuscope_scope *scope, gpuscope_
 }
 
 /* Completes what it can without blocking, then waits until that much more fits under the pending limit. */
-static void limit_pending(const gpuscope_call *call, gpuscope_scope *parent, size_t weight,
-                          bool must_not_hang)
+static void limit_pending(const gpuscope_call *call, gpuscope_scope *parent, size_t weight)
 {
     for (gpuscope_scope *oldest; (oldest = gpuscope_claim_pending(parent, 0));) {
         const bool needs_patience = oldest->pending.runs_clean_ups || oldest->pending.blocks;
@@ -43,11 +42,7 @@ static void limit_pending(const gpuscope_call *call, gpuscope_scope *parent, siz
     const size_t limit = gpuscope_settings_of(parent).pending_limit,
                  room = weight < limit ? limit - weight : 0;
     for (gpuscope_scope *oldest; room < SIZE_MAX && (oldest = gpuscope_claim_pending(parent, room + 1));) {
-        /* What is older than a clean-up is waited for again, and so behind the user event. */
-        const bool may_hang = must_not_hang && oldest->pending.runs_clean_ups;
-        if (may_hang)
-            gpuscope_leave_pending(oldest, true);
-        if (may_hang || !complete(call, oldest, WAIT_UNLESS_GATED, NULL))
+        if (!complete(call, oldest, WAIT_UNLESS_GATED, NULL))
             break;
     }
 }
@@ -126,7 +121,7 @@ static gpuscope_status end_claimed(const gpuscope_call *call, gpuscope_scope *sc
     bool would_hang = false;
     if (scope->failure.status != GPUSCOPE_OK) {
         gpuscope_turn_to(&retirement, &scope->records, scope, retirement.began);
-        would_hang = gpuscope_is_behind_gate(&retirement);
+        would_hang = gpuscope_is_behind_gate(&retirement, true);
     }
     if (!parent)
         abandon_captures(call, scope);
@@ -143,7 +138,7 @@ static gpuscope_status end_claimed(const gpuscope_call *call, gpuscope_scope *sc
         if (!is_async)
             gpuscope_add_to_message(scope,
                                     " (a user event is unset, so the arena ends as by arena_end_async)");
-        limit_pending(call, parent, scope->pending.weight, would_hang);
+        limit_pending(call, parent, scope->pending.weight);
     }
     if (!parent)
         gpuscope_leave_kept(&retirement);

@@ -51,21 +51,44 @@ void gpuscope_unblock(gpuscope_retirement *retirement, gpuscope_list *records, g
     retirement->began = clock_now();
 }
 
-bool gpuscope_is_behind_gate(gpuscope_retirement *retirement)
+static bool has_gated_queue(const gpuscope_queue_set *queues)
+{
+    bool has = false;
+    FOR_EACH_QUEUE (queue, queues, NULL)
+        has = has || is_gated(queue->domain);
+    return has;
+}
+
+static bool has_gated_record(gpuscope_list *records)
+{
+    LIST_FOR_EACH (at, records) {
+        if (is_gated(domain_of(RECORD_AT(at))))
+            return true;
+    }
+    return false;
+}
+
+bool gpuscope_is_behind_gate(gpuscope_retirement *retirement, bool with_descendants)
 {
     if (gpuscope_first_count() == 0)
         return false;
-    bool is_behind = false;
-    FOR_EACH_QUEUE (queue, gpuscope_own_queues(retirement), NULL)
-        is_behind = is_behind || is_gated(queue->domain);
-    FOR_EACH_QUEUE (queue, gpuscope_queues_around(retirement, AROUND_ALL), NULL)
-        is_behind = is_behind || is_gated(queue->domain);
-    /* Its descendants may have other threads' queues around them. */
-    for (gpuscope_cursor all = gpuscope_known_queues(NULL);
-         retirement->scope->tree.has_had_children && gpuscope_next_queue(&all);)
-        is_behind = is_behind || (all.queue->last_root == retirement->root && is_gated(all.queue->domain));
-    LIST_FOR_EACH (at, retirement->outcome.records)
-        is_behind = is_behind || is_gated(domain_of(RECORD_AT(at)));
+    gpuscope_scope *top = retirement->scope;
+    bool is_behind = has_gated_queue(gpuscope_own_queues(retirement)) ||
+                     has_gated_queue(gpuscope_queues_around(retirement, AROUND_ALL)) ||
+                     has_gated_record(retirement->outcome.records);
+    if (is_behind || !with_descendants || !top->tree.has_had_children)
+        return is_behind;
+    gpuscope_queue_set around = {0};
+    gpuscope_gather_around(top, AROUND_ANY_THREAD, &around);
+    for (gpuscope_scope *at = top; (at = gpuscope_walk(top, at, at == top || at->state == SCOPE_LIVE));) {
+        /* Another thread may be completing one that has ended, so its records cannot be read. */
+        if (at->state == SCOPE_LIVE)
+            is_behind = is_behind || has_gated_record(&at->records);
+        else
+            around.is_all = true;
+    }
+    is_behind = is_behind || has_gated_queue(&around);
+    gpuscope_clear_set(&around);
     return is_behind;
 }
 
@@ -114,8 +137,8 @@ static bool await_fences(gpuscope_retirement *retirement, gpuscope_scope *scope,
                 continue;
             /* A neighbour's capture holds nothing up. */
             is_ahead = gpuscope_wait(&call, queue, since, patience) == FENCE_AHEAD &&
-                       (sets[i] == &own || patience == WAIT_FENCE || is_within_reach(scope, queue) ||
-                        gpuscope_capture_of(&call, queue) != CAPTURE_ACTIVE);
+                       (sets[i] == &own || patience == WAIT_FENCE ||
+                        !gpuscope_is_neighbours_capture(retirement, scope, queue));
             retirement->is_suspect |= queue->broken > since;
         }
     }
@@ -147,6 +170,18 @@ static void choose_awaited(gpuscope_retirement *retirement, gpuscope_scope *scop
     }
 }
 
+/* Whether one of the records would block in its wait after a clean-up, since it cannot be left pending. */
+static bool has_blocking_wait(const gpuscope_retirement *retirement, gpuscope_scope *scope)
+{
+    LIST_FOR_EACH (at, &scope->records) {
+        gpuscope_record *record = RECORD_AT(at);
+        if (!(record->kind->traits & KIND_CLEAN_UP) && gpuscope_needs(retirement, record) & NEED_WAITS &&
+            !gpuscope_can_pend(record))
+            return true;
+    }
+    return false;
+}
+
 static void fence_scope(gpuscope_retirement *retirement, gpuscope_scope *scope, gpuscope_contents contents,
                         gpuscope_children children)
 {
@@ -156,15 +191,15 @@ static void fence_scope(gpuscope_retirement *retirement, gpuscope_scope *scope, 
     pending->since = retirement->since;
     pending->weight = (contents.bytes > LEAST_WEIGHT ? contents.bytes : LEAST_WEIGHT) + children.weight;
     /* Its descendants may have any. */
-    pending->runs_clean_ups =
-        contents.traits & KIND_CLEAN_UP || children.pending_count > 0 || children.has_kept;
+    pending->runs_clean_ups = contents.traits & KIND_CLEAN_UP || children.pending_count > 0;
+    pending->waits_again = has_blocking_wait(retirement, scope);
     pending->blocks = contents.traits & KIND_BLOCKS || contents.needs & NEED_DEVICE;
     await_fences(retirement, scope, WAIT_FENCE);
 }
 
 /* A borrowed stream cannot be retained, so its last borrower may have to wait for it, and to free its pool.
  */
-static bool ends_a_stream(gpuscope_scope *scope)
+static bool ends_a_stream(const gpuscope_retirement *retirement, gpuscope_scope *scope)
 {
     bool ends = false;
     LIST_FOR_EACH (at, &scope->records) {
@@ -173,7 +208,7 @@ static bool ends_a_stream(gpuscope_scope *scope)
             continue;
         const gpuscope_pool_facts pool = gpuscope_facts_of_pool(&queue->pool);
         ends |= queue->record.users <= 1U + pool.has_blocks_out &&
-                (!pool.is_empty || queue->reliers > 0 || queue->pool.watchers > 0);
+                (!pool.is_empty || gpuscope_is_relied_on(retirement, queue));
     }
     return ends;
 }
@@ -204,7 +239,7 @@ static void keep(gpuscope_retirement *retirement, gpuscope_scope *scope)
 static gpuscope_scope *finish(gpuscope_retirement *retirement, gpuscope_scope *scope, gpuscope_result *result)
 {
     const bool is_first_time = scope->pending.since == 0;
-    const bool is_async = is_first_time && retirement->is_async;
+    const bool is_async = retirement->is_async;
     const gpuscope_children children = gpuscope_ended_children(scope);
     turn_to_scope(retirement, scope);
     gpuscope_contents contents = gpuscope_prepare_all(retirement);
@@ -212,7 +247,8 @@ static gpuscope_scope *finish(gpuscope_retirement *retirement, gpuscope_scope *s
         scope->traced_bytes = contents.bytes;
     gpuscope_merge_uses(scope);
     *result = END_LEFT;
-    if (is_first_time && !retirement->is_in_capture &&
+    /* A pending scope has passed its fences, but its kept children have none. */
+    if ((is_first_time || (children.has_kept && !is_kept(scope))) && !retirement->is_in_capture &&
         gpuscope_is_inside_capture(retirement,
                                    contents.needs | (children.has_kept ? NEED_DEVICE | NEED_CHILDREN : 0))) {
         if (scope->tree.parent) {
@@ -221,13 +257,12 @@ static gpuscope_scope *finish(gpuscope_retirement *retirement, gpuscope_scope *s
         }
         retirement->is_in_capture = true;
     }
-    if (children.has_kept && !is_async)
+    if (children.has_kept)
         return gpuscope_claim_kept(scope);
-    if (is_async && ends_a_stream(scope))
+    if (is_async && ends_a_stream(retirement, scope))
         contents.traits |= KIND_BLOCKS;
-    if (is_async &&
-        (contents.needs & (NEED_WAITS | NEED_FLUSH) || contents.traits & (KIND_CLEAN_UP | KIND_BLOCKS) ||
-         children.pending_count > 0 || children.has_kept)) {
+    if (is_async && (contents.needs & (NEED_WAITS | NEED_FLUSH) ||
+                     contents.traits & (KIND_CLEAN_UP | KIND_BLOCKS) || children.pending_count > 0)) {
         fence_scope(retirement, scope, contents, children);
         return NULL;
     }
@@ -283,6 +318,13 @@ void gpuscope_leave_or_dispose(gpuscope_scope *scope, gpuscope_result result, bo
 /* Whether a claimed pending scope can be completed. One that a capture holds up is kept instead. */
 static bool is_ready(gpuscope_retirement *retirement, gpuscope_scope *scope)
 {
+    const gpuscope_pending *pending = &scope->pending;
+    if (retirement->readiness == WAIT_UNLESS_GATED && pending->waits_again &&
+        (pending->runs_clean_ups || retirement->floor > pending->since)) {
+        turn_to_scope(retirement, scope);
+        if (gpuscope_is_behind_gate(retirement, false))
+            return false;
+    }
     if (await_fences(retirement, scope, retirement->readiness) || retirement->must_not_hang)
         return true;
     if (retirement->readiness >= WAIT_BLOCK) {
@@ -332,6 +374,10 @@ static gpuscope_result end_under(gpuscope_retirement *retirement, gpuscope_scope
         }
         if (next && next->pending.since != 0 && !is_ready(retirement, next)) {
             const bool goes_on = is_kept(next);
+            /* Those that stay pending must still wait for what clean-ups have queued. */
+            for (gpuscope_scope *above = at; !goes_on && above != top->tree.parent;
+                 above = above->tree.parent)
+                above->pending.since = later_of(above->pending.since, retirement->floor);
             unclaim(next, goes_on ? at : top);
             if (!goes_on)
                 return END_LEFT;
@@ -356,9 +402,8 @@ gpuscope_result gpuscope_end_children(gpuscope_retirement *retirement, gpuscope_
 
 gpuscope_result gpuscope_end_tree(gpuscope_retirement *retirement, gpuscope_scope *top)
 {
-    if (top->pending.since != 0 && !is_kept(top) && !is_ready(retirement, top))
-        return END_LEFT;
-    const gpuscope_result result = end_under(retirement, top, true);
+    const bool can_end = top->pending.since == 0 || is_kept(top) || is_ready(retirement, top);
+    const gpuscope_result result = can_end ? end_under(retirement, top, true) : END_LEFT;
     retirement->call.arena = handle_in(top->slot);
     gpuscope_turn_to(retirement, NULL, NULL, 0);
     return result;

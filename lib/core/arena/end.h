@@ -62,8 +62,9 @@ void gpuscope_unblock_one(gpuscope_retirement *retirement, const gpuscope_call *
 /* Releases what does not wait for the rest of the records at hand: settings, and with `is_kept` prompt
  * clean-ups. */
 void gpuscope_leave_behind(gpuscope_retirement *retirement, bool is_kept);
-/* Whether a wait for the scope's queues or records might hang on a user event. */
-bool gpuscope_is_behind_gate(gpuscope_retirement *retirement);
+/* Whether a wait for the scope's queues or records, or for those of its descendants, might hang on a user
+ * event. */
+bool gpuscope_is_behind_gate(gpuscope_retirement *retirement, bool with_descendants);
 void gpuscope_empty_spare_slot(const gpuscope_call *call, gpuscope_scope *scope);
 
 /* collect.c */

@@ -166,6 +166,8 @@ static void *own(const gpuscope_call *call, const gpuscope_resource *resource, u
     gpuscope_record *surplus = NULL;
     if (kind->traits & KIND_USER_EVENT && resource->needs)
         fence_before_gate(call, domain_of(resource->needs));
+    else if (kind->traits & KIND_FIRST && resource->queue)
+        home_of(resource->queue)->sync.captures++;
 
     lock_both(scope);
     gpuscope_record *primary = may_be_known ? gpuscope_index_find(kind->backend, resource->handle, 0) : NULL;

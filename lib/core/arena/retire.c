@@ -117,8 +117,7 @@ void gpuscope_make_plain(gpuscope_record *block, bool is_exposed)
     block->users = 1;
 }
 
-/* Whether a later release depends on the work of a foreign queue that is about to become unknown. */
-static bool is_relied_on(const gpuscope_retirement *retirement, gpuscope_known_queue *queue)
+bool gpuscope_is_relied_on(const gpuscope_retirement *retirement, gpuscope_known_queue *queue)
 {
     gpuscope_known_domain *domain = known_domain_of(&queue->record);
     const bool is_own_reliance =
@@ -148,7 +147,7 @@ static gpuscope_verdict settle_queue(gpuscope_retirement *retirement, gpuscope_k
     const unsigned flags = known->record.flags;
     if (is_done(queue, time))
         return SETTLED;
-    if (flags & RECORD_FOREIGN && !is_relied_on(retirement, known)) {
+    if (flags & RECORD_FOREIGN && !gpuscope_is_relied_on(retirement, known)) {
         if (carries_too_much(retirement, queue))
             gpuscope_wait(&retirement->call, queue, time, WAIT_UNLESS_GATED);
         if (!gpuscope_facts_of_pool(&known->pool).is_empty)
@@ -260,7 +259,7 @@ static bool is_kept_by_root(const gpuscope_retirement *retirement, gpuscope_reco
 }
 
 /* For a block that cannot be reused. It is plain memory once it has no other user, and settles as that. */
-static void spoil(gpuscope_retirement *retirement, gpuscope_record *block)
+static void spoil(gpuscope_retirement *retirement, gpuscope_record *block, gpuscope_verdict verdict)
 {
     if (block->users > 1) {
         block->flags |= RECORD_TROUBLED;
@@ -268,6 +267,8 @@ static void spoil(gpuscope_retirement *retirement, gpuscope_record *block)
         return;
     }
     block->flags &= (uint16_t) ~(RECORD_TROUBLED | RECORD_CONFINED);
+    /* An end does not wait for scratch, so it goes by the pending list. */
+    block->flags |= verdict == SETTLED ? RECORD_PREPARED : 0;
     gpuscope_record *home = gpuscope_unpool(block, true);
     if (home && !drop_unless_last(home))
         list_insert(&block->link, &home->link);
@@ -300,7 +301,7 @@ static void retire_newest(gpuscope_retirement *retirement)
 
     if (flags & RECORD_POOLED &&
         (verdict != SETTLED || retirement->is_suspect || flags & (RECORD_BURDENED | RECORD_TROUBLED))) {
-        spoil(retirement, record);
+        spoil(retirement, record, verdict);
     } else if (verdict == PENDS && !retirement->is_final && gpuscope_can_pend(record)) {
         take_out(retirement, record);
         if (is_kept)

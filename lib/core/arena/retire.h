@@ -102,6 +102,9 @@ bool gpuscope_can_pend(gpuscope_record *record);
 gpuscope_contents gpuscope_prepare_all(gpuscope_retirement *retirement);
 /* Whether the scope is inside a capture, as far as records with those needs are concerned. */
 bool gpuscope_is_inside_capture(gpuscope_retirement *retirement, unsigned needs);
+/* Whether a queue that is not the scope's own is in a capture that has nothing to do with the scope. */
+bool gpuscope_is_neighbours_capture(gpuscope_retirement *retirement, const gpuscope_scope *scope,
+                                    gpuscope_queue *queue);
 gpuscope_verdict gpuscope_await(gpuscope_retirement *retirement, gpuscope_queue *queue, uint64_t time,
                                 gpuscope_patience patience);
 /* Without a record, for all domains. */
@@ -118,6 +121,8 @@ void gpuscope_retire_list(gpuscope_retirement *retirement, gpuscope_list *record
 void gpuscope_take_out(gpuscope_scope *scope, gpuscope_record *record);
 /* For a block that was evicted. Unless `is_exposed`, its home has done its work, or need not have. */
 void gpuscope_make_plain(gpuscope_record *block, bool is_exposed);
+/* Whether a later release depends on the work of a foreign queue that is about to become unknown. */
+bool gpuscope_is_relied_on(const gpuscope_retirement *retirement, gpuscope_known_queue *queue);
 /* Leaves what a root could not release inside a capture with its domain, or alone. */
 void gpuscope_leave_kept(gpuscope_retirement *retirement);
 void gpuscope_let_go(const gpuscope_call *call, gpuscope_record *record);

@@ -92,11 +92,13 @@ typedef struct {
     size_t weight_of_children, count_of_children; /* of the first */
 
     gpuscope_queue *capturer; /* a reference to the queue whose capture last kept a child */
+    unsigned capture;         /* its `captures` then */
 
     gpuscope_list in_parent, in_process;
     uint64_t since; /* when it ended: 0 until then, and NEVER if it is kept for a graph */
     size_t weight;
     bool runs_clean_ups, blocks;
+    bool waits_again;           /* after a clean-up */
     gpuscope_queue_set awaited; /* beside its own queues */
 } gpuscope_pending;
 

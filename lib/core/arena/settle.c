@@ -165,6 +165,21 @@ static gpuscope_capture capture_anywhere(gpuscope_retirement *retirement)
     return retirement->capture;
 }
 
+/* A scope that has ended no longer belongs to its thread, which may have gone on to capture. */
+static bool could_be_captured(const gpuscope_retirement *retirement, const gpuscope_scope *scope,
+                              const gpuscope_queue *queue)
+{
+    const bool has_ended = scope->pending.since != 0 && !retirement->is_in_capture;
+    return has_ended ? is_this_threads(queue) : is_within_reach(scope, queue);
+}
+
+bool gpuscope_is_neighbours_capture(gpuscope_retirement *retirement, const gpuscope_scope *scope,
+                                    gpuscope_queue *queue)
+{
+    return !could_be_captured(retirement, scope, queue) &&
+           gpuscope_capture_of(&retirement->call, queue) >= CAPTURE_INVALIDATED;
+}
+
 /* If so, the parent will ask the queue again, though it may end on a thread that never passed it. */
 static bool captures(gpuscope_retirement *retirement, gpuscope_queue *queue)
 {
@@ -178,6 +193,7 @@ static bool captures(gpuscope_retirement *retirement, gpuscope_queue *queue)
         lock_scope(parent);
         gpuscope_queue *before = parent->pending.capturer;
         parent->pending.capturer = refer_to(queue);
+        parent->pending.capture = queue->captures;
         unlock_scope(parent);
         if (before)
             gpuscope_drop_queue(before);
@@ -189,7 +205,9 @@ static bool keeps_a_child(gpuscope_retirement *retirement)
 {
     gpuscope_scope *scope = retirement->scope;
     lock_scope(scope);
-    gpuscope_queue *capturer = scope->pending.capturer ? refer_to(scope->pending.capturer) : NULL;
+    gpuscope_queue *capturer = scope->pending.capturer;
+    /* A later capture on the same queue may be a neighbour's. */
+    capturer = capturer && capturer->captures == scope->pending.capture ? refer_to(capturer) : NULL;
     unlock_scope(scope);
     const bool keeps = capturer && captures(retirement, capturer);
     if (capturer)
@@ -211,7 +229,8 @@ bool gpuscope_is_inside_capture(gpuscope_retirement *retirement, unsigned needs)
     if (is_local && !(needs & NEED_REST))
         return is_inside;
     FOR_EACH_QUEUE (queue, is_local ? gpuscope_queues_around(retirement, AROUND_SCRATCH) : &every_queue, NULL)
-        is_inside = is_inside || (is_within_reach(retirement->scope, queue) && captures(retirement, queue));
+        is_inside = is_inside ||
+                    (could_be_captured(retirement, retirement->scope, queue) && captures(retirement, queue));
     return is_inside;
 }
 
@@ -270,8 +289,7 @@ static gpuscope_verdict await_all(const task *need, const gpuscope_queue_set *qu
         gpuscope_retirement *retirement = need->retirement;
         const gpuscope_verdict own = gpuscope_await(retirement, queue, need->time, patience);
         /* Another thread may have taken it since an async end, to capture on it. */
-        if (own != PENDS || are_own || is_within_reach(retirement->scope, queue) ||
-            gpuscope_capture_of(&retirement->call, queue) < CAPTURE_INVALIDATED)
+        if (own != PENDS || are_own || !gpuscope_is_neighbours_capture(retirement, retirement->scope, queue))
             verdict = worse(verdict, own);
     }
     return verdict;

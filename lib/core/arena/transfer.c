@@ -42,7 +42,8 @@ static bool end_in_child(gpuscope_retirement *retirement, gpuscope_scope *scope,
     FOR_EACH_QUEUE (queue, gpuscope_own_queues(retirement), NULL)
         child->uses.is_partial |= !gpuscope_add_use(call, child, known_of(queue), USE_RELIED);
     gpuscope_inherit_failure(child, scope);
-    child->failure.missed_a_try = retirement->is_whole && scope->failure.missed_a_try;
+    child->failure.missed_a_try =
+        retirement->is_whole && atomic_exchange(&scope->failure.missed_a_try, false);
     lock_scope(child);
     list_splice(&child->records, records);
     unlock_scope(child);
@@ -88,7 +89,8 @@ static void start(gpuscope_retirement *retirement, const gpuscope_call *call, gp
     gpuscope_start_retirement(retirement, call, scope, WAIT_FINISH);
     gpuscope_unblock(retirement, records, is_whole ? scope : NULL);
     gpuscope_turn_to(retirement, records, scope, retirement->began);
-    retirement->must_not_hang = scope->failure.status != GPUSCOPE_OK && gpuscope_is_behind_gate(retirement);
+    retirement->must_not_hang =
+        scope->failure.status != GPUSCOPE_OK && gpuscope_is_behind_gate(retirement, is_whole);
 }
 
 /* Why the record cannot be detached, or NULL. */

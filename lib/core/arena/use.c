@@ -245,7 +245,7 @@ void gpuscope_gather_around(gpuscope_scope *scope, gpuscope_around which, gpusco
         LIST_FOR_EACH (at, &namer->uses.named) {
             const gpuscope_use *use = USE_AT(at, in_named);
             gpuscope_queue *queue = &use->queue->sync;
-            if (is_within_reach(scope, queue) && !use_of(scope, use->queue) &&
+            if ((which == AROUND_ANY_THREAD || is_within_reach(scope, queue)) && !use_of(scope, use->queue) &&
                 !(which == AROUND_SCRATCH && use->flags & USE_IMPLICIT) && !is_over(use))
                 gpuscope_add_to_set(set, queue);
         }

@@ -62,11 +62,16 @@ static inline void note_passed(gpuscope_scope *scope, gpuscope_queue *queue)
         PUBLISH(scope->uses.thread, thread);
 }
 
+static inline bool is_this_threads(const gpuscope_queue *queue)
+{
+    const uintptr_t thread = queue->last_thread;
+    return thread == 0 || thread == this_thread();
+}
+
 /* Whether no other thread than the scope's was the last to pass the queue. */
 static inline bool is_within_reach(const gpuscope_scope *scope, const gpuscope_queue *queue)
 {
-    const uintptr_t thread = queue->last_thread;
-    return thread == 0 || thread == scope->uses.thread || thread == this_thread();
+    return queue->last_thread == scope->uses.thread || is_this_threads(queue);
 }
 
 /* use.c */
@@ -85,8 +90,9 @@ void gpuscope_drop_uses(gpuscope_scope *scope);
 
 typedef enum {
     AROUND_SCRATCH,
-    AROUND_ALL,   /* with the null stream that the root took by itself */
-    AROUND_NEARBY /* only what the nearest few ancestors named */
+    AROUND_ALL,       /* with the null stream that the root took by itself */
+    AROUND_NEARBY,    /* only what the nearest few ancestors named */
+    AROUND_ANY_THREAD /* with those that other threads passed last */
 } gpuscope_around;
 
 void gpuscope_add_to_set(gpuscope_queue_set *set, gpuscope_queue *queue);

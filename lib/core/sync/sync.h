@@ -76,6 +76,7 @@ struct gpuscope_queue {
     _Atomic uint64_t done; /* the work that it was given before then is complete */
     _Atomic uint64_t flushed, fenced, broken, failed, found_busy;
     atomic_uint slow_probes;
+    atomic_uint captures; /* that arenas have begun on it */
     gpuscope_lock lock;
     gpuscope_list fences;
     atomic_size_t fence_count, fenced_bytes;
