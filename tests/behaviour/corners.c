@@ -111,4 +111,23 @@ TEST(an_arena_outlives_a_pending_child_that_another_thread_completes)
         pthread_join(threads[i], NULL);
     CHECK_EQUAL(arena_end(parent), GPUSCOPE_OK);
 }
+static void *home;
+
+static void *use_scratch_once(void *unused)
+{
+    memory = written_type->make(scope, home, KiB);
+    slow_write(home, written_type, memory, 1);
+    CHECK_EQUAL(arena_release(scope, memory), GPUSCOPE_OK);
+    return unused;
+}
+
+TEST(scratch_is_safe_on_the_queues_around_a_scope_that_comes_from_another_thread)
+{
+    written_type = first_type(DEVICE_ONLY);
+    borrow(app, queue);
+    scope = arena_begin(app);
+    home = new_queue(scope);
+    on_new_thread(use_scratch_once, NULL);
+    check_value(queue, written_type, written_type->make(scope, home, KiB), 2);
+}
 #endif

@@ -3,6 +3,7 @@ if not sim_opencl
 endif
 
 stress_sources = files(
+  'both_runtimes.c',
   'every_kind.c',
   'heap.c',
   'memory.c',

@@ -195,16 +195,14 @@ static bool end_all_children(gpuscope_retirement *retirement, gpuscope_scope *sc
 {
     retirement->is_async = retirement->must_not_hang;
     retirement->patience = retirement->is_async ? WAIT_POLL : WAIT_FINISH;
-    const bool ended = gpuscope_end_children(retirement, scope) == END_DONE && !retirement->is_async;
+    const bool ended = gpuscope_end_children(retirement, scope) == END_DONE;
     gpuscope_turn_to(retirement, NULL, scope, retirement->began);
     const bool keeps = ended && gpuscope_ended_children(scope).has_kept &&
                        gpuscope_is_inside_capture(retirement, NEED_DEVICE | NEED_CHILDREN);
-    for (gpuscope_scope *kept; ended && !keeps && (kept = gpuscope_claim_kept(scope));) {
-        gpuscope_end_tree(retirement, kept);
-        gpuscope_leave_or_dispose(kept, END_DONE, false);
-    }
+    for (gpuscope_scope *kept; ended && !keeps && (kept = gpuscope_claim_kept(scope));)
+        gpuscope_leave_or_dispose(kept, gpuscope_end_tree(retirement, kept), false);
     retirement->call.arena = handle_in(scope->slot);
-    return ended && !keeps;
+    return ended && !keeps && !retirement->is_async;
 }
 
 /* Whether the caller is a clean-up of the scope or of a descendant. */

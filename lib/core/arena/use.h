@@ -35,9 +35,10 @@ typedef struct {
 /* These change when any scope may have got a queue around it, and from far below it. */
 extern gpuscope_clock gpuscope_naming_version, gpuscope_deep_version;
 
+/* Of its own queues and those around it, which differ from thread to thread. */
 static inline uint64_t version_of(const gpuscope_scope *scope)
 {
-    return gpuscope_naming_version.time + scope->uses.version;
+    return gpuscope_naming_version.time + scope->uses.version + ((uint64_t)this_thread() << 32);
 }
 
 /* A lane of the scope is locked. */

@@ -1,0 +1,24 @@
+/* Ends that meet an OpenCL user event and a HIP capture together. */
+#include "stress.h"
+
+TEST(a_reset_that_is_put_off_leaves_its_kept_children_to_a_collect)
+{
+    NEEDS_HIP();
+    gpuscope_arena *root = quiet_root(), *scope = arena_begin(root), *child = arena_begin(scope);
+    void *stream = hip->stream(root), *memory = make_memory(FIRST_HIP_TYPE, child, NULL, KiB);
+    cl_context context = arena_cl_context(root, arena_cl_device(root));
+    arena_cl_queue(scope, context, NULL, 0);
+    hip->begin_capture(root, stream, true);
+    CHECK_EQUAL(arena_end(child), GPUSCOPE_OK);
+    CHECK(hip->end_capture(root, stream));
+
+    cl_event gate = arena_cl_user_event(root, context);
+    arena_fail(scope, "early");
+    CHECK_EQUAL(arena_reset(scope), GPUSCOPE_USER_ERROR);
+    CHECK_EQUAL(claim_failures(), 1);
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    sim_run_all();
+    CHECK_EQUAL(arena_collect(scope), GPUSCOPE_OK);
+    CHECK(memory && !sim_identity(memory));
+    CHECK_EQUAL(arena_end(root), GPUSCOPE_OK);
+}
