@@ -14,6 +14,7 @@ static struct {
     const void *handle;
     const char *kind;
     size_t identity;
+    bool is_pending; /* with its scope */
 } released[REMEMBERED];
 static int released_count;
 
@@ -112,7 +113,7 @@ static void plan_waits(end_plan *plan)
         /* Promise 5. */
         plan->must_wait |= model.arenas[arena].missed_a_call ? own_and_around(arena) : 0;
         plan->may_wait |= model.arenas[arena].may_have_missed_a_call ? may_be_own_or_around(arena) : 0;
-        plan->may_wait |= model.arenas[arena].pending_waits;
+        plan->may_wait |= queues_in(model.arenas[arena].pending_waits, arena);
     }
     /* A queue goes with its last user. */
     FOR_EACH(queue, may_own_queues(plan->arena))
@@ -162,6 +163,9 @@ static bool finish_uncovered_work(const end_plan *plan)
         const model_thing *thing = &model.things[number];
         uncovered |=
             thing->relies_on & (may_be_inside_capture(plan->arena) ? ~(set)0 : ~own_and_around(thing->owner));
+        /* A queue that is kept is not waited for, and the program can no longer finish it. */
+        FOR_EACH(other, thing->rule == QUEUE && may_be_inside_capture(plan->arena) ? all_things() : 0)
+            uncovered |= model.things[other].relies_on & just(thing->queue);
     }
     return finish_queues(uncovered & (known_queues() | (just(FIRST_MADE_QUEUE) - 1)));
 }
@@ -267,8 +271,8 @@ static bool is_kept(const end_plan *plan, const model_thing *thing)
     const set safe = own_queues(thing->owner) | (is_confined ? 0 : queues_around(thing->owner));
     if (thing->rule == SCRATCH && !has(safe, model.capture.queue))
         return false;
-    return (plan->way == END || plan->way == END_ASYNC) && thing->kind->traits & HIP &&
-           thing->kind->traits & MEMORY && is_inside_capture(thing->owner);
+    return (plan->way == END || plan->way == END_ASYNC) && !thing->goes_with_graphs &&
+           thing->kind->traits & HIP && thing->kind->traits & MEMORY && is_inside_capture(thing->owner);
 }
 
 static void let_go(const end_plan *plan, int number)
@@ -278,13 +282,14 @@ static void let_go(const end_plan *plan, int number)
         model.queues[thing->queue].has_lost_its_owner = true;
         model.arenas[thing->owner].named &= ~just(thing->queue);
     }
+    if (thing->rule == SCRATCH)
+        model.queues[thing->queue].got_scratch_back = true;
     const bool goes_alone = !thing->has_users && !thing->has_ambiguous_handle && thing->rule != SCRATCH &&
                             thing->rule != QUEUE && !(thing->kind->traits & CHOOSES_DEVICE);
-    /* A pending end keeps the kept children that it has. */
-    if (thing->identity && goes_alone && !plan->is_in_capture && (plan->is_prompt || !model.has_captured) &&
-        released_count < REMEMBERED) {
+    if (thing->identity && goes_alone && !plan->is_in_capture && released_count < REMEMBERED) {
         released[released_count].handle = thing->handle;
         released[released_count].kind = thing->kind->name;
+        released[released_count].is_pending = !plan->is_prompt;
         released[released_count++].identity = thing->identity;
     }
     drop_thing(number);
@@ -295,16 +300,37 @@ static void note_pending(const end_plan *plan)
 {
     const int parent = model.arenas[plan->arena].parent;
     const bool stays = plan->way == RESET || plan->way == RELEASE;
-    set collect_waits = 0;
-    FOR_EACH(arena, plan->arenas)
-        collect_waits |= model.arenas[arena].collect_waits;
-    FOR_EACH(thing, plan->things)
-        collect_waits |= is_step(&model.things[thing]) ? plan->may_wait : 0;
-    const set waits = plan->may_wait | may_be_own_or_around(plan->arena) | drained_queues(plan);
-    FOR_EACH(holder, just(parent) | (stays ? just(plan->arena) : 0)) {
-        model.arenas[holder].pending_waits |= waits;
-        model.arenas[holder].collect_waits |= collect_waits;
+    later_waits waits = {plan->may_wait | may_be_own_or_around(plan->arena) | drained_queues(plan), 0, 0},
+                collect_waits = {0};
+    set threads = just(model.thread);
+    bool has_step = false, waits_around = false;
+    FOR_EACH(number, plan->arenas | just(plan->arena)) {
+        const model_arena *arena = &model.arenas[number];
+        add_waits(&waits, arena->pending_waits);
+        add_waits(&collect_waits, arena->collect_waits);
+        threads |= arena->threads;
+        has_step |= arena->has_pending_step;
+        waits_around |= arena->may_have_missed_a_call || arena->pending_waits.queues;
     }
+    FOR_EACH(number, plan->things) {
+        const model_thing *thing = &model.things[number];
+        has_step |= is_step(thing);
+        waits_around |= may_wait_for(thing) || thing->rule == STEP || thing->rule == SVM;
+        waits.domains |= thing->rule == PROGRAMS_MEMORY ? just(thing->domain) : 0;
+    }
+    /* What is kept counts as the keeper's from then on. An async end fences for it instead. */
+    waits.threads = !plan->is_in_capture ? 0 : waits.threads | (waits_around ? threads : 0);
+    /* What is older than a clean-up is waited for again. */
+    if (has_step)
+        add_waits(&collect_waits, (later_waits){plan->may_wait, waits.domains, 0});
+    FOR_EACH(holder, just(parent) | (stays ? just(plan->arena) : 0)) {
+        add_waits(&model.arenas[holder].pending_waits, waits);
+        add_waits(&model.arenas[holder].collect_waits, collect_waits);
+        model.arenas[holder].has_pending_step |= has_step;
+        model.arenas[holder].may_keep |= plan->is_in_capture;
+    }
+    if (plan->is_in_capture)
+        model.capture.keepers |= just(stays ? plan->arena : parent);
     pass_steps_on(plan->arenas | just(plan->arena), parent == NONE || stays ? plan->arena : parent,
                   stays || model.has_captured);
 }
@@ -320,6 +346,7 @@ static void note_ended(const end_plan *plan)
         if (!ended->is_scope)
             note_stale(ended->handle);
         ended->handle = NULL;
+        model.capture.keepers &= ~just(number);
     }
     const bool is_empty = plan->is_prompt && !plan->is_in_capture;
     *top = (model_arena){.handle = top->handle,
@@ -330,10 +357,13 @@ static void note_ended(const end_plan *plan)
                          .budget = top->budget,
                          .is_scope = top->is_scope,
                          .threads = top->threads,
+                         .homes = top->homes,
                          .may_own = may_own,
                          .may_use_streams = top->may_use_streams,
-                         .pending_waits = is_empty ? 0 : top->pending_waits,
-                         .collect_waits = is_empty ? 0 : top->collect_waits};
+                         .pending_waits = is_empty ? (later_waits){0} : top->pending_waits,
+                         .collect_waits = is_empty ? (later_waits){0} : top->collect_waits,
+                         .has_pending_step = !is_empty && top->has_pending_step,
+                         .may_keep = !is_empty && top->may_keep};
 }
 
 void conclude_end(const end_plan *plan)
@@ -343,6 +373,11 @@ void conclude_end(const end_plan *plan)
     check_clean_ups(plan);
     if (!plan->is_prompt || plan->is_in_capture)
         note_pending(plan);
+    /* A kept scope keeps its pending children too. */
+    for (int i = released_count - 1; plan->is_in_capture && i >= 0; i--) {
+        if (released[i].is_pending)
+            released[i] = released[--released_count];
+    }
     set kept = 0;
     FOR_EACH(thing, plan->things)
         kept |= is_kept(plan, &model.things[thing]) ? just(thing) : 0;
@@ -401,7 +436,7 @@ void release_one(int arena)
 
 void collect(int arena)
 {
-    unblock(model.arenas[arena].collect_waits, all_things());
+    unblock(queues_in(model.arenas[arena].collect_waits, arena), all_things());
     say("collect(a%d)", arena);
     enter_tree_of(arena);
     CHECK_EQUAL(arena_collect(handle_of(arena)), GPUSCOPE_OK);
@@ -422,9 +457,12 @@ void settle(int arena)
     (void)arena;
     set_user_events(all_things());
     finish_queues((known_queues() | (just(FIRST_MADE_QUEUE) - 1)) & ~queues_of(NONE));
-    sim_run_all();
-    FOR_EACH(each, live_arenas())
-        collect(each);
+    /* The program cannot flush the queues of kept scopes, so a first round does. */
+    for (int round = !model.has_captured; round < 2; round++) {
+        sim_run_all();
+        FOR_EACH(each, live_arenas())
+            collect(each);
+    }
     check_pending_steps_ran(live_arenas(), false);
     for (int i = 0; i < released_count; i++)
         check_that(sim_identity(released[i].handle) != released[i].identity, released[i].kind, "it has gone");

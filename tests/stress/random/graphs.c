@@ -26,7 +26,7 @@ void begin_capture(int arena)
     model.capture.queue = queue;
     model.capture.arena = arena;
     model.capture.thread = model.thread;
-    model.capture.uses = 0;
+    model.capture.uses = model.capture.keepers = 0;
     model.capture.is_spoiled = false;
     model.has_captured = true;
 }
@@ -63,10 +63,11 @@ static void tie(int arena, int graph)
         exec->ties |= (thing->kind->traits & BUDGETED || thing->is_kept) && thing->kind->traits & HIP
                           ? just(number)
                           : 0;
+        exec->kept_ties |= thing->is_kept ? exec->ties & just(number) : 0;
     }
     /* Kept children may go with the graph. */
     pass_steps_on(just(arena), NONE, true);
-    exec->base_waits |= model.arenas[arena].pending_waits;
+    exec->base_waits |= model.arenas[arena].may_keep ? just(QUEUES) - 1 : 0;
 }
 
 void end_capture(int arena)
@@ -89,8 +90,7 @@ void end_capture(int arena)
     void *handle = hip->graph_exec(handle_of(arena), made);
     if (!CHECK(handle))
         return;
-    model_thing *exec =
-        add_thing(arena, &kind, handle, chosen_device(arena) == NONE ? domain : chosen_device(arena));
+    model_thing *exec = add_thing(arena, &kind, handle, domain);
     exec->graph = made;
     exec->uses = model.capture.uses;
     exec->is_spoiled = model.capture.is_spoiled;

@@ -126,6 +126,27 @@ set may_be_around(int arena)
     return found;
 }
 
+set queues_in(later_waits waits, int arena)
+{
+    set found = waits.queues;
+    FOR_EACH(domain, waits.domains)
+        found |= queues_of(domain);
+    if (!waits.threads)
+        return found;
+    FOR_EACH(above, ancestors(arena)) {
+        FOR_EACH(queue, model.arenas[above].may_name)
+            found |= model.queues[queue].last_threads & waits.threads ? just(queue) : 0;
+    }
+    return found | may_own_queues(arena) | may_be_around(arena);
+}
+
+void add_waits(later_waits *to, later_waits waits)
+{
+    to->queues |= waits.queues;
+    to->domains |= waits.domains;
+    to->threads |= waits.threads;
+}
+
 set with_predecessors(set queues)
 {
     for (set before = 0; before != queues;) {
@@ -146,11 +167,23 @@ bool is_inside_capture(int arena)
 bool may_be_inside_capture(int arena)
 {
     const int queue = model.capture.queue;
-    return queue != NONE && (has(may_own_queues(arena), queue) || may_be_within_reach(arena, queue));
+    return queue != NONE && (has(may_own_queues(arena), queue) || may_be_within_reach(arena, queue) ||
+                             model.capture.keepers & subtree(arena));
+}
+
+void note_new_queues(int arena, set queues)
+{
+    FOR_EACH(home, model.arenas[root_of(arena)].homes) {
+        FOR_EACH(event, model.queues[home].may_have_reused_scratch ? unset_user_events() : 0) {
+            if (model.things[event].blocks & with_predecessors(just(home)))
+                model.things[event].blocks |= queues & queues_of(model.queues[home].domain);
+        }
+    }
 }
 
 void note_passing(int arena, int queue, bool succeeded)
 {
+    note_new_queues(arena, just(queue) & ~model.arenas[arena].named);
     model_queue *passed = &model.queues[queue];
     passed->last_threads = just(model.thread) | (succeeded ? 0 : passed->last_threads);
     passed->is_shared = true;
@@ -198,13 +231,16 @@ set unset_user_events(void)
 void drop_thing(int thing)
 {
     model.things[thing].owner = NONE;
-    model.things[thing].ties = 0;
-    set dropped = 0, tied = 0;
-    FOR_EACH(graph, all_things())
+    model.things[thing].ties = model.things[thing].kept_ties = 0;
+    set dropped = 0, tied = 0, taken_over = 0;
+    FOR_EACH(graph, all_things()) {
         tied |= model.things[graph].ties;
+        taken_over |= model.things[graph].kept_ties;
+    }
     FOR_EACH(other, all_things()) {
-        if (model.things[other].owner == NONE || (model.things[other].goes_with_graphs && !has(tied, other)))
-            dropped |= just(other);
+        if (model.things[other].goes_with_graphs && !has(taken_over, other))
+            model.things[other].owner = NONE;
+        dropped |= model.things[other].owner == NONE ? just(other) : 0;
     }
     FOR_EACH(graph, all_things())
         model.things[graph].is_spoiled |=

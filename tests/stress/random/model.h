@@ -98,6 +98,13 @@ typedef struct {
     void *(*make)(const request *);
 } resource_kind;
 
+/* What the completion of ends that were put off may wait for. */
+typedef struct {
+    set queues;
+    set domains; /* all their queues, also later ones: the program's memory is waited for when it goes */
+    set threads; /* kept steps wait for the keeper's own queues, and those around it on these threads */
+} later_waits;
+
 typedef struct {
     gpuscope_arena *handle; /* NULL: the place is free */
     int parent;
@@ -114,9 +121,11 @@ typedef struct {
 
     set threads; /* that began it or passed it a queue; the library may count their queues as this thread's */
     set named, may_name;
-    set may_own;                       /* those of descendants that have ended */
-    set null_streams, may_use_streams; /* of a root; the second has a null stream for each device */
-    set pending_waits, collect_waits;  /* for its pending and kept children */
+    set homes;                                /* of a root: queues whose scratch its tree has had */
+    set may_own;                              /* those of descendants that have ended */
+    set null_streams, may_use_streams;        /* of a root; the second has a null stream for each device */
+    later_waits pending_waits, collect_waits; /* for its pending and kept children */
+    bool has_pending_step, may_keep;
 } model_arena;
 
 typedef struct {
@@ -127,6 +136,7 @@ typedef struct {
     bool was_passed;  /* and not only made or adopted */
     bool is_shared, has_lost_its_owner;
     bool uses_programs_memory;
+    bool got_scratch_back, may_have_reused_scratch;
 } model_queue;
 
 typedef struct clean_up clean_up;
@@ -143,11 +153,13 @@ typedef struct {
     size_t identity, size;
     bool is_confined, has_users, has_ambiguous_handle, is_unbudgeted;
     bool is_left_idle; /* a view of memory that is safe on some queues only */
+    set unordered;     /* scratch: queues that were kept from being around its arena when it was taken */
     set relies_on;     /* queues with work on it that were only around its arena */
     set base_waits;    /* for what may go with it, as the last user */
     set blocks;        /* a user event: the queues that wait for it */
     void *graph;       /* an executable graph: what it was made from */
     set uses, ties;    /* an executable graph: things */
+    set kept_ties;     /* those that were kept when they were tied */
     bool is_spoiled;   /* an executable graph: something that it uses may have gone */
 } model_thing;
 
@@ -158,6 +170,7 @@ typedef struct {
     struct {
         int queue, arena, thread;
         set uses;
+        set keepers; /* arenas that may keep a child for it */
         bool is_spoiled;
     } capture;
     cl_context contexts[FIRST_HIP_DOMAIN];
@@ -187,10 +200,14 @@ set may_own_queues(int arena);
 /* As the current thread sees them, without the null streams. */
 set queues_around(int arena);
 set may_be_around(int arena);
+set queues_in(later_waits, int arena);
+void add_waits(later_waits *to, later_waits);
 /* The queues, and all whose work they may be ordered behind. */
 set with_predecessors(set queues);
 bool is_inside_capture(int arena);
 bool may_be_inside_capture(int arena);
+/* The queues may be new to the arena, and so be ordered behind the earlier users of its tree's scratch. */
+void note_new_queues(int arena, set queues);
 /* A call got the queue as an argument. Unless it `succeeded`, the library need not have noticed. */
 void note_passing(int arena, int queue, bool succeeded);
 

@@ -59,6 +59,8 @@ typedef struct {
 static int free_queue_number(void)
 {
     set taken = known_queues() | (just(FIRST_MADE_QUEUE) - 1) | just(model.capture.queue);
+    FOR_EACH(thing, all_things())
+        taken |= just(model.things[thing].queue);
     /* One that the program has let go of can still hold up an end. */
     FOR_EACH(event, unset_user_events()) {
         for (int queue = 0; queue < QUEUES; queue++)
@@ -115,7 +117,7 @@ static void clear_the_way(const acquisition *call)
 {
     if (room_in(call->arena) < SIZE_MAX)
         FOR_EACH(arena, subtree(root_of(call->arena)))
-            unblock(model.arenas[arena].pending_waits, all_things());
+            unblock(queues_in(model.arenas[arena].pending_waits, arena), all_things());
     if (call->kind->traits & HOST_TOUCHES || (call->kind->rule == SCRATCH && model.has_tight_limit))
         unblock(just(call->queue), all_things());
 }
@@ -146,6 +148,12 @@ static void note_made(const acquisition *call, void *handle)
     if (kind->rule == BUFFER && owner->flags & GPUSCOPE_WAIT_FOR_BUFFERS) {
         made->rule = SVM;
         made->is_confined = owner->flags & GPUSCOPE_CONFINE_SVM;
+    }
+    FOR_EACH(above, kind->rule == SCRATCH ? ancestors(call->arena) : 0)
+        made->unordered |= model.arenas[above].named & ~queues_around(call->arena);
+    if (kind->rule == SCRATCH) {
+        model.arenas[root_of(call->arena)].homes |= just(call->queue);
+        model.queues[call->queue].may_have_reused_scratch = model.queues[call->queue].got_scratch_back;
     }
     if (call->base != NONE)
         note_base(made, &model.things[call->base]);
@@ -269,12 +277,14 @@ static void move(int from, int to, int thing)
         return;
     if (room_in(to) < SIZE_MAX)
         FOR_EACH(arena, subtree(root_of(to)))
-            unblock(model.arenas[arena].pending_waits, all_things());
+            unblock(queues_in(model.arenas[arena].pending_waits, arena), all_things());
     enter_tree_of(to);
     thing == NONE ? say("move_all(a%d, a%d)", from, to) : say("move(a%d, a%d, t%d)", from, to, thing);
     const gpuscope_status status =
         thing == NONE ? arena_move_all(handle_of(from), handle_of(to))
                       : arena_move(handle_of(from), handle_of(to), model.things[thing].handle);
+    model.arenas[root_of(to)].homes |= model.arenas[root_of(from)].homes;
+    note_new_queues(to, may_own_queues(from) | may_be_around(from) | may_own_queues(to) | may_be_around(to));
     model.arenas[to].threads |= just(model.thread);
     model.arenas[to].may_name |= may_own_queues(from) | may_be_around(from);
     model.arenas[root_of(to)].may_use_streams |= model.arenas[root_of(from)].may_use_streams;
@@ -289,8 +299,8 @@ static void move(int from, int to, int thing)
     if (thing == NONE) {
         /* Pending and kept children may go along. */
         pass_steps_on(just(from), NONE, true);
-        model.arenas[to].pending_waits |= model.arenas[from].pending_waits;
-        model.arenas[to].collect_waits |= model.arenas[from].collect_waits;
+        add_waits(&model.arenas[to].pending_waits, model.arenas[from].pending_waits);
+        add_waits(&model.arenas[to].collect_waits, model.arenas[from].collect_waits);
     }
 }
 

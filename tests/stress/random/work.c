@@ -88,7 +88,8 @@ static void use_on_one_of(int thing, set queues)
     } else if (used->is_confined) {
         safe = own;
     } else if (used->rule == SCRATCH || used->rule == STEP) {
-        safe = own | around | (used->rule == STEP ? model.arenas[root_of(used->owner)].null_streams : 0);
+        safe = own | (around & ~used->unordered) |
+               (used->rule == STEP ? model.arenas[root_of(used->owner)].null_streams : 0);
         lasting = own;
     }
     const int queue = any_of(safe & queues & ~just(model.capture.queue));
