@@ -11,12 +11,6 @@ static void *memory;
 static work started;
 static int runs;
 
-static void count_run(void *unused)
-{
-    (void)unused;
-    runs++;
-}
-
 static void end_arena(void *arena)
 {
     result = arena_end(*(gpuscope_arena **)arena);
@@ -48,7 +42,7 @@ TEST(a_clean_up_cannot_reset_an_ancestor)
 {
     runs = 0;
     parent = arena_begin(app);
-    arena_defer(parent, count_run, NULL);
+    arena_defer(parent, count_run, &runs);
     scope = arena_begin(parent);
     arena_defer(scope, reset_arena, &parent);
     CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);

@@ -131,3 +131,13 @@ __attribute__((constructor)) static void install_fixture(void)
     before_test = set_up;
     after_test = tear_down;
 }
+
+void do_nothing(void *unused)
+{
+    (void)unused;
+}
+
+void count_run(void *count)
+{
+    ++*(int *)count;
+}

@@ -113,6 +113,10 @@ void end_in_every_way(void *(*fill)(gpuscope_arena *), void (*check)(void));
     } while (0)
 bool collect_again(int tries);
 
+/* Clean-ups. The second adds one to an int. */
+void do_nothing(void *unused);
+void count_run(void *count);
+
 void on_new_thread(void *(*run)(void *), void *data);
 void pause_for(long milliseconds);
 

@@ -9,11 +9,6 @@
 static int runs;
 static work started[2];
 
-static void count_run(void *count)
-{
-    ++*(int *)count;
-}
-
 static void run_after_work(void *count)
 {
     CHECK(is_finished(started[0]) && is_finished(started[1]));

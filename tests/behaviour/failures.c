@@ -41,11 +41,6 @@ static void must_not_run(void *data)
     CHECK(!data);
 }
 
-static void count_run(void *count)
-{
-    ++*(int *)count;
-}
-
 static void accept_leaks(void)
 {
     CHECK_CONTAINS(failure_log(), "left alone");

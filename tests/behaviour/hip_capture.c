@@ -11,11 +11,6 @@ static bool is_capturing(hipStream_t stream)
     FOR_EACH_TYPE (0)                                                                                        \
         if (type != MANAGED_MEMORY || !runtime.refuses_managed_memory)
 
-static void do_nothing(void *data)
-{
-    (void)data;
-}
-
 static void replay_and_check(hipGraphExec_t exec, const memory_type *type, void *memory)
 {
     for (int round = 0; round < 2; round++) {

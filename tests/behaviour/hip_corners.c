@@ -84,11 +84,6 @@ TEST(a_neighbours_capture_does_not_fail_the_end_of_tied_registered_memory)
     CHECK_EQUAL(arena_end(other), GPUSCOPE_OK);
 }
 
-static void count_run(void *count)
-{
-    ++*(int *)count;
-}
-
 TEST(a_workers_later_capture_does_not_cancel_a_pending_clean_up)
 {
     static int runs;

@@ -1,11 +1,6 @@
 /* Which scopes are inside a capture, and how long a graph keeps their memory. */
 #include "hip_device.h"
 
-static void count_run(void *count)
-{
-    ++*(int *)count;
-}
-
 static size_t bytes_in_use(void)
 {
     const gpuscope_device_counters now = counters();

@@ -4,11 +4,6 @@
 static work started[2];
 static int runs;
 
-static void count_run(void *count)
-{
-    ++*(int *)count;
-}
-
 static void run_after_work(void *count)
 {
     CHECK(is_finished(started[0]) && is_finished(started[1]));

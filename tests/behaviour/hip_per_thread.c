@@ -12,11 +12,6 @@ TEST(a_capture_on_stream_0_is_the_per_thread_streams)
     CHECK(gpuscope_hip_end_capture(GPUSCOPE_HERE, scope, NULL));
 }
 
-static void do_nothing(void *data)
-{
-    (void)data;
-}
-
 /* Whether the end of an arena waits for the per-thread stream, after `use` has named stream 0. */
 static bool is_waited_for_after(void (*use)(gpuscope_arena *))
 {

@@ -35,11 +35,6 @@ TEST(a_refused_end_fails_no_user_event)
     CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
 }
 
-static void do_nothing(void *unused)
-{
-    (void)unused;
-}
-
 TEST(a_failed_arena_at_the_pending_limit_does_not_hang_in_a_siblings_end)
 {
     NEEDS_HOLD();

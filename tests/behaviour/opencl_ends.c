@@ -10,11 +10,6 @@ static void *siblings, *others;
 static work started[3];
 static int runs;
 
-static void count_run(void *count)
-{
-    ++*(int *)count;
-}
-
 /* First with no user event, then with an unset one that no command waits for: in another root, in a sibling
  * and in the parent. */
 static void end_beside_user_events(void *(*fill)(gpuscope_arena *), void (*check)(void))

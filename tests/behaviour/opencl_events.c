@@ -67,11 +67,6 @@ static void block_on(cl_event gate, cl_mem buffer)
                 CL_SUCCESS);
 }
 
-static void count_run(void *count)
-{
-    ++*(int *)count;
-}
-
 TEST(an_end_does_not_hang_on_a_user_event_that_was_never_set)
 {
     for (int way = 0; way < 4; way++) {

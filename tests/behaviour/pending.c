@@ -1,11 +1,6 @@
 /* Ends that do not wait. */
 #include "device.h"
 
-static void count_run(void *count)
-{
-    ++*(int *)count;
-}
-
 /* A fence on an idle queue may take a moment to pass. */
 static void collect_all(gpuscope_arena *parent)
 {

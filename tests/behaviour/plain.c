@@ -91,11 +91,6 @@ TEST(a_clean_up_runs_after_the_work_of_own_and_ancestors_queues)
     arena_end(scope);
 }
 
-static void do_nothing(void *data)
-{
-    (void)data;
-}
-
 TEST(a_clean_up_does_not_wait_for_a_siblings_queue)
 {
     NEEDS_HOLD();

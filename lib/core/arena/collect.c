@@ -93,15 +93,6 @@ static void abandon_captures(const gpuscope_call *call, gpuscope_scope *root)
     gpuscope_clear_set(&owned);
 }
 
-/* Whether the caller is a clean-up of a descendant. */
-static bool is_ending_below(gpuscope_scope *top)
-{
-    bool is_ending = false;
-    for (gpuscope_scope *at = top; (at = gpuscope_walk(top, at, at == top || at->state == SCOPE_LIVE));)
-        is_ending |= at->state == SCOPE_ENDING && at->ender == this_thread();
-    return is_ending;
-}
-
 static gpuscope_status refuse(const gpuscope_call *call, gpuscope_scope *scope)
 {
     scope->state = SCOPE_LIVE;
@@ -115,7 +106,7 @@ static gpuscope_status end_claimed(const gpuscope_call *call, gpuscope_scope *sc
     gpuscope_retirement retirement;
     gpuscope_start_retirement(&retirement, call, scope, WAIT_FINISH);
     /* A user event cannot be unfailed, nor a capture resumed. */
-    if ((!parent || gpuscope_first_count() > 0) && is_ending_below(scope))
+    if ((!parent || gpuscope_first_count() > 0) && gpuscope_is_ending_under(scope))
         return refuse(call, scope);
     gpuscope_unblock(&retirement, &scope->records, scope);
     bool would_hang = false;
@@ -127,8 +118,9 @@ static gpuscope_status end_claimed(const gpuscope_call *call, gpuscope_scope *sc
         abandon_captures(call, scope);
     retirement.ends_root = !parent;
     retirement.must_not_hang = would_hang && !parent;
-    retirement.is_async = parent && (is_async || would_hang);
-    retirement.patience = retirement.is_async ? WAIT_POLL : would_hang ? WAIT_BRIEFLY : WAIT_FINISH;
+    retirement.patience = retirement.must_not_hang             ? WAIT_BRIEFLY
+                          : parent && (is_async || would_hang) ? WAIT_POLL
+                                                               : WAIT_FINISH;
     retirement.readiness = retirement.must_not_hang ? WAIT_BRIEFLY : WAIT_BLOCK;
 
     const gpuscope_result result = gpuscope_end_tree(&retirement, scope);

@@ -146,30 +146,6 @@ static bool await_fences(gpuscope_retirement *retirement, gpuscope_scope *scope,
     return !is_ahead;
 }
 
-static void choose_awaited(gpuscope_retirement *retirement, gpuscope_scope *scope, unsigned needs)
-{
-    gpuscope_queue_set *awaited = &scope->pending.awaited;
-    bool has_own = false;
-    FOR_EACH_QUEUE (queue, gpuscope_own_queues(retirement), NULL)
-        has_own |= queue->domain->backend->flush != NULL;
-    if (needs & (NEED_AROUND | NEED_DEVICE) || (needs & NEED_FLUSH && !has_own))
-        gpuscope_gather_around(scope, AROUND_ALL, awaited);
-    else if (needs & NEED_REST)
-        gpuscope_gather_around(scope, AROUND_SCRATCH, awaited);
-    const gpuscope_domain *last = NULL;
-    for (gpuscope_list *at = scope->records.next; needs & (NEED_EVERY | NEED_DEVICE) && at != &scope->records;
-         at = at->next) {
-        gpuscope_domain *domain = domain_of(RECORD_AT(at));
-        if (domain == last || !(gpuscope_needs(retirement, RECORD_AT(at)) & (NEED_EVERY | NEED_DEVICE)))
-            continue;
-        last = domain;
-        FOR_EACH_QUEUE (queue, &(const gpuscope_queue_set){.is_all = true}, domain) {
-            if (gpuscope_capture_of(&retirement->call, queue) != CAPTURE_ACTIVE)
-                gpuscope_add_to_set(awaited, queue);
-        }
-    }
-}
-
 /* Whether one of the records would block in its wait after a clean-up, since it cannot be left pending. */
 static bool has_blocking_wait(const gpuscope_retirement *retirement, gpuscope_scope *scope)
 {
@@ -186,7 +162,7 @@ static void fence_scope(gpuscope_retirement *retirement, gpuscope_scope *scope, 
                         gpuscope_children children)
 {
     gpuscope_pending *pending = &scope->pending;
-    choose_awaited(retirement, scope, contents.needs);
+    gpuscope_choose_awaited(retirement, contents.needs);
     gpuscope_leave_behind(retirement, false);
     pending->since = retirement->since;
     pending->weight = (contents.bytes > LEAST_WEIGHT ? contents.bytes : LEAST_WEIGHT) + children.weight;
@@ -215,7 +191,7 @@ static bool ends_a_stream(const gpuscope_retirement *retirement, gpuscope_scope 
 
 static void turn_to_scope(gpuscope_retirement *retirement, gpuscope_scope *scope)
 {
-    const bool is_resumed = scope->pending.since != 0 && !is_kept(scope);
+    const bool is_resumed = is_fenced(scope);
     const uint64_t since = is_resumed ? scope->pending.since : retirement->began;
     retirement->call.arena = handle_in(scope->slot);
     gpuscope_turn_to(retirement, &scope->records, scope, later_of(since, retirement->floor));
@@ -238,8 +214,7 @@ static void keep(gpuscope_retirement *retirement, gpuscope_scope *scope)
  * child that must end first, or the scope itself if a clean-up may have begun children, or NULL. */
 static gpuscope_scope *finish(gpuscope_retirement *retirement, gpuscope_scope *scope, gpuscope_result *result)
 {
-    const bool is_first_time = scope->pending.since == 0;
-    const bool is_async = retirement->is_async;
+    const bool is_async = retirement->patience == WAIT_POLL && !is_fenced(scope);
     const gpuscope_children children = gpuscope_ended_children(scope);
     turn_to_scope(retirement, scope);
     gpuscope_contents contents = gpuscope_prepare_all(retirement);
@@ -248,7 +223,8 @@ static gpuscope_scope *finish(gpuscope_retirement *retirement, gpuscope_scope *s
     gpuscope_merge_uses(scope);
     *result = END_LEFT;
     /* A pending scope has passed its fences, but its kept children have none. */
-    if ((is_first_time || (children.has_kept && !is_kept(scope))) && !retirement->is_in_capture &&
+    const bool may_be_kept = scope->pending.since == 0 || (is_fenced(scope) && children.has_kept);
+    if (may_be_kept && !retirement->is_in_capture &&
         gpuscope_is_inside_capture(retirement,
                                    contents.needs | (children.has_kept ? NEED_DEVICE | NEED_CHILDREN : 0))) {
         if (scope->tree.parent) {
@@ -338,14 +314,15 @@ static bool is_ready(gpuscope_retirement *retirement, gpuscope_scope *scope)
  * child is being ended further up this thread's stack. */
 static gpuscope_scope *claim_child(const gpuscope_retirement *retirement, gpuscope_scope *parent)
 {
+    const bool is_async = retirement->patience == WAIT_POLL;
     for (unsigned rounds = 0; parent->tree.has_had_children; gpuscope_pause(&rounds)) {
         uintptr_t ender;
-        gpuscope_scope *child = retirement->is_async ? NULL : gpuscope_claim_pending(parent, 0);
+        gpuscope_scope *child = is_async ? NULL : gpuscope_claim_pending(parent, 0);
         if (child || (child = gpuscope_claim_newest(parent, &ender)))
             return child;
         if (ender == this_thread())
             return parent;
-        if (ender == 0 && (retirement->is_async || gpuscope_ended_children(parent).pending_count == 0))
+        if (ender == 0 && (is_async || gpuscope_ended_children(parent).pending_count == 0))
             break;
     }
     return NULL;
@@ -372,7 +349,7 @@ static gpuscope_result end_under(gpuscope_retirement *retirement, gpuscope_scope
             unclaim(at, top);
             return END_REFUSED;
         }
-        if (next && next->pending.since != 0 && !is_ready(retirement, next)) {
+        if (next && is_fenced(next) && !is_ready(retirement, next)) {
             const bool goes_on = is_kept(next);
             /* Those that stay pending must still wait for what clean-ups have queued. */
             for (gpuscope_scope *above = at; !goes_on && above != top->tree.parent;
@@ -402,7 +379,7 @@ gpuscope_result gpuscope_end_children(gpuscope_retirement *retirement, gpuscope_
 
 gpuscope_result gpuscope_end_tree(gpuscope_retirement *retirement, gpuscope_scope *top)
 {
-    const bool can_end = top->pending.since == 0 || is_kept(top) || is_ready(retirement, top);
+    const bool can_end = !is_fenced(top) || is_ready(retirement, top);
     const gpuscope_result result = can_end ? end_under(retirement, top, true) : END_LEFT;
     retirement->call.arena = handle_in(top->slot);
     gpuscope_turn_to(retirement, NULL, NULL, 0);

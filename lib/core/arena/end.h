@@ -4,11 +4,6 @@
 
 #include "retire.h"
 
-static inline bool is_kept(const gpuscope_scope *scope)
-{
-    return scope->pending.since == NEVER;
-}
-
 /* pending.c */
 
 /* Leaves a claimed scope with its parent. */

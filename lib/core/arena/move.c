@@ -5,35 +5,35 @@
  */
 static const gpuscope_kind borrows_kind = {.name = "borrows"};
 
-/* What is about to move. */
+/* What the records that are about to move need. */
 typedef struct {
     unsigned needs;
     bool has_scratch;
-} luggage;
+} summary;
 
-static void pack(luggage *packed, const gpuscope_record *record)
+static void add_to_summary(summary *moved, const gpuscope_record *record)
 {
     const unsigned flags = record->flags;
-    packed->needs |= record->kind->needs & ~(unsigned)NEED_QUIET;
-    packed->needs |= (flags & (RECORD_POOLED | RECORD_CONFINED)) == RECORD_POOLED ? NEED_AROUND : 0;
-    packed->has_scratch |= flags & RECORD_POOLED || record->kind->needs & NEED_JOIN;
+    moved->needs |= record->kind->needs & ~(unsigned)NEED_QUIET;
+    moved->needs |= (flags & (RECORD_POOLED | RECORD_CONFINED)) == RECORD_POOLED ? NEED_AROUND : 0;
+    moved->has_scratch |= flags & RECORD_POOLED || record->kind->needs & NEED_JOIN;
 }
 
 /* A stream that cannot be retained is kept only for scratch, since its owner expects to be rid of it. */
-static bool is_kept_for(const luggage *packed, gpuscope_known_queue *queue)
+static bool is_kept_for(const summary *moved, gpuscope_known_queue *queue)
 {
     const unsigned flags = queue->record.flags;
-    return flags & RECORD_FOREIGN && (packed->has_scratch || !(flags & RECORD_NOT_OURS));
+    return flags & RECORD_FOREIGN && (moved->has_scratch || !(flags & RECORD_NOT_OURS));
 }
 
 /* Returns a record of the scope's, or NULL if there is nothing to hold. */
-static gpuscope_record *bundle_borrows(gpuscope_scope *from, const luggage *packed, bool *has_memory)
+static gpuscope_record *bundle_borrows(gpuscope_scope *from, const summary *moved, bool *has_memory)
 {
     gpuscope_record *bundle = NULL;
     lock_scope(from);
     for (gpuscope_list *at = from->uses.all.next; *has_memory && at != &from->uses.all; at = at->next) {
         gpuscope_use *use = USE_AT(at, in_all);
-        if (use->holds == 0 || !is_kept_for(packed, use->queue))
+        if (use->holds == 0 || !is_kept_for(moved, use->queue))
             continue;
         if (!bundle && (bundle = take_cell(&from->spares))) {
             *bundle = (gpuscope_record){.place = bundle->place, .users = 1, .kind = &borrows_kind};
@@ -81,12 +81,12 @@ static uint64_t version_between(gpuscope_scope *from, gpuscope_scope *to)
 
 /* Makes the queues the destination's own, unless the last move did. `*borrows` gets what each resource is to
  * hold. */
-static bool carry(const gpuscope_call *call, gpuscope_scope *from, gpuscope_scope *to, luggage packed,
+static bool carry(const gpuscope_call *call, gpuscope_scope *from, gpuscope_scope *to, summary moved,
                   gpuscope_record **borrows)
 {
-    if (!packed.needs)
+    if (!moved.needs)
         return true;
-    const unsigned needs = (packed.needs & (NEED_AROUND | NEED_JOIN)) | (packed.has_scratch ? NEED_JOIN : 0);
+    const unsigned needs = (moved.needs & (NEED_AROUND | NEED_JOIN)) | (moved.has_scratch ? NEED_JOIN : 0);
     uint64_t version = version_between(from, to);
     lock_scope(from);
     const gpuscope_route last = from->route;
@@ -98,14 +98,14 @@ static bool carry(const gpuscope_call *call, gpuscope_scope *from, gpuscope_scop
         gpuscope_gather_own(from, 0, &queues);
         if (needs & NEED_AROUND && to != from->tree.parent)
             gpuscope_gather_around(from, AROUND_ALL, &queues);
-        carried = add_all(call, to, &queues, needs || packed.needs & NEED_OWN ? USE_RELIED : 0);
+        carried = add_all(call, to, &queues, needs || moved.needs & NEED_OWN ? USE_RELIED : 0);
         gpuscope_clear_set(&queues);
         bool has_memory = true;
-        *borrows = carried ? bundle_borrows(from, &packed, &has_memory) : NULL;
+        *borrows = carried ? bundle_borrows(from, &moved, &has_memory) : NULL;
         if (!has_memory)
             carried = gpuscope_out_of_memory(call) == GPUSCOPE_OK;
     }
-    carried = carried && (!packed.has_scratch || carry_scratch(call, from, to));
+    carried = carried && (!moved.has_scratch || carry_scratch(call, from, to));
     version = version_between(from, to);
     lock_scope(from);
     if (carried)
@@ -183,19 +183,19 @@ static unsigned put_in(gpuscope_scope *to, gpuscope_list *moving, gpuscope_queue
 static gpuscope_status move(const gpuscope_call *call, gpuscope_scope *from, gpuscope_scope *to,
                             const void *handle)
 {
-    luggage packed = {0};
+    summary moved = {0};
     lock_both(from);
     gpuscope_record *only = handle ? find_to_move(from, handle) : NULL, *borrows = NULL;
     if (only && gpuscope_find_owned(from, (gpuscope_query){.handle = handle}, ONLY_CLEAN_UPS))
-        packed.needs = NEED_OWN | NEED_AROUND;
+        moved.needs = NEED_OWN | NEED_AROUND;
     if (only || !handle) {
         FOR_EACH_TO_MOVE (at, from, only)
-            pack(&packed, RECORD_AT(at));
+            add_to_summary(&moved, RECORD_AT(at));
     }
     unlock_both(from);
-    if (from != to && !carry(call, from, to, packed, &borrows))
+    if (from != to && !carry(call, from, to, moved, &borrows))
         return GPUSCOPE_OUT_OF_MEMORY;
-    if (packed.has_scratch || packed.needs & (NEED_OWN | NEED_AROUND))
+    if (moved.has_scratch || moved.needs & (NEED_OWN | NEED_AROUND))
         mark(to, MARK_RELIES);
 
     gpuscope_list moving = EMPTY_LIST(moving);

@@ -151,7 +151,7 @@ void *gpuscope_borrow_for_root(const gpuscope_call *call, const gpuscope_backend
 void gpuscope_each_queue(const gpuscope_call *call, gpuscope_record *domain, gpuscope_queue_visitor *visitor,
                          void *data)
 {
-    FOR_EACH_QUEUE (queue, &(const gpuscope_queue_set){.is_all = true}, domain_of(domain)) {
+    FOR_EACH_QUEUE (queue, &gpuscope_every_queue, domain_of(domain)) {
         if (!gpuscope_is_elsewhere(queue))
             visitor(call, queue->state, data);
     }

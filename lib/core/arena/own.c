@@ -143,7 +143,7 @@ static void fence_before_gate(const gpuscope_call *call, gpuscope_domain *domain
     const uint64_t now = clock_now();
     if (is_gated(domain))
         return;
-    FOR_EACH_QUEUE (queue, &(const gpuscope_queue_set){.is_all = true}, domain) {
+    FOR_EACH_QUEUE (queue, &gpuscope_every_queue, domain) {
         if (domain->backlog.count > 0 || !gpuscope_facts_of_pool(&known_of(queue)->pool).is_empty)
             gpuscope_wait(call, queue, now, WAIT_POLL);
     }

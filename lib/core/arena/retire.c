@@ -277,7 +277,7 @@ static void spoil(gpuscope_retirement *retirement, gpuscope_record *block, gpusc
 /* For a record that came late: a clean-up made it, or another owner left it behind. */
 static void catch_up(gpuscope_retirement *retirement, gpuscope_record *record)
 {
-    if (record->kind->prepare && !(record->kind->traits & KIND_FIRST) && !(record->flags & RECORD_PREPARED)) {
+    if (is_unprepared(record)) {
         gpuscope_prepare(&retirement->call, record);
         gpuscope_move_since(retirement, clock_now());
     }

@@ -36,10 +36,9 @@ typedef struct {
 typedef struct {
     gpuscope_outcome outcome;
     gpuscope_call call;
-    gpuscope_patience patience;  /* WAIT_POLL never blocks */
+    gpuscope_patience patience;  /* WAIT_POLL never blocks, and makes an end async */
     gpuscope_patience readiness; /* for the fences of pending scopes */
-    bool is_async;
-    gpuscope_scope *root; /* may be NULL, like the scope */
+    gpuscope_scope *root;        /* may be NULL, like the scope */
     size_t limit;
     bool must_not_hang; /* so what cannot be left pending is left alone */
     bool is_final;      /* nothing can be left pending */
@@ -80,6 +79,13 @@ typedef struct {
     gpuscope_memo memos[NEED_COUNT];
 } gpuscope_retirement;
 
+/* Those of KIND_FIRST are prepared when the end begins. */
+static inline bool is_unprepared(const gpuscope_record *record)
+{
+    return record->kind->prepare && !(record->kind->traits & KIND_FIRST) &&
+           !(record->flags & RECORD_PREPARED);
+}
+
 static inline gpuscope_verdict worse(gpuscope_verdict a, gpuscope_verdict b)
 {
     return a > b ? a : b;
@@ -109,6 +115,8 @@ gpuscope_verdict gpuscope_await(gpuscope_retirement *retirement, gpuscope_queue 
                                 gpuscope_patience patience);
 /* Without a record, for all domains. */
 gpuscope_verdict gpuscope_settle(gpuscope_retirement *retirement, gpuscope_record *record, unsigned needs);
+/* Notes the queues beside the scope's own that its end would wait for. */
+void gpuscope_choose_awaited(gpuscope_retirement *retirement, unsigned needs);
 void gpuscope_settle_all(gpuscope_retirement *retirement, gpuscope_contents contents);
 
 /* retire.c */

@@ -135,6 +135,17 @@ struct gpuscope_scope {
     void (*after_root)(void);
 };
 
+/* These two also hold while it is being completed. */
+static inline bool is_kept(const gpuscope_scope *scope)
+{
+    return scope->pending.since == NEVER;
+}
+
+static inline bool is_fenced(const gpuscope_scope *scope)
+{
+    return scope->pending.since != 0 && !is_kept(scope);
+}
+
 static inline gpuscope_call call_on(const gpuscope_call *call, const gpuscope_scope *scope)
 {
     return (gpuscope_call){call->site, call->name, handle_in(scope->slot), NULL, NULL};
@@ -175,6 +186,8 @@ void gpuscope_lock_lanes(gpuscope_scope *scope);
 void gpuscope_unlock_lanes(gpuscope_scope *scope);
 /* Walks the tree under `top`, parents first, keeping `at` from going. Call it until it returns NULL. */
 gpuscope_scope *gpuscope_walk(gpuscope_scope *top, gpuscope_scope *at, bool descend);
+/* Whether the caller is a clean-up of a descendant. */
+bool gpuscope_is_ending_under(gpuscope_scope *top);
 /* Claims a live scope for this thread to end. */
 bool gpuscope_claim(gpuscope_scope *scope);
 /* Claims the newest live child. With none, `*ender` gets a thread that is ending a child, or 0. */
@@ -182,6 +195,11 @@ gpuscope_scope *gpuscope_claim_newest(gpuscope_scope *parent, uintptr_t *ender);
 /* Tells the descendants of new marks, or of a new setting. */
 void gpuscope_refresh(gpuscope_scope *top);
 gpuscope_settings gpuscope_settings_of(gpuscope_scope *scope);
+
+static inline bool is_ending_here(const gpuscope_scope *scope)
+{
+    return scope->state == SCOPE_ENDING && scope->ender == this_thread();
+}
 
 static inline void mark(gpuscope_scope *scope, unsigned marks)
 {

@@ -7,8 +7,6 @@ enum {
     MOST_FLUSHED = 16
 };
 
-static const gpuscope_queue_set every_queue = {.is_all = true};
-
 void gpuscope_start_retirement(gpuscope_retirement *retirement, const gpuscope_call *call,
                                gpuscope_scope *scope, gpuscope_patience patience)
 {
@@ -67,7 +65,7 @@ const gpuscope_queue_set *gpuscope_own_queues(gpuscope_retirement *retirement)
 const gpuscope_queue_set *gpuscope_queues_around(gpuscope_retirement *retirement, gpuscope_around which)
 {
     gpuscope_scope *scope = retirement->scope;
-    if (scope && scope->pending.since != 0 && scope->pending.since != NEVER)
+    if (scope && is_fenced(scope))
         return &scope->pending.awaited;
     if (scope && (!retirement->has_around || retirement->which_around < which)) {
         gpuscope_clear_set(&retirement->around);
@@ -135,7 +133,7 @@ gpuscope_contents gpuscope_prepare_all(gpuscope_retirement *retirement)
     LIST_FOR_EACH_NEWEST (at, retirement->outcome.records) {
         gpuscope_record *record = RECORD_AT(at);
         const gpuscope_kind *kind = record->kind;
-        if (kind->prepare && !(kind->traits & KIND_FIRST) && !(record->flags & RECORD_PREPARED)) {
+        if (is_unprepared(record)) {
             gpuscope_prepare(&retirement->call, record);
             retirement->floor = retirement->since = retirement->first_since = clock_now();
         }
@@ -228,7 +226,8 @@ bool gpuscope_is_inside_capture(gpuscope_retirement *retirement, unsigned needs)
         is_inside = is_inside || captures(retirement, queue);
     if (is_local && !(needs & NEED_REST))
         return is_inside;
-    FOR_EACH_QUEUE (queue, is_local ? gpuscope_queues_around(retirement, AROUND_SCRATCH) : &every_queue, NULL)
+    FOR_EACH_QUEUE (
+        queue, is_local ? gpuscope_queues_around(retirement, AROUND_SCRATCH) : &gpuscope_every_queue, NULL)
         is_inside = is_inside ||
                     (could_be_captured(retirement, retirement->scope, queue) && captures(retirement, queue));
     return is_inside;
@@ -280,10 +279,15 @@ typedef struct {
     bool is_shared;
 } task;
 
+/* A queue that is not the scope's own is never waited for beyond the work that it has. */
+static gpuscope_patience patience_with_others(const task *need)
+{
+    return need->patience == WAIT_FINISH ? WAIT_BLOCK : need->patience;
+}
+
 static gpuscope_verdict await_all(const task *need, const gpuscope_queue_set *queues, bool are_own)
 {
-    const gpuscope_patience patience =
-        need->patience == WAIT_FINISH && !are_own ? WAIT_BLOCK : need->patience;
+    const gpuscope_patience patience = are_own ? need->patience : patience_with_others(need);
     gpuscope_verdict verdict = SETTLED;
     FOR_EACH_QUEUE (queue, queues, need->domain) {
         gpuscope_retirement *retirement = need->retirement;
@@ -295,20 +299,24 @@ static gpuscope_verdict await_all(const task *need, const gpuscope_queue_set *qu
     return verdict;
 }
 
-static gpuscope_verdict settle_own(const task *need)
+/* Memory that any queue may use is a sign that queues wait for each other, so a few more are flushed. Not
+ * another thread's, which are not around the scope. */
+static void flush_known(const task *need, const gpuscope_queue *waited)
 {
-    /* Memory that any queue may use is a sign that queues wait for each other, so a few more are flushed. Not
-     * another thread's, which are not around the scope. */
     gpuscope_cursor known = gpuscope_known_queues(need->domain);
-    const gpuscope_queue_set *own = gpuscope_own_queues(need->retirement);
-    for (int i = 0; need->is_shared && own->count > 0 && i < MOST_FLUSHED && gpuscope_next_queue(&known);
-         i++) {
-        if (known.queue != (own->many ? own->many : own->few)[0] &&
-            is_within_reach(need->retirement->scope, known.queue))
+    for (int i = 0; i < MOST_FLUSHED && gpuscope_next_queue(&known); i++) {
+        if (known.queue != waited && is_within_reach(need->retirement->scope, known.queue))
             gpuscope_flush(&need->retirement->call, known.queue, need->time);
     }
     if (known.queue)
         leave(known.queue);
+}
+
+static gpuscope_verdict settle_own(const task *need)
+{
+    const gpuscope_queue_set *own = gpuscope_own_queues(need->retirement);
+    if (need->is_shared && own->count > 0)
+        flush_known(need, member_of(own, 0));
     return await_all(need, own, true);
 }
 
@@ -352,10 +360,10 @@ static gpuscope_verdict settle_every(const task *need)
 {
     gpuscope_retirement *retirement = need->retirement;
     gpuscope_verdict verdict = need->domain && need->domain->is_lost ? FAILED : SETTLED;
-    fence_others(retirement, &every_queue, need->domain, need->time);
-    FOR_EACH_QUEUE (queue, &every_queue, need->domain) {
-        const gpuscope_verdict own = gpuscope_await(
-            retirement, queue, need->time, need->patience == WAIT_FINISH ? WAIT_BLOCK : need->patience);
+    fence_others(retirement, &gpuscope_every_queue, need->domain, need->time);
+    FOR_EACH_QUEUE (queue, &gpuscope_every_queue, need->domain) {
+        const gpuscope_verdict own =
+            gpuscope_await(retirement, queue, need->time, patience_with_others(need));
         if (own != PENDS || retirement->is_final ||
             gpuscope_capture_of(&retirement->call, queue) < CAPTURE_INVALIDATED)
             verdict = worse(verdict, own);
@@ -398,15 +406,21 @@ static gpuscope_verdict settle_quiet(const task *need)
     return is_gated(need->domain) && !gpuscope_is_idle(need->domain, need->time) ? PENDS : SETTLED;
 }
 
+static bool has_own_to_flush(gpuscope_retirement *retirement, gpuscope_domain *domain)
+{
+    bool has = false;
+    FOR_EACH_QUEUE (queue, gpuscope_own_queues(retirement), domain)
+        has |= queue->domain->backend->flush != NULL;
+    return has;
+}
+
 /* The scope's own queues in the domain, or if it has none those around it. */
 static const gpuscope_queue_set *users_of_buffers(gpuscope_retirement *retirement, gpuscope_domain *domain)
 {
-    bool has_own = false;
     if (!retirement->scope && retirement->must_not_hang)
-        return &every_queue;
-    FOR_EACH_QUEUE (queue, gpuscope_own_queues(retirement), domain)
-        has_own |= queue->domain->backend->flush != NULL;
-    return has_own ? gpuscope_own_queues(retirement) : gpuscope_queues_around(retirement, AROUND_ALL);
+        return &gpuscope_every_queue;
+    return has_own_to_flush(retirement, domain) ? gpuscope_own_queues(retirement)
+                                                : gpuscope_queues_around(retirement, AROUND_ALL);
 }
 
 static gpuscope_verdict settle_flush(const task *need)
@@ -516,20 +530,44 @@ gpuscope_verdict gpuscope_settle(gpuscope_retirement *retirement, gpuscope_recor
     return verdict;
 }
 
-static void fence_before_waits(gpuscope_retirement *retirement, gpuscope_contents contents)
+/* Adds the known queues that reach a record with one of the needs, and are not capturing. */
+static void gather_every(gpuscope_retirement *retirement, unsigned needs, gpuscope_queue_set *set)
 {
     const gpuscope_list *const head = retirement->outcome.records;
     const gpuscope_domain *last = NULL;
-    if (contents.needs & NEED_AROUND && !has_waited_around(retirement, retirement->first_since))
-        fence_others(retirement, gpuscope_queues_around(retirement, AROUND_ALL), NULL,
-                     retirement->first_since);
-    for (gpuscope_list *at = head->prev; contents.needs & NEED_EVERY && at != head; at = at->prev) {
+    for (gpuscope_list *at = head->next; needs && at != head; at = at->next) {
         gpuscope_domain *domain = domain_of(RECORD_AT(at));
-        if (domain != last && gpuscope_needs(retirement, RECORD_AT(at)) & NEED_EVERY) {
-            fence_others(retirement, &every_queue, domain, retirement->since);
-            last = domain;
+        if (domain == last || !(gpuscope_needs(retirement, RECORD_AT(at)) & needs))
+            continue;
+        last = domain;
+        FOR_EACH_QUEUE (queue, &gpuscope_every_queue, domain) {
+            if (gpuscope_capture_of(&retirement->call, queue) != CAPTURE_ACTIVE)
+                gpuscope_add_to_set(set, queue);
         }
     }
+}
+
+void gpuscope_choose_awaited(gpuscope_retirement *retirement, unsigned needs)
+{
+    gpuscope_scope *scope = retirement->scope;
+    if (needs & (NEED_AROUND | NEED_DEVICE) || (needs & NEED_FLUSH && !has_own_to_flush(retirement, NULL)))
+        gpuscope_gather_around(scope, AROUND_ALL, &scope->pending.awaited);
+    else if (needs & NEED_REST)
+        gpuscope_gather_around(scope, AROUND_SCRATCH, &scope->pending.awaited);
+    gather_every(retirement, needs & (NEED_EVERY | NEED_DEVICE), &scope->pending.awaited);
+}
+
+static void fence_before_waits(gpuscope_retirement *retirement, unsigned needs)
+{
+    if (needs & NEED_AROUND && !has_waited_around(retirement, retirement->first_since))
+        fence_others(retirement, gpuscope_queues_around(retirement, AROUND_ALL), NULL,
+                     retirement->first_since);
+    if (!(needs & NEED_EVERY))
+        return;
+    gpuscope_queue_set every = {0};
+    gather_every(retirement, NEED_EVERY, &every);
+    fence_others(retirement, &every, NULL, retirement->since);
+    gpuscope_clear_set(&every);
 }
 
 /* Each step covers as much as it can of the later ones. */
@@ -538,7 +576,7 @@ void gpuscope_settle_all(gpuscope_retirement *retirement, gpuscope_contents cont
     static const unsigned steps[] = {NEED_FLUSH, NEED_DEVICE, NEED_OWN | NEED_HOME, NEED_AROUND | NEED_EVERY,
                                      NEED_JOIN};
     if (!(contents.needs & NEED_DEVICE))
-        fence_before_waits(retirement, contents);
+        fence_before_waits(retirement, contents.needs);
     for (size_t step = 0; step < sizeof steps / sizeof *steps; step++) {
         const gpuscope_list *const head = retirement->outcome.records;
         for (gpuscope_list *at = head->prev; contents.needs & steps[step] && at != head; at = at->prev) {

@@ -59,7 +59,7 @@ void gpuscope_survey(const gpuscope_call *call, const gpuscope_surveyor *surveyo
 static size_t pending_bytes_on(const gpuscope_device *device)
 {
     size_t bytes = gpuscope_pending_bytes_on(device) + gpuscope_backlog_bytes_on(device);
-    FOR_EACH_QUEUE (queue, &(const gpuscope_queue_set){.is_all = true}, NULL)
+    FOR_EACH_QUEUE (queue, &gpuscope_every_queue, NULL)
         bytes += known_of(queue)->pool.device == &device->pools ? gpuscope_released_in_use(queue) : 0;
     return bytes;
 }

@@ -193,8 +193,7 @@ gpuscope_status gpuscope_detach(const char *site, gpuscope_arena *arena, const v
 /* Returns whether none is left. */
 static bool end_all_children(gpuscope_retirement *retirement, gpuscope_scope *scope)
 {
-    retirement->is_async = retirement->must_not_hang;
-    retirement->patience = retirement->is_async ? WAIT_POLL : WAIT_FINISH;
+    retirement->patience = retirement->must_not_hang ? WAIT_POLL : WAIT_FINISH;
     const bool ended = gpuscope_end_children(retirement, scope) == END_DONE;
     gpuscope_turn_to(retirement, NULL, scope, retirement->began);
     const bool keeps = ended && gpuscope_ended_children(scope).has_kept &&
@@ -202,16 +201,7 @@ static bool end_all_children(gpuscope_retirement *retirement, gpuscope_scope *sc
     for (gpuscope_scope *kept; ended && !keeps && (kept = gpuscope_claim_kept(scope));)
         gpuscope_leave_or_dispose(kept, gpuscope_end_tree(retirement, kept), false);
     retirement->call.arena = handle_in(scope->slot);
-    return ended && !keeps && !retirement->is_async;
-}
-
-/* Whether the caller is a clean-up of the scope or of a descendant. */
-static bool is_ending_here(gpuscope_scope *top)
-{
-    bool is_ending = false;
-    for (gpuscope_scope *at = top; at; at = gpuscope_walk(top, at, true))
-        is_ending |= at->state == SCOPE_ENDING && at->ender == this_thread();
-    return is_ending;
+    return ended && !keeps && !retirement->must_not_hang;
 }
 
 gpuscope_status gpuscope_reset(const char *site, gpuscope_arena *arena)
@@ -220,7 +210,7 @@ gpuscope_status gpuscope_reset(const char *site, gpuscope_arena *arena)
     gpuscope_scope *scope = enter(call);
     if (!scope)
         return gpuscope_refusal(arena);
-    if (is_ending_here(scope))
+    if (is_ending_here(scope) || gpuscope_is_ending_under(scope))
         return gpuscope_raise(call, GPUSCOPE_INVALID, 0,
                               "a clean-up cannot reset an arena that is ending, or its ancestor");
     gpuscope_list records = EMPTY_LIST(records);

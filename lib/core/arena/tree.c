@@ -258,6 +258,14 @@ gpuscope_scope *gpuscope_walk(gpuscope_scope *top, gpuscope_scope *at, bool desc
     return next;
 }
 
+bool gpuscope_is_ending_under(gpuscope_scope *top)
+{
+    bool is_ending = false;
+    for (gpuscope_scope *at = top; (at = gpuscope_walk(top, at, true));)
+        is_ending |= is_ending_here(at);
+    return is_ending;
+}
+
 bool gpuscope_claim(gpuscope_scope *scope)
 {
     lock_scope(scope);

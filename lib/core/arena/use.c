@@ -16,6 +16,7 @@ enum {
 _Static_assert(sizeof(gpuscope_use) <= CELL_SIZE, "a use fits in a cell");
 
 gpuscope_clock gpuscope_naming_version = {1}, gpuscope_deep_version;
+const gpuscope_queue_set gpuscope_every_queue = {.is_all = true};
 
 static uint64_t hash_of(gpuscope_node *node)
 {
@@ -203,7 +204,7 @@ void gpuscope_add_to_set(gpuscope_queue_set *set, gpuscope_queue *queue)
 void gpuscope_clear_set(gpuscope_queue_set *set)
 {
     for (size_t i = 0; i < set->count; i++)
-        gpuscope_drop_queue((set->many ? set->many : set->few)[i]);
+        gpuscope_drop_queue(member_of(set, i));
     if (set->many)
         free((void *)set->many);
     set->many = NULL;

@@ -96,6 +96,8 @@ typedef enum {
     AROUND_ANY_THREAD /* with those that other threads passed last */
 } gpuscope_around;
 
+extern const gpuscope_queue_set gpuscope_every_queue;
+
 void gpuscope_add_to_set(gpuscope_queue_set *set, gpuscope_queue *queue);
 void gpuscope_clear_set(gpuscope_queue_set *set);
 /* The first takes the uses that have all the flags. The second leaves out the scope's own. */
@@ -109,6 +111,11 @@ typedef struct {
     gpuscope_cursor known;
 } gpuscope_members;
 
+static inline gpuscope_queue *member_of(const gpuscope_queue_set *set, size_t place)
+{
+    return (set->many ? set->many : set->few)[place];
+}
+
 static inline gpuscope_queue *next_member(gpuscope_members *members)
 {
     const gpuscope_queue_set *set = members->set;
@@ -117,7 +124,7 @@ static inline gpuscope_queue *next_member(gpuscope_members *members)
     if (set->is_all)
         return gpuscope_next_queue(&members->known);
     while (members->place < set->count) {
-        gpuscope_queue *queue = (set->many ? set->many : set->few)[members->place++];
+        gpuscope_queue *queue = member_of(set, members->place++);
         if (reaches(queue, members->domain))
             return queue;
     }
