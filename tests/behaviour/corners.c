@@ -124,4 +124,23 @@ TEST(scratch_is_safe_on_the_queues_around_a_scope_that_comes_from_another_thread
     on_new_thread(use_scratch_once, NULL);
     check_value(queue, written_type, written_type->make(scope, home, KiB), 2);
 }
+
+static void *borrow_home(void *arena)
+{
+    borrow(arena, home);
+    return NULL;
+}
+
+TEST(scratch_is_safe_on_a_parents_new_queue_after_another_thread_has_passed_its_own)
+{
+    gpuscope_arena *root = quiet_root();
+    written_type = first_type(DEVICE_ONLY);
+    scope = arena_begin(root);
+    home = new_queue(scope);
+    use_scratch_once(NULL);
+    memory = written_type->make(scope, home, KiB);
+    on_new_thread(borrow_home, scope);
+    check_value(new_queue(root), written_type, memory, 2);
+    CHECK_EQUAL(arena_end(root), GPUSCOPE_OK);
+}
 #endif

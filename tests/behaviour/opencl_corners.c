@@ -124,6 +124,23 @@ TEST(a_neighbours_failed_user_event_makes_no_end_wait_for_scratch)
     CHECK(!is_finished(running));
 }
 
+TEST(a_queue_does_not_fail_behind_scratch_whose_own_queue_had_work_terminated)
+{
+    gpuscope_arena *neighbour = quiet_root();
+    scope = arena_begin(app);
+    void *block = SCRATCH_BUFFER->make(scope, queue, KiB);
+    slow_write(queue, SCRATCH_BUFFER, block, 1);
+    arena_release(scope, block);
+    SCRATCH_BUFFER->make(scope, queue, KiB);
+    cl_event unset = arena_cl_user_event(app, context), failed = arena_cl_user_event(neighbour, context);
+    clEnqueueBarrierWithWaitList(queue, 1, &failed, NULL);
+    slow_work(queue);
+    CHECK_EQUAL(arena_end(neighbour), GPUSCOPE_OK);
+    cl_command_queue second = new_queue(scope);
+    CHECK(arena_cl_map(scope, second, BUFFER->make(scope, second, KiB), CL_MAP_READ, 0, KiB));
+    clSetUserEventStatus(unset, CL_COMPLETE);
+}
+
 static void write_svm(void *svm)
 {
     slow_write(queue, SVM, svm, 1);

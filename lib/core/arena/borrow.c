@@ -36,8 +36,21 @@ static void order_behind_scratch(const gpuscope_call *call, gpuscope_scope *scop
 {
     gpuscope_queue_set homes = {0};
     gpuscope_gather_own(scope, is_named ? USE_SCRATCH : USE_SCRATCH | USE_TAKES, &homes);
+    bool skipped = false;
     FOR_EACH_QUEUE (home, &homes, queue->domain) {
         if (home->last_thread == this_thread() || gpuscope_flags_in(scope, known_of(home)) & USE_TAKES)
+            order_behind(call, queue, known_of(home));
+        else
+            skipped = skipped || !is_done(home, gpuscope_facts_of_pool(&known_of(home)->pool).lent_until);
+    }
+    gpuscope_clear_set(&homes);
+    /* Another thread may have passed a home since a descendant on this one took from it. */
+    for (gpuscope_scope *at = scope; skipped && (at = gpuscope_walk(scope, at, true));) {
+        if (at->uses.passers & bit_of_thread(this_thread()))
+            gpuscope_gather_own(at, USE_SCRATCH | USE_TAKES, &homes);
+    }
+    FOR_EACH_QUEUE (home, &homes, queue->domain) {
+        if (home->last_thread != this_thread())
             order_behind(call, queue, known_of(home));
     }
     gpuscope_clear_set(&homes);

@@ -76,6 +76,7 @@ typedef struct {
     uint64_t version;
     _Atomic uint64_t pulled;
     _Atomic uintptr_t thread; /* that last passed it a queue */
+    _Atomic uint64_t passers; /* a bit for each that has */
     bool is_partial;          /* one could not be recorded, so every known queue counts */
     atomic_bool took_settled; /* scratch that no earlier work could be using */
 } gpuscope_uses;

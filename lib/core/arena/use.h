@@ -52,6 +52,11 @@ static inline gpuscope_use *find_use(gpuscope_scope *scope, gpuscope_queue_key k
     return NULL;
 }
 
+static inline uint64_t bit_of_thread(uintptr_t thread)
+{
+    return (uint64_t)1 << thread % 64;
+}
+
 static inline void note_passed(gpuscope_scope *scope, gpuscope_queue *queue)
 {
     const uintptr_t thread = this_thread();
@@ -61,6 +66,11 @@ static inline void note_passed(gpuscope_scope *scope, gpuscope_queue *queue)
         PUBLISH(queue->last_root, scope->tree.root);
     if (scope->uses.thread != thread)
         PUBLISH(scope->uses.thread, thread);
+    /* The first takes no atomic step, since it is on a warm scope's path. */
+    if (scope->uses.passers == 0)
+        PUBLISH(scope->uses.passers, bit_of_thread(thread));
+    else if (!(scope->uses.passers & bit_of_thread(thread)))
+        scope->uses.passers |= bit_of_thread(thread);
 }
 
 static inline bool is_this_threads(const gpuscope_queue *queue)

@@ -331,7 +331,8 @@ static bool order(const gpuscope_call *call, gpuscope_queue *follower, gpuscope_
     if (gpuscope_is_elsewhere(follower) || gpuscope_is_elsewhere(leader) ||
         (is_broken(leader) && !is_gated(leader->domain)))
         return false;
-    fence *covering = is_broken(leader) ? NULL : take(leader, time, NEVER);
+    /* A new fence behind terminated work would fail the follower's commands, and an older one may not. */
+    fence *covering = take(leader, time, NEVER);
     fence *used = covering ? covering : make_fence(call, leader);
     if (!used)
         return false;

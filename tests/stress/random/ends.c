@@ -315,14 +315,15 @@ static void note_pending(const end_plan *plan)
     FOR_EACH(number, plan->things) {
         const model_thing *thing = &model.things[number];
         has_step |= is_step(thing);
-        waits_around |= may_wait_for(thing) || thing->rule == STEP || thing->rule == SVM;
+        waits_around |=
+            may_wait_for(thing) || thing->rule == STEP || thing->rule == SVM || thing->rule == USER_EVENT;
         waits.domains |= thing->rule == PROGRAMS_MEMORY ? just(thing->domain) : 0;
     }
     /* What is kept counts as the keeper's from then on. An async end fences for it instead. */
     waits.threads = !plan->is_in_capture ? 0 : waits.threads | (waits_around ? threads : 0);
     /* What is older than a clean-up is waited for again. */
     if (has_step)
-        add_waits(&collect_waits, (later_waits){plan->may_wait, waits.domains, 0});
+        add_waits(&collect_waits, (later_waits){plan->may_wait | drained_queues(plan), waits.domains, 0});
     FOR_EACH(holder, just(parent) | (stays ? just(plan->arena) : 0)) {
         add_waits(&model.arenas[holder].pending_waits, waits);
         add_waits(&model.arenas[holder].collect_waits, collect_waits);

@@ -129,6 +129,9 @@ static void note_base(model_thing *made, model_thing *base)
     base->has_ambiguous_handle |= made->handle == base->handle;
     if (base->base_waits || (base->rule != HANDLE && base->rule != BUFFER && base->rule != SCRATCH))
         made->base_waits = made->kind->traits & HIP ? 0 : just(QUEUES) - 1;
+    /* A block keeps its queue, which is waited for when it goes. */
+    if (base->rule == SCRATCH && base->queue >= FIRST_MADE_QUEUE)
+        made->base_waits |= queues_of(base->domain);
     made->is_left_idle = base->rule == SCRATCH || base->is_confined || base->is_left_idle;
 }
 
