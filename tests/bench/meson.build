@@ -19,7 +19,12 @@ bench_dep = declare_dependency(
     'common/main.c',
     'common/measure.c',
     'common/peers.c',
+    'common/play.c',
+    'common/process.c',
+    'common/script.c',
+    'common/stack.c',
     'common/table.c',
+    'common/trace_file.c',
     'sections/alive.c',
     'sections/backlog.c',
     'sections/cleanups.c',
@@ -32,10 +37,10 @@ bench_dep = declare_dependency(
     'sections/plain.c',
     'sections/queues.c',
     'sections/rounds.c',
-    'sections/sizes.c',
     'sections/threads.c',
     'sections/trace.c',
     'sections/warm.c',
+    'sections/workloads.c',
     c_args: bench_args + [f'-DPEER_DIRECTORY="@peer_directory@"'] + (talloc.found() ? ['-DHAVE_TALLOC'] : []),
     include_directories: bench_includes,
     dependencies: bench_dependencies,
@@ -51,6 +56,8 @@ bench_targets = [
   shared_module('heap', 'common/heap.c', c_args: bench_args, name_prefix: '', build_by_default: false),
 ]
 test('bench-core', bench_core, args: '--quick', suite: 'bench')
+bench_checks = ['-B', files('checks.py')]
+test('bench-files', python, args: [bench_checks, bench_core, 'TraceFiles', 'Publishing'], suite: 'bench')
 
 # A double comes first on the link line, so that it answers the real libraries' calls. It cannot where those
 # load the runtime themselves.
@@ -58,13 +65,15 @@ bench_doubles = not get_option('load_runtime') and get_option('default_library')
 
 if gpuscope_opencl_dep.found() and opencl.found()
   bench_sources = files('opencl/backend.c', 'opencl/calls.c', 'opencl/kinds.c')
-  bench_targets += executable(
+  bench_opencl = executable(
     'bench-opencl',
     bench_sources,
     c_args: '-DON_DOUBLE=0',
     dependencies: [bench_dep, gpuscope_opencl_dep, opencl],
     build_by_default: false,
   )
+  bench_targets += bench_opencl
+  test('bench-pools-opencl', python, args: [bench_checks, bench_opencl, 'Pools'], suite: 'bench', timeout: 300)
   if bench_doubles and sim_opencl
     bench_double = executable(
       'bench-opencl-double',
@@ -74,6 +83,7 @@ if gpuscope_opencl_dep.found() and opencl.found()
     )
     bench_targets += bench_double
     test('bench-opencl', bench_double, args: '--quick', suite: 'bench', timeout: 300)
+    test('bench-pools-opencl-double', python, args: [bench_checks, bench_double, 'Pools'], suite: 'bench')
   endif
 endif
 
@@ -109,6 +119,13 @@ if gpuscope_hip_dep.found()
     )
     bench_targets += [bench_code, bench_double]
     test('bench-hip', bench_double, args: '--quick', depends: bench_code, suite: 'bench', timeout: 300)
+    test(
+      'bench-pools-hip-double',
+      python,
+      args: [bench_checks, bench_double, 'Pools'],
+      depends: bench_code,
+      suite: 'bench',
+    )
   endif
 endif
 

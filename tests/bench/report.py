@@ -3,6 +3,7 @@
 
 import argparse
 import re
+import sys
 from collections import defaultdict
 from pathlib import Path
 
@@ -16,6 +17,11 @@ TITLES = {
     "devices": "Devices",
     "warm": "Take and return a warm block, ns",
     "one-launch": "Frame of 1 launch and 16 temporaries, µs",
+    "release": "Early release of a scratch block, ns",
+    "workloads": "Scoped workloads",
+    "traces": "Trace files",
+    "replay": "Replay of traces",
+    "ways": "Workloads and traces, in every way",
     "frames-opencl": "Frame of 16 launches on OpenCL, µs",
     "frames-hip": "Frame of 16 launches on HIP, µs",
     "plain": "Frame on plain memory, µs",
@@ -23,7 +29,6 @@ TITLES = {
     "idle": "Frame of 16 launches beside 3 idle queues, µs",
     "overlap": "A copy and a kernel on two queues, µs",
     "workers": "A worker's 8 scopes beside another's long kernel, ms",
-    "sizes": "Changing sizes",
     "threads": "Threads, scopes per µs",
     "backlog": "Peak memory behind a slow queue",
     "cleanups": "Scope of 16 clean-ups, ns",
@@ -31,7 +36,6 @@ TITLES = {
     "ownership": "Calls by handle, ns",
     "trace": "Tracing, µs",
     "rounds": "Rounds of begin and end, ns",
-    "more-rounds": "More rounds of begin and end, ns",
     "alive": "Arenas alive, µs each",
     "growth": "Ten times the work",
     "moves": "`arena_move` from an arena with queues, ns",
@@ -39,12 +43,15 @@ TITLES = {
     "absent": "Absent",
     "targets": "Targets",
 }
+# Columns whose digits are no figures.
+NAMES = {"Device", "Host", "Work", "Absent", "Why"}
+MARKED = r"<!-- table (\S+) -->(.*?)<!-- end -->"
 
 
 def read(path: Path) -> Tables:
     """Reads the format that common/table.h describes. Each process repeats some rows."""
     tables: Tables = defaultdict(list)
-    for line in dict.fromkeys(path.read_text(encoding="utf-8").splitlines()):
+    for line in dict.fromkeys(path.read_text(encoding="utf-8", errors="replace").splitlines()):
         name, *fields = line.split("\t")
         tables[name].append(dict(zip(fields[::2], fields[1::2])))
     return tables
@@ -60,58 +67,94 @@ def columns_of(rows: list[Row]) -> list[str]:
     return [name for name in names if any(row.get(name, "").strip() for row in rows)]
 
 
-def markdown(rows: list[Row], figures: bool) -> str:
+def markdown(rows: list[Row]) -> str:
     columns = columns_of(rows)
-    numeric = [all(re.fullmatch(r"[-+\d.%]*", row.get(name, "")) for row in rows) for name in columns]
+    numeric = [all(re.fullmatch(r"[-+\d.,%]*", row.get(name, "")) for row in rows) for name in columns]
     lines = [columns, ["--:" if right else "---" for right in numeric]]
     for row in rows:
-        cells = [row.get(name, "–").strip() for name in columns]
-        lines.append([with_commas(cell) for cell in cells] if figures else cells)
+        cells = {name: row.get(name, "–").strip() for name in columns}
+        lines.append([cell if name in NAMES else with_commas(cell) for name, cell in cells.items()])
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
-def splice(page: str, machine: str, rendered: dict[str, str], complete: bool) -> str:
-    """Replaces what is between `<!-- MACHINE TABLE -->` and `<!-- end -->`."""
+def parse(table: str) -> list[Row]:
+    """The reverse of `markdown`."""
+    lines = [[cell.strip() for cell in line.split("|")[1:-1]] for line in table.strip().splitlines()]
+    return [dict(zip(lines[0], line)) for line in lines[2:]]
+
+
+def published(page: str) -> Tables:
+    return {name: parse(table) for name, table in re.findall(MARKED, page, flags=re.DOTALL)}
+
+
+def still_missed(earlier: list[Row], targets: list[Row], complete: bool) -> list[Row]:
+    """The targets that this run missed, and the published ones that it did not judge."""
+
+    def key(row: Row) -> tuple[str, ...]:
+        return row["Runtime"], row["Measure"], with_commas(row["Target"])
+
+    real = [row for row in targets if not row["Runtime"].endswith("double")]
+    judged = {key(row) for row in real}
+    missed = [{name: row[name] for name in row if name != "Result"} for row in real if "missed" in row["Result"]]
+    return missed + [row for row in earlier if not complete and key(row) not in judged]
+
+
+def usual_frames(tables: Tables) -> list[Row]:
+    columns = ["Runtime", "Kind", "Floor", "gpuscope", "Raw calls"]
+    rows = tables["frames-opencl"] + tables["frames-hip"]
+    return [{name: row[name] for name in columns} for row in rows if row["Size"] == "256 KiB"]
+
+
+def splice(page: str, tables: Tables, complete: bool) -> str:
+    """Replaces what is between `<!-- table NAME -->` and `<!-- end -->`, for the sections that ran."""
 
     def replace(found: re.Match[str]) -> str:
         name = found[1]
-        # These cover all sections, so a part would drop rows.
-        replaces = complete if name in ("targets", "absent", "devices") else name in rendered
-        if not replaces:
+        if name == "missed":
+            rows = still_missed(published(page)[name], tables["targets"], complete)
+        else:
+            rows = usual_frames(tables) if name == "frames" else tables[name]
+        if not rows and name not in ("missed", "absent"):
             return found[0]
-        table = f"\n{rendered[name]}\n" if name in rendered else ""
-        return f"<!-- {machine} {name} -->\n{table}<!-- end -->"
+        table = markdown(rows) if rows else "None.\n"
+        return f"<!-- table {name} -->\n\n{table}\n<!-- end -->"
 
-    return re.sub(rf"<!-- {machine} (\S+) -->.*?<!-- end -->", replace, page, flags=re.DOTALL)
+    return re.sub(MARKED, replace, page, flags=re.DOTALL)
+
+
+def publish(tables: Tables, chart: str, docs: Path) -> None:
+    if not any(row["Type"] == "GPU" for row in tables["devices"]):
+        sys.exit("Nothing was published: the page holds a GPU's figures, and this run had none.")
+    page = docs / "benchmarks.md"
+    complete = tables["run"][0]["Sections"] == "all"
+    page.write_text(splice(page.read_text(encoding="utf-8"), tables, complete), encoding="utf-8")
+    if chart and tables["warm"] and tables["workloads"]:
+        (docs / "chart.svg").write_text(chart, encoding="utf-8")
+    else:
+        print("The published chart stays: it needs `warm` and `workloads`, with a peer.", file=sys.stderr)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", type=Path, help="the results.tsv of a run")
     parser.add_argument("--chart", type=Path, help="where to draw the chart")
-    parser.add_argument("--publish", action="store_true", help="update the page and, from a GPU, its chart")
+    parser.add_argument("--publish", action="store_true", help="update the page and its chart, from a GPU's run")
+    parser.add_argument("--docs", type=Path, default=DOCS, help="the folder to publish into")
     arguments = parser.parse_args()
 
     tables = read(arguments.results)
     (run,) = tables["run"]
-    on_gpu = any(row["Type"] == "GPU" for row in tables["devices"])
     devices = [row for row in tables["devices"] if not row["Runtime"].endswith("double")]
+    chart = draw(tables)
     tables["devices"] = [{**row, "Host": run["Host"]} for row in devices]
-    rendered = {name: markdown(tables[name], name != "devices") for name in TITLES if tables[name]}
-    for name, table in rendered.items():
-        print(f"### {TITLES[name]}\n\n{table}")
-
-    chart = draw(tables["chart"], devices[0]["Device"].split(",")[0]) if tables["chart"] else ""
+    for name, title in TITLES.items():
+        if tables[name]:
+            print(f"### {title}\n\n{markdown(tables[name])}")
     if chart and arguments.chart:
         arguments.chart.write_text(chart, encoding="utf-8")
         print(f"The chart is {arguments.chart}.")
     if arguments.publish:
-        complete = run["Sections"] == "all"
-        page = DOCS / "benchmarks.md"
-        text = splice(page.read_text(encoding="utf-8"), "gpu" if on_gpu else "cpu", rendered, complete)
-        page.write_text(text, encoding="utf-8")
-        if on_gpu and complete:
-            (DOCS / "chart.svg").write_text(chart, encoding="utf-8")
+        publish(tables, chart, arguments.docs)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,22 @@ typedef struct {
     void (*stamp)(void *queue, void *block, uint32_t value);
     /* Waits for the queue, and returns that word. */
     uint32_t (*read)(void *queue, void *block);
+    /* Enqueues a write of the whole block, whose size is a multiple of 4. NULL where no workload runs. */
+    void (*fill)(void *queue, void *block, size_t size);
 } memory_kind;
+
+/* What is known of a peer before its module is loaded. */
+typedef struct {
+    const char *name, *module;
+    unsigned types; /* a bit for each memory_type */
+    bool caches;
+    const char *settings; /* of PyTorch's allocator; with them, the peer needs a process of its own */
+} peer_source;
+
+static inline bool serves(const peer_source *source, memory_type type)
+{
+    return source->types & 1U << type;
+}
 
 typedef struct {
     const char *name;
@@ -32,7 +47,12 @@ typedef struct {
     /* Those that the device has. The first is the usual kind. The core has none, and nothing below. */
     const memory_kind *kinds[4];
     size_t kind_count;
-    const char *peer_modules[3];
+    /* These two are set before the back end is opened. */
+    const memory_kind *workload_kinds[2];
+    peer_source peers[4];
+
+    /* The bytes in use on the whole device. NULL where the driver does not say. */
+    size_t (*used_memory)(void);
 
     void (*enter)(gpuscope_arena *root);
     void *(*queue)(gpuscope_arena *arena);

@@ -72,7 +72,7 @@ void on_peer(frame *self)
     }
     work(self, blocks);
     /* The wrappers free SVM without waiting. */
-    if (!self->peer->caches)
+    if (!self->peer_caches)
         self->kind->settle(self->queue);
     for (size_t i = BLOCKS; i-- > 0;)
         self->peer->give(&requests[i], blocks[i]);
@@ -108,10 +108,11 @@ frame frame_by(frame like, const char *name, void (*once)(frame *self))
     return like;
 }
 
-frame frame_by_peer(frame like, const peer *other)
+frame frame_by_peer(frame like, const peer_source *source, const peer *other)
 {
     like.peer = other;
-    return frame_by(like, other->name, on_peer);
+    like.peer_caches = source->caches;
+    return frame_by(like, source->name, on_peer);
 }
 
 /* The host may run as far ahead as the library's default pending limit would let it. */

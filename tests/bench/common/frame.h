@@ -29,6 +29,7 @@ struct frame {
     size_t launches; /* 0, 1 or BLOCKS */
     floor_blocks *floor;
     const peer *peer;
+    bool peer_caches;
     bool checking;
     uint32_t stamp;
 };
@@ -45,7 +46,7 @@ void settling_each(frame *self);
 
 /* `like`, done another way. */
 frame frame_by(frame like, const char *name, void (*once)(frame *self));
-frame frame_by_peer(frame like, const peer *other);
+frame frame_by_peer(frame like, const peer_source *source, const peer *other);
 
 floor_blocks *create_floor(const frame *like, bool runs_ahead);
 void destroy_floor(const frame *like, floor_blocks *floor);

@@ -19,6 +19,7 @@ typedef enum {
     PINNED_MEMORY
 } memory_type;
 
+/* The blocks that a peer with no cache must be able to hold. */
 enum {
     PEER_SLOTS = 16
 };
@@ -31,15 +32,21 @@ typedef struct {
 } peer_request;
 
 typedef struct {
-    const char *name;
-    unsigned types; /* a bit for each memory_type */
-    bool caches;
-    /* Takes the cl_context, or NULL on HIP. False if the peer cannot work here. */
-    bool (*open)(void *context);
+    size_t held;        /* bytes, in use or idle */
+    size_t allocations; /* from the driver, so far */
+} peer_usage;
+
+/* The last three may be NULL, except that a peer that caches must have `trim`. */
+typedef struct {
+    /* Takes the cl_context, or NULL on HIP. Returns why the peer cannot work here, or NULL. */
+    const char *(*open)(void *context);
     void *(*take)(const peer_request *request);
     void (*give)(const peer_request *request, void *block);
-    /* Gives cached memory back to the driver. May be NULL. */
+    /* Gives cached memory back to the driver. */
     void (*trim)(void);
+    peer_usage (*usage)(void);
+    /* For a peer in another language: calls into it as often as a take and a give do, for no work. */
+    void (*cross_binding)(void);
 } peer;
 
 extern const peer bench_peer;

@@ -2,38 +2,68 @@
 #include "table.h"
 
 #include <dlfcn.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <unistd.h>
 
-static const peer *load(const char *module)
+static const char *path_of(const peer_source *source)
 {
-    char path[4096];
-    snprintf(path, sizeof path, "%s/%s.so", PEER_DIRECTORY, module);
-    if (access(path, F_OK) != 0) {
-        absent(module, "not found, or not built");
+    static char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s.so", PEER_DIRECTORY, source->module);
+    return path;
+}
+
+bool is_built(const peer_source *source)
+{
+    /* Peers call the real driver. */
+    if (backend.is_double)
+        return false;
+    if (access(path_of(source), F_OK) == 0)
+        return true;
+    absent(source->name, "not installed, or its adapter was not built");
+    return false;
+}
+
+/* PyTorch reads its settings once, as it loads. The user's own must not change what a column means. */
+static void set_up_pytorch(const char *settings)
+{
+    unsetenv("PYTORCH_ALLOC_CONF");
+    unsetenv("PYTORCH_CUDA_ALLOC_CONF");
+    if (settings)
+        setenv("PYTORCH_CUDA_ALLOC_CONF", settings, 1);
+}
+
+const peer *load_peer(const peer_source *source)
+{
+    if (!is_built(source))
         return NULL;
-    }
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    set_up_pytorch(source->settings);
+    void *library = dlopen(path_of(source), RTLD_NOW | RTLD_LOCAL);
     const peer *found = library ? dlsym(library, "bench_peer") : NULL;
-    if (!found)
-        fprintf(stderr, "bench: %s\n", dlerror());
-    if (found && found->open(backend.context))
+    const char *why_not = found ? found->open(backend.context) : dlerror();
+    if (!why_not)
         return found;
-    absent(module, "does not work here");
+    absent(source->name, why_not);
     return NULL;
 }
 
 peer_list peers_for(const memory_kind *kind)
 {
-    static const peer *all[COUNT(backend.peer_modules)];
-    static bool loaded;
+    static const peer *loaded[COUNT(backend.peers)];
+    static bool tried[COUNT(backend.peers)];
     peer_list chosen = {0};
-    for (size_t i = 0; i < COUNT(all) && backend.peer_modules[i] && !backend.is_double; i++) {
-        if (!loaded)
-            all[i] = load(backend.peer_modules[i]);
-        if (all[i] && all[i]->types & 1U << kind->type)
-            chosen.at[chosen.count++] = all[i];
+    for (size_t i = 0; i < COUNT(backend.peers); i++) {
+        const peer_source *source = &backend.peers[i];
+        if (!serves(source, kind->type) || source->settings)
+            continue;
+        if (!tried[i])
+            loaded[i] = load_peer(source);
+        tried[i] = true;
+        if (loaded[i]) {
+            chosen.sources[chosen.count] = source;
+            chosen.at[chosen.count++] = loaded[i];
+        }
     }
-    loaded = true;
     return chosen;
 }
 

@@ -60,15 +60,6 @@ void target(const char *measure, const char *goal, verdict result, const char *f
     end_row();
 }
 
-void bar(const char *panel, const char *name, double time)
-{
-    begin_row("chart");
-    cell("panel", "%s", panel);
-    cell("name", "%s", name);
-    cell("time", "%.1f", time);
-    end_row();
-}
-
 void absent(const char *name, const char *why)
 {
     begin_row("absent");

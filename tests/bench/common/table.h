@@ -32,8 +32,6 @@ static inline verdict within(double tolerance, double excess, double noise)
 
 void target(const char *measure, const char *goal, verdict result, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
-/* One bar of the chart. */
-void bar(const char *panel, const char *name, double time);
 void absent(const char *name, const char *why);
 
 #endif

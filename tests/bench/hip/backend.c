@@ -72,8 +72,14 @@ static uint32_t read_device(void *stream, void *block)
     return value;
 }
 
-const memory_kind device_kind = {"device memory", DEVICE_MEMORY, false,       device_scratch, plain_device,
-                                 create_device,   finish,        free_device, stamp,          read_device};
+static void fill(void *stream, void *block, size_t size)
+{
+    CHECK(hipMemsetAsync(block, 1, size, stream));
+}
+
+const memory_kind device_kind = {"device memory", DEVICE_MEMORY, false,  device_scratch,
+                                 plain_device,    create_device, finish, free_device,
+                                 stamp,           read_device,   fill};
 
 static void *pinned_scratch(gpuscope_arena *arena, void *stream, size_t size)
 {
@@ -103,8 +109,9 @@ static uint32_t read_pinned(void *stream, void *block)
     return *(uint32_t *)block;
 }
 
-const memory_kind pinned_kind = {"pinned memory", PINNED_MEMORY, true,        pinned_scratch, plain_pinned,
-                                 create_pinned,   finish,        free_pinned, stamp,          read_pinned};
+const memory_kind pinned_kind = {"pinned memory", PINNED_MEMORY, true,   pinned_scratch,
+                                 plain_pinned,    create_pinned, finish, free_pinned,
+                                 stamp,           read_pinned,   NULL};
 
 static void enter(gpuscope_arena *root)
 {
@@ -189,13 +196,25 @@ static void await(void *event)
         CHECK(hipEventDestroy(event));
 }
 
+static size_t used_memory(void)
+{
+    size_t free_bytes, total;
+    CHECK(hipMemGetInfo(&free_bytes, &total));
+    return total - free_bytes;
+}
+
 bench_backend backend = {
     .name = "HIP",
     .is_gpu = !ON_DOUBLE,
     .is_double = ON_DOUBLE,
     .kinds = {&device_kind, &pinned_kind},
     .kind_count = 2,
-    .peer_modules = {"pytorch", "cub", "malloc-async"},
+    .workload_kinds = {&device_kind},
+    .peers = {{"PyTorch", "pytorch", 1U << DEVICE_MEMORY, true, NULL},
+              {"PyTorch, expandable", "pytorch", 1U << DEVICE_MEMORY, true, "expandable_segments:True"},
+              {"CUB", "cub", 1U << DEVICE_MEMORY, true, NULL},
+              {"hipMallocAsync", "malloc-async", 1U << DEVICE_MEMORY, true, NULL}},
+    .used_memory = used_memory,
     .enter = enter,
     .queue = own_stream,
     .borrow = borrow,

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#define ALL_TYPES (1U << BUFFER | 1U << IMAGE | 1U << COARSE_SVM | 1U << FINE_SVM)
 #define EACH_BLOCK(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
 #define PARAMETER(i) "global uint *block" #i ", "
 #define STORE(i) "*block" #i " = value + " #i ";"
@@ -15,6 +16,9 @@ static const char source[] =
     "    uint x = *block | 1;\n"
     "    while (steps--) x = x * x + 12345;\n"
     "    *block = x;\n"
+    "}\n"
+    "kernel void fill(global uint *block, uint words) {\n"
+    "    for (size_t i = get_global_id(0); i < words; i += get_global_size(0)) block[i] = 1;\n"
     "}\n"
     "#ifdef __IMAGE_SUPPORT__\n"
     "kernel void stamp_image(write_only image2d_t image, uint value) {\n"
@@ -181,7 +185,10 @@ static void watch(void *buffer, void (*freed)(void))
 bench_backend backend = {
     .name = "OpenCL",
     .is_double = ON_DOUBLE,
-    .peer_modules = {"opencl-hpp", "boost-compute"},
+    .workload_kinds = {&coarse_svm_kind, &buffer_kind},
+    .peers = {{"PyOpenCL", "pyopencl", 1U << BUFFER, true, NULL},
+              {"opencl.hpp", "opencl-hpp", ALL_TYPES, false, NULL},
+              {"Boost.Compute", "boost-compute", ALL_TYPES, false, NULL}},
     .enter = enter,
     .queue = ordered_queue,
     .borrow = borrow,
@@ -254,6 +261,8 @@ bool open_backend(void)
     cl.stamp_svm = need(create_kernel());
     cl.stamp_all = need(clCreateKernel(cl.program, "stamp_all", NULL));
     cl.spin = need(clCreateKernel(cl.program, "spin", NULL));
+    cl.fill = need(clCreateKernel(cl.program, "fill", NULL));
+    cl.fill_svm = need(clCreateKernel(cl.program, "fill", NULL));
     if (find_kind(IMAGE))
         cl.stamp_image = need(clCreateKernel(cl.program, "stamp_image", NULL));
     return true;
@@ -263,6 +272,8 @@ void close_backend(void)
 {
     if (cl.stamp_image)
         destroy_kernel(cl.stamp_image);
+    destroy_kernel(cl.fill_svm);
+    destroy_kernel(cl.fill);
     destroy_kernel(cl.spin);
     destroy_kernel(cl.stamp_all);
     destroy_kernel(cl.stamp_svm);

@@ -38,8 +38,24 @@ static uint32_t read_buffer(void *queue, void *buffer)
     return value;
 }
 
-const memory_kind buffer_kind = {"buffers",     BUFFER,      false,   buffer_scratch, plain_buffer,
-                                 create_buffer, flush_queue, release, stamp_buffer,   read_buffer};
+/* The size of a group is fixed, since PoCL compiles a kernel again for each. */
+static void launch_fill(void *queue, cl_kernel kernel, size_t size)
+{
+    const cl_uint words = (cl_uint)(size / sizeof(cl_uint));
+    const size_t group = 256, items = round_up(words < MIB ? words : MIB, group);
+    CHECK(clSetKernelArg(kernel, 1, sizeof words, &words));
+    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, &group, 0, NULL, NULL));
+}
+
+static void fill_buffer(void *queue, void *buffer, size_t size)
+{
+    CHECK(clSetKernelArg(cl.fill, 0, sizeof(cl_mem), &buffer));
+    launch_fill(queue, cl.fill, size);
+}
+
+const memory_kind buffer_kind = {"buffers",    BUFFER,        false,       buffer_scratch,
+                                 plain_buffer, create_buffer, flush_queue, release,
+                                 stamp_buffer, read_buffer,   fill_buffer};
 
 static void *image_scratch(gpuscope_arena *arena, void *queue, size_t size)
 {
@@ -73,8 +89,8 @@ static uint32_t read_image(void *queue, void *image)
     return value;
 }
 
-const memory_kind image_kind = {"images",     IMAGE,       false,   image_scratch, plain_image,
-                                create_image, flush_queue, release, stamp_image,   read_image};
+const memory_kind image_kind = {"images",    IMAGE,   false,       image_scratch, plain_image, create_image,
+                                flush_queue, release, stamp_image, read_image,    NULL};
 
 static void free_svm(void *svm)
 {
@@ -94,6 +110,12 @@ static uint32_t read_svm(void *queue, void *svm)
     return value;
 }
 
+static void fill_svm(void *queue, void *svm, size_t size)
+{
+    CHECK(clSetKernelArgSVMPointer(cl.fill_svm, 0, svm));
+    launch_fill(queue, cl.fill_svm, size);
+}
+
 static void *coarse_scratch(gpuscope_arena *arena, void *queue, size_t size)
 {
     return arena_cl_svm_scratch(arena, queue, size);
@@ -109,8 +131,9 @@ static void *create_coarse(size_t size)
     return clSVMAlloc(cl.context, CL_MEM_READ_WRITE, size, 0);
 }
 
-const memory_kind coarse_svm_kind = {"coarse SVM",  COARSE_SVM,   false,    coarse_scratch, plain_coarse,
-                                     create_coarse, finish_queue, free_svm, stamp_svm,      read_svm};
+const memory_kind coarse_svm_kind = {"coarse SVM", COARSE_SVM,    false,        coarse_scratch,
+                                     plain_coarse, create_coarse, finish_queue, free_svm,
+                                     stamp_svm,    read_svm,      fill_svm};
 
 static void *fine_scratch(gpuscope_arena *arena, void *queue, size_t size)
 {
@@ -127,5 +150,5 @@ static void *create_fine(size_t size)
     return clSVMAlloc(cl.context, FINE, size, 0);
 }
 
-const memory_kind fine_svm_kind = {"fine SVM",  FINE_SVM,     true,     fine_scratch, plain_fine,
-                                   create_fine, finish_queue, free_svm, stamp_svm,    read_svm};
+const memory_kind fine_svm_kind = {"fine SVM",   FINE_SVM, true,      fine_scratch, plain_fine, create_fine,
+                                   finish_queue, free_svm, stamp_svm, read_svm,     NULL};

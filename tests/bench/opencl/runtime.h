@@ -15,8 +15,8 @@ typedef struct {
     cl_device_id device;
     cl_context context;
     cl_program program;
-    cl_kernel stamp, stamp_image, stamp_all, spin;
-    cl_kernel stamp_svm; /* NVIDIA refuses a buffer for an argument that was last given SVM */
+    cl_kernel stamp, stamp_image, stamp_all, spin, fill;
+    cl_kernel stamp_svm, fill_svm; /* NVIDIA refuses a buffer for an argument that was last given SVM */
 } opencl_runtime;
 
 extern opencl_runtime cl;

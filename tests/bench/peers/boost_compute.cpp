@@ -14,10 +14,10 @@ compute::context context;
 compute::buffer buffers[PEER_SLOTS];
 compute::image2d images[PEER_SLOTS];
 
-bool open_context(void *handle)
+const char *open_context(void *handle)
 {
     context = compute::context(static_cast<cl_context>(handle));
-    return true;
+    return nullptr;
 }
 
 void *take(const peer_request *request)
@@ -46,10 +46,4 @@ void give(const peer_request *request, void *block)
 }
 } // namespace
 
-const peer bench_peer = {"Boost.Compute",
-                         1U << BUFFER | 1U << IMAGE | 1U << COARSE_SVM | 1U << FINE_SVM,
-                         false,
-                         open_context,
-                         take,
-                         give,
-                         nullptr};
+const peer bench_peer = {open_context, take, give, nullptr, nullptr, nullptr};

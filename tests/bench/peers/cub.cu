@@ -14,9 +14,9 @@ void check(cudaError_t error)
         std::abort();
 }
 
-bool open_device(void *)
+const char *open_device(void *)
 {
-    return cudaSetDevice(0) == cudaSuccess;
+    return cudaSetDevice(0) == cudaSuccess ? nullptr : "its CUDA finds no device";
 }
 
 void *take(const peer_request *request)
@@ -37,4 +37,4 @@ void trim()
 }
 } // namespace
 
-const peer bench_peer = {"CUB", 1U << DEVICE_MEMORY, true, open_device, take, give, trim};
+const peer bench_peer = {open_device, take, give, trim, nullptr, nullptr};

@@ -12,12 +12,13 @@
 
 static hipMemPool_t pool;
 
-static bool open_pool(void *context)
+static const char *open_pool(void *context)
 {
     (void)context;
     uint64_t threshold = UINT64_MAX;
-    return hipDeviceGetDefaultMemPool(&pool, 0) == hipSuccess &&
-           hipMemPoolSetAttribute(pool, hipMemPoolAttrReleaseThreshold, &threshold) == hipSuccess;
+    const bool works = hipDeviceGetDefaultMemPool(&pool, 0) == hipSuccess &&
+                       hipMemPoolSetAttribute(pool, hipMemPoolAttrReleaseThreshold, &threshold) == hipSuccess;
+    return works ? NULL : "the device has no memory pools";
 }
 
 static void *take(const peer_request *request)
@@ -40,4 +41,4 @@ static void trim(void)
         abort();
 }
 
-const peer bench_peer = {"hipMallocAsync", 1U << DEVICE_MEMORY, true, open_pool, take, give, trim};
+const peer bench_peer = {.open = open_pool, .take = take, .give = give, .trim = trim};

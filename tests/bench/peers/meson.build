@@ -21,6 +21,16 @@ if opencl.found() and add_languages('cpp', native: false, required: false)
   endforeach
 endif
 
+if opencl.found()
+  peer_modules += shared_module(
+    'pyopencl',
+    'pyopencl.c',
+    c_args: bench_args,
+    dependencies: dependency('dl'),
+    kwargs: peer_options,
+  )
+endif
+
 if hip.found()
   peer_modules += shared_module('malloc-async', 'malloc_async.c', dependencies: hip, kwargs: peer_options)
 endif

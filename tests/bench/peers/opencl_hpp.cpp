@@ -13,11 +13,11 @@ using fine_allocator = cl::SVMAllocator<char, cl::SVMTraitFine<>>;
 cl::Context context;
 cl::Memory slots[PEER_SLOTS];
 
-bool open_context(void *handle)
+const char *open_context(void *handle)
 {
     context = cl::Context(static_cast<cl_context>(handle), true);
     cl::CommandQueue::setDefault(cl::CommandQueue(context));
-    return true;
+    return nullptr;
 }
 
 void *take(const peer_request *request)
@@ -49,7 +49,4 @@ void give(const peer_request *request, void *block)
 }
 } // namespace
 
-const peer bench_peer = {"opencl.hpp", 1U << BUFFER | 1U << IMAGE | 1U << COARSE_SVM | 1U << FINE_SVM,
-                         false,        open_context,
-                         take,         give,
-                         nullptr};
+const peer bench_peer = {open_context, take, give, nullptr, nullptr, nullptr};

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#define CHARTED_SIZE (256 * KIB)
+#define USUAL_SIZE (256 * KIB)
 /* A way whose frame took longer than this is left out at larger sizes. */
 #define TOO_SLOW (100 * MILLISECOND)
 
@@ -13,7 +13,7 @@ enum {
     FLOOR,
     FLOOR_AGAIN,
     SCRATCH,
-    MOST_WAYS = 4 + COUNT(backend.peer_modules)
+    MOST_WAYS = 4 + COUNT(backend.peers)
 };
 
 /* Ways that free their blocks are timed apart, because drivers do some of that work later. */
@@ -41,8 +41,8 @@ static void add(group *ways, frame added)
 static void add_peers(group *ways, frame like, const peer_list *peers, bool caching)
 {
     for (size_t i = 0; i < peers->count; i++) {
-        if (peers->at[i]->caches == caching)
-            add(ways, frame_by_peer(like, peers->at[i]));
+        if (peers->sources[i]->caches == caching)
+            add(ways, frame_by_peer(like, peers->sources[i], peers->at[i]));
     }
 }
 
@@ -91,16 +91,6 @@ static void print_group(const group *ways)
     }
 }
 
-static void chart_group(const group *ways, const memory_kind *kind)
-{
-    char panel[64];
-    snprintf(panel, sizeof panel, "Frame of 16 launches, %s", kind->name);
-    for (size_t i = 0; i < ways->count; i++) {
-        if (ways->frames[i].once != on_floor || i != FLOOR_AGAIN)
-            bar(panel, ways->frames[i].name, ways->times[i]);
-    }
-}
-
 static void summarise(summary *worst, size_t size, const group *keeping, const group *freeing)
 {
     const double floor = keeping->times[FLOOR], ours = keeping->times[SCRATCH];
@@ -129,12 +119,8 @@ static bool time_size(const memory_kind *kind, size_t size, bool with_freeing, s
     print_group(&keeping);
     print_group(&freeing);
     end_row();
-    if (size == CHARTED_SIZE) {
-        chart_group(&keeping, kind);
-        chart_group(&freeing, kind);
-    }
     summarise(worst, size, &keeping, &freeing);
-    return with_freeing && (size < CHARTED_SIZE || freeing.times[RAW_CALLS] < TOO_SLOW);
+    return with_freeing && (size < USUAL_SIZE || freeing.times[RAW_CALLS] < TOO_SLOW);
 }
 
 static void judge(const memory_kind *kind, const summary *worst)
@@ -155,7 +141,7 @@ void bench_frames(void)
 {
     static const size_t sizes[] = {256, 4 * KIB, 256 * KIB, 4 * MIB, 64 * MIB, 256 * MIB};
     /* Every caching way holds a frame's blocks at once, and a CPU device shares its memory. */
-    const size_t largest = options.quick ? CHARTED_SIZE : backend.memory / BLOCKS / (backend.is_gpu ? 8 : 16);
+    const size_t largest = options.quick ? USUAL_SIZE : backend.memory / BLOCKS / (backend.is_gpu ? 8 : 16);
     for (size_t k = 0; k < backend.kind_count; k++) {
         summary worst = {.over_floor = -INFINITY, .lead_over_raw = INFINITY, .lead_over_arm = INFINITY};
         bool with_freeing = true;

@@ -67,7 +67,7 @@ static outcome play(void (*round)(gpuscope_arena *, void *))
 
 static void print(const char *name, outcome result)
 {
-    begin_row(options.rounds == USUAL_ROUNDS ? "rounds" : "more-rounds");
+    begin_row("rounds");
     cell("Way", "%s", name);
     cell("Rounds", "%zu", options.rounds);
     cell("First 1,000", "%.0f", result.first);
