@@ -141,6 +141,17 @@ TEST(a_queue_does_not_fail_behind_scratch_whose_own_queue_had_work_terminated)
     clSetUserEventStatus(unset, CL_COMPLETE);
 }
 
+TEST(the_last_user_of_a_failed_user_event_waits_for_nothing)
+{
+    gpuscope_arena *owner = arena_begin(app);
+    scope = arena_begin(app);
+    arena_cl_retain_event(scope, arena_cl_user_event(owner, context));
+    CHECK_EQUAL(arena_end(owner), GPUSCOPE_OK);
+    const work later = slow_work(queue);
+    CHECK_EQUAL(arena_end_async(scope), GPUSCOPE_OK);
+    CHECK(!is_finished(later));
+}
+
 static void write_svm(void *svm)
 {
     slow_write(queue, SVM, svm, 1);

@@ -340,6 +340,19 @@ static void unclaim(gpuscope_scope *at, const gpuscope_scope *top)
     }
 }
 
+/* For a child that is not ready. Its ancestors must still wait for what clean-ups have queued so far. */
+static gpuscope_result put_back(const gpuscope_retirement *retirement, gpuscope_scope *child,
+                                const gpuscope_scope *top)
+{
+    for (gpuscope_scope *at = child; at != top;) {
+        at = at->tree.parent;
+        if (is_fenced(at))
+            at->pending.since = later_of(at->pending.since, retirement->floor);
+    }
+    unclaim(child, top);
+    return END_LEFT;
+}
+
 static gpuscope_result end_under(gpuscope_retirement *retirement, gpuscope_scope *top, bool ends_top)
 {
     for (gpuscope_scope *at = top;;) {
@@ -350,14 +363,9 @@ static gpuscope_result end_under(gpuscope_retirement *retirement, gpuscope_scope
             return END_REFUSED;
         }
         if (next && is_fenced(next) && !is_ready(retirement, next)) {
-            const bool goes_on = is_kept(next);
-            /* Those that stay pending must still wait for what clean-ups have queued. */
-            for (gpuscope_scope *above = at; !goes_on && above != top->tree.parent;
-                 above = above->tree.parent)
-                above->pending.since = later_of(above->pending.since, retirement->floor);
-            unclaim(next, goes_on ? at : top);
-            if (!goes_on)
-                return END_LEFT;
+            if (!is_kept(next))
+                return put_back(retirement, next, top);
+            unclaim(next, at);
             continue;
         }
         if (!next && (at != top || ends_top))

@@ -63,6 +63,9 @@ static void park(gpuscope_retirement *retirement, gpuscope_record *record)
     take_out(retirement, record);
     if (domain)
         advance_to(&domain->parked, later_of(retirement->since, retirement->joined));
+    /* The wait after a failed user event is for the end that failed it. */
+    if (record->kind->traits & KIND_USER_EVENT)
+        record->flags &= (uint16_t)~RECORD_WAITS;
     record->flags |= RECORD_PARKED;
     gpuscope_drop_hold(&retirement->call, record);
 }

@@ -158,13 +158,15 @@ static bool capture_allows(const end_plan *plan)
 /* The program answers for work on a queue that is no longer around the arena. */
 static bool finish_uncovered_work(const end_plan *plan)
 {
+    const bool may_be_put_off =
+        plan->way == END_ASYNC || has_failed(plan->arena) || may_be_inside_capture(plan->arena);
     set uncovered = 0;
     FOR_EACH(number, plan->things) {
         const model_thing *thing = &model.things[number];
         uncovered |=
             thing->relies_on & (may_be_inside_capture(plan->arena) ? ~(set)0 : ~own_and_around(thing->owner));
-        /* A queue that is kept is not waited for, and the program can no longer finish it. */
-        FOR_EACH(other, thing->rule == QUEUE && may_be_inside_capture(plan->arena) ? all_things() : 0)
+        /* A queue whose end is put off is not waited for, and the program can no longer finish it. */
+        FOR_EACH(other, thing->rule == QUEUE && may_be_put_off ? all_things() & ~plan->things : 0)
             uncovered |= model.things[other].relies_on & just(thing->queue);
     }
     return finish_queues(uncovered & (known_queues() | (just(FIRST_MADE_QUEUE) - 1)));
@@ -235,9 +237,7 @@ static void check_waits(const end_plan *plan)
         if (!CHECK(!sim_in_use(&fresh_work[queue])))
             say("    promise 1: it has not waited for q%d", queue);
     }
-    /* An arena that is reset inside a capture goes on naming its queues. */
-    model.has_reset_in_capture |= plan->way == RESET && model.capture.queue != NONE;
-    if (!model.is_lazy || model.has_tight_limit || model.has_reset_in_capture)
+    if (!model.is_lazy || model.has_tight_limit)
         return;
     const bool is_async = plan->way == END_ASYNC && !is_root(plan->arena);
     set spared = 0;
@@ -358,6 +358,8 @@ static void note_ended(const end_plan *plan)
                          .budget = top->budget,
                          .is_scope = top->is_scope,
                          .threads = top->threads,
+                         /* An arena whose reset is put off goes on naming its queues. */
+                         .may_name = is_empty ? 0 : top->may_name,
                          .homes = top->homes,
                          .may_own = may_own,
                          .may_use_streams = top->may_use_streams,

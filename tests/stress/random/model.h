@@ -177,7 +177,7 @@ typedef struct {
     cl_device_id device;
     int thread; /* the one whose turn it is */
     int counter;
-    bool is_lazy, has_tight_limit, has_captured, has_tied, has_reset_in_capture;
+    bool is_lazy, has_tight_limit, has_captured, has_tied;
 } model_state;
 
 extern model_state model;
