@@ -152,6 +152,31 @@ TEST(the_last_user_of_a_failed_user_event_waits_for_nothing)
     CHECK(!is_finished(later));
 }
 
+static void outlive_a_buffers_arena(gpuscope_arena *user)
+{
+    ARENA_SCOPE(owner, app);
+    arena_cl_retain_mem(user, BUFFER->make(owner, queue, KiB));
+}
+
+TEST(an_async_end_does_not_wait_while_it_completes_the_last_user_of_a_buffer)
+{
+    cl_command_queue foreign = raw_queue();
+    scope = arena_begin(app);
+    arena_cl_retain_queue(scope, foreign);
+    outlive_a_buffers_arena(scope);
+    CHECK_EQUAL(arena_end_async(scope), GPUSCOPE_OK);
+    sim_run_all();
+    const work later = slow_work(foreign);
+    outlive_a_buffers_arena(app);
+    outlive_a_buffers_arena(app);
+    scope = arena_begin(app);
+    arena_defer(scope, do_nothing, NULL);
+    CHECK_EQUAL(arena_end_async(scope), GPUSCOPE_OK);
+    CHECK(!is_finished(later));
+    end_app(GPUSCOPE_OK);
+    destroy_raw_queue(foreign);
+}
+
 static void write_svm(void *svm)
 {
     slow_write(queue, SVM, svm, 1);

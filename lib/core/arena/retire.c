@@ -282,7 +282,7 @@ static void catch_up(gpuscope_retirement *retirement, gpuscope_record *record)
 {
     if (is_unprepared(record)) {
         gpuscope_prepare(&retirement->call, record);
-        gpuscope_move_since(retirement, clock_now());
+        gpuscope_move_since(retirement, retirement->floor = clock_now());
     }
     const gpuscope_known_domain *domain = record->flags & RECORD_PARKED ? known_domain_of(record) : NULL;
     if (domain && domain->parked > retirement->since)

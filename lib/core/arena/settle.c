@@ -493,6 +493,19 @@ static gpuscope_verdict settle_rest(const task *need)
     return verdict;
 }
 
+/* `since` also moves for what other owners left behind. That must not make a wait block, and need not: a view
+ * of the program's memory was waited for by its own end. */
+static uint64_t since_of(const gpuscope_retirement *retirement, gpuscope_record *record)
+{
+    const uint64_t own = later_of(retirement->first_since, retirement->floor);
+    return retirement->since > own && retirement->scope && !(record->flags & RECORD_PARKED) &&
+                   (record->flags & RECORD_PROXY || record->kind->traits & KIND_ON_QUEUE ||
+                    first_with(record, KIND_IN_PROGRAM)) &&
+                   !gpuscope_can_pend(record)
+               ? own
+               : retirement->since;
+}
+
 gpuscope_verdict gpuscope_settle(gpuscope_retirement *retirement, gpuscope_record *record, unsigned needs)
 {
     static gpuscope_verdict (*const settlers[NEED_COUNT])(const task *) = {
@@ -506,7 +519,7 @@ gpuscope_verdict gpuscope_settle(gpuscope_retirement *retirement, gpuscope_recor
     const task need = {retirement,
                        domain_of(record),
                        record ? home_of(record) : NULL,
-                       is_clean_up ? retirement->first_since : retirement->since,
+                       is_clean_up ? retirement->first_since : since_of(retirement, record),
                        blocks ? WAIT_FINISH : retirement->patience,
                        record && record->kind->backend && record->kind->backend->flush &&
                            record->kind->needs & NEED_IDLE && !(record->flags & RECORD_CONFINED)};
