@@ -460,8 +460,11 @@ void settle(int arena)
     (void)arena;
     set_user_events(all_things());
     finish_queues((known_queues() | (just(FIRST_MADE_QUEUE) - 1)) & ~queues_of(NONE));
-    /* The program cannot flush the queues of kept scopes, so a first round does. */
-    for (int round = !model.has_captured; round < 2; round++) {
+    /* The program cannot flush a queue that only scratch or a kept scope has, so a first round does. */
+    bool has_unknown_queue = model.has_captured;
+    FOR_EACH(thing, all_things())
+        has_unknown_queue |= (just(model.things[thing].queue) & ~known_queues()) != 0;
+    for (int round = !has_unknown_queue; round < 2; round++) {
         sim_run_all();
         FOR_EACH(each, live_arenas())
             collect(each);
