@@ -177,6 +177,25 @@ TEST(an_async_end_does_not_wait_while_it_completes_the_last_user_of_a_buffer)
     destroy_raw_queue(foreign);
 }
 
+TEST(a_root_does_not_drain_a_pending_queue_that_another_has_borrowed_again)
+{
+    cl_command_queue foreign = raw_queue();
+    end_app(GPUSCOPE_OK);
+    gpuscope_arena *root = quiet_root(), *neighbour = quiet_root();
+    SVM->make(root, new_queue(root), KiB);
+    {
+        ARENA_SCOPE(borrower, neighbour);
+        borrow(borrower, foreign);
+        slow_work(foreign);
+    }
+    borrow(neighbour, foreign);
+    const work running = slow_work(foreign);
+    CHECK_EQUAL(arena_end(root), GPUSCOPE_OK);
+    CHECK(!is_finished(running));
+    CHECK_EQUAL(arena_end(neighbour), GPUSCOPE_OK);
+    destroy_raw_queue(foreign);
+}
+
 static void write_svm(void *svm)
 {
     slow_write(queue, SVM, svm, 1);

@@ -86,13 +86,22 @@ gpuscope_status gpuscope_reap(const gpuscope_call *call, gpuscope_scope *scope, 
     return retirement.outcome.failure;
 }
 
+/* A foreign queue can be borrowed again while it is pending. */
+static bool has_queue_in_use(gpuscope_domain *domain)
+{
+    if (domain->group->queue_count > domain->group->pending_queues)
+        return true;
+    bool has = false;
+    FOR_EACH_QUEUE (queue, &gpuscope_every_queue, domain)
+        has |= known_of(queue)->record.flags & RECORD_FOREIGN && known_of(queue)->record.users > 1;
+    return has;
+}
+
 static void drain_if_last(gpuscope_retirement *retirement, gpuscope_known_domain *domain,
                           const void *is_last_root)
 {
-    const gpuscope_group *group = domain->sync.group;
-    if (!*(const bool *)is_last_root &&
-        (group->last_root != retirement->root || group->queue_count > group->pending_queues ||
-         is_gated(&domain->sync)))
+    if (!*(const bool *)is_last_root && (domain->sync.group->last_root != retirement->root ||
+                                         has_queue_in_use(&domain->sync) || is_gated(&domain->sync)))
         return;
     gpuscope_list all = EMPTY_LIST(all);
     const uint64_t time = gpuscope_take_all(&domain->sync, &all);

@@ -31,6 +31,9 @@ static void take_out(gpuscope_retirement *retirement, gpuscope_record *record)
     gpuscope_known_queue *home = record->kind->traits & KIND_QUEUE ? NULL : home_of(record);
     if (home)
         advance_to(&home->active, retirement->since);
+    /* If the queue is pending, this root may be the last to let go of it. */
+    if (home && home->sync.domain->backlog.count > 0 && retirement->ends_root)
+        home->sync.domain->group->last_root = retirement->root;
 }
 
 static void touch(gpuscope_retirement *retirement, const gpuscope_domain *domain)

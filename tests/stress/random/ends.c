@@ -180,6 +180,10 @@ static void note_ordering(const end_plan *plan)
         if (thing->rule == SCRATCH)
             model.queues[thing->queue].may_follow |= may_own_queues(thing->owner) & queues_of(thing->domain);
     }
+    FOR_EACH(arena, plan->arenas) {
+        FOR_EACH(home, model.arenas[arena].kept_homes)
+            model.queues[home].may_follow |= may_own_queues(arena) & queues_of(model.queues[home].domain);
+    }
 }
 
 static void set_user_events_in_the_way(end_plan *plan)
@@ -302,7 +306,7 @@ static void note_pending(const end_plan *plan)
     const bool stays = plan->way == RESET || plan->way == RELEASE;
     later_waits waits = {plan->may_wait | may_be_own_or_around(plan->arena) | drained_queues(plan), 0, 0},
                 collect_waits = {0};
-    set threads = just(model.thread);
+    set threads = just(model.thread), homes = 0;
     bool has_step = false, waits_around = false;
     FOR_EACH(number, plan->arenas | just(plan->arena)) {
         const model_arena *arena = &model.arenas[number];
@@ -315,6 +319,8 @@ static void note_pending(const end_plan *plan)
     FOR_EACH(number, plan->things) {
         const model_thing *thing = &model.things[number];
         has_step |= is_step(thing);
+        collect_waits.queues |= thing->graph ? thing->base_waits : 0;
+        homes |= thing->rule == SCRATCH && plan->is_in_capture && stays ? just(thing->queue) : 0;
         waits_around |=
             may_wait_for(thing) || thing->rule == STEP || thing->rule == SVM || thing->rule == USER_EVENT;
         waits.domains |= thing->rule == PROGRAMS_MEMORY ? just(thing->domain) : 0;
@@ -330,6 +336,7 @@ static void note_pending(const end_plan *plan)
         model.arenas[holder].has_pending_step |= has_step;
         model.arenas[holder].may_keep |= plan->is_in_capture;
     }
+    model.arenas[plan->arena].kept_homes |= homes;
     if (plan->is_in_capture)
         model.capture.keepers |= just(stays ? plan->arena : parent);
     pass_steps_on(plan->arenas | just(plan->arena), parent == NONE || stays ? plan->arena : parent,
@@ -360,6 +367,7 @@ static void note_ended(const end_plan *plan)
                          .threads = top->threads,
                          /* An arena whose reset is put off goes on naming its queues. */
                          .may_name = is_empty ? 0 : top->may_name,
+                         .kept_homes = is_empty ? 0 : top->kept_homes,
                          .homes = top->homes,
                          .may_own = may_own,
                          .may_use_streams = top->may_use_streams,

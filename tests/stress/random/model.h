@@ -121,6 +121,7 @@ typedef struct {
 
     set threads; /* that began it or passed it a queue; the library may count their queues as this thread's */
     set named, may_name;
+    set kept_homes;                           /* the queues of scratch that it may keep */
     set homes;                                /* of a root: queues whose scratch its tree has had */
     set may_own;                              /* those of descendants that have ended */
     set null_streams, may_use_streams;        /* of a root; the second has a null stream for each device */
