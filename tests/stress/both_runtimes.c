@@ -22,3 +22,26 @@ TEST(a_reset_that_is_put_off_leaves_its_kept_children_to_a_collect)
     CHECK(memory && !sim_identity(memory));
     CHECK_EQUAL(arena_end(root), GPUSCOPE_OK);
 }
+
+TEST(an_async_end_at_the_pending_limit_does_not_hang_on_a_siblings_tied_graph)
+{
+    NEEDS_HIP();
+    gpuscope_arena *root = quiet_root(), *scope = arena_begin(root), *child = arena_begin(scope);
+    void *stream = hip->stream(root);
+    arena_set_pending_limit(root, 0);
+    make_memory(FIRST_HIP_TYPE, child, NULL, KiB);
+    hip->begin_capture(scope, stream, true);
+    CHECK_EQUAL(arena_end(child), GPUSCOPE_OK);
+    CHECK_EQUAL(hip->tie(scope, hip->end_capture(scope, stream)), GPUSCOPE_OK);
+    cl_context context = arena_cl_context(root, arena_cl_device(root));
+    cl_command_queue queue = arena_cl_queue(root, context, NULL, 0);
+    cl_event gate = arena_cl_user_event(root, context);
+    clEnqueueBarrierWithWaitList(queue, 1, &gate, NULL);
+    CHECK_EQUAL(arena_end_async(scope), GPUSCOPE_OK);
+
+    gpuscope_arena *next = arena_begin(root);
+    make_memory(FIRST_HIP_TYPE, next, NULL, KiB);
+    CHECK_EQUAL(arena_end_async(next), GPUSCOPE_OK);
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    CHECK_EQUAL(arena_end(root), GPUSCOPE_OK);
+}

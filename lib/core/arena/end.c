@@ -291,11 +291,24 @@ void gpuscope_leave_or_dispose(gpuscope_scope *scope, gpuscope_result result, bo
         after_root();
 }
 
+/* What is tied to a graph waits for every known queue. */
+static bool has_tied_graph(const gpuscope_scope *scope)
+{
+    LIST_FOR_EACH (at, &scope->records) {
+        if (RECORD_AT(at)->kind->traits & KIND_GRAPH && extras_of(RECORD_AT(at)))
+            return true;
+    }
+    return false;
+}
+
 /* Whether a claimed pending scope can be completed. One that a capture holds up is kept instead. */
 static bool is_ready(gpuscope_retirement *retirement, gpuscope_scope *scope)
 {
     const gpuscope_pending *pending = &scope->pending;
-    if (retirement->readiness == WAIT_UNLESS_GATED && pending->waits_again &&
+    const bool must_not_hang = retirement->readiness == WAIT_UNLESS_GATED && gpuscope_first_count() > 0;
+    if (must_not_hang && has_tied_graph(scope) && has_gated_queue(&gpuscope_every_queue))
+        return false;
+    if (must_not_hang && pending->waits_again &&
         (pending->runs_clean_ups || retirement->floor > pending->since)) {
         turn_to_scope(retirement, scope);
         if (gpuscope_is_behind_gate(retirement, false))
