@@ -59,10 +59,17 @@ static bool has_gated_queue(const gpuscope_queue_set *queues)
     return has;
 }
 
+/* What is tied to one waits for every known queue. */
+static bool is_tied_graph(const gpuscope_record *record)
+{
+    return record->kind->traits & KIND_GRAPH && extras_of(record);
+}
+
 static bool has_gated_record(gpuscope_list *records)
 {
     LIST_FOR_EACH (at, records) {
-        if (is_gated(domain_of(RECORD_AT(at))))
+        if (is_tied_graph(RECORD_AT(at)) ? has_gated_queue(&gpuscope_every_queue)
+                                         : is_gated(domain_of(RECORD_AT(at))))
             return true;
     }
     return false;
@@ -151,6 +158,8 @@ static bool has_blocking_wait(const gpuscope_retirement *retirement, gpuscope_sc
 {
     LIST_FOR_EACH (at, &scope->records) {
         gpuscope_record *record = RECORD_AT(at);
+        if (is_tied_graph(record))
+            return true;
         if (!(record->kind->traits & KIND_CLEAN_UP) && gpuscope_needs(retirement, record) & NEED_WAITS &&
             !gpuscope_can_pend(record))
             return true;
@@ -291,24 +300,11 @@ void gpuscope_leave_or_dispose(gpuscope_scope *scope, gpuscope_result result, bo
         after_root();
 }
 
-/* What is tied to a graph waits for every known queue. */
-static bool has_tied_graph(const gpuscope_scope *scope)
-{
-    LIST_FOR_EACH (at, &scope->records) {
-        if (RECORD_AT(at)->kind->traits & KIND_GRAPH && extras_of(RECORD_AT(at)))
-            return true;
-    }
-    return false;
-}
-
 /* Whether a claimed pending scope can be completed. One that a capture holds up is kept instead. */
 static bool is_ready(gpuscope_retirement *retirement, gpuscope_scope *scope)
 {
     const gpuscope_pending *pending = &scope->pending;
-    const bool must_not_hang = retirement->readiness == WAIT_UNLESS_GATED && gpuscope_first_count() > 0;
-    if (must_not_hang && has_tied_graph(scope) && has_gated_queue(&gpuscope_every_queue))
-        return false;
-    if (must_not_hang && pending->waits_again &&
+    if (retirement->readiness == WAIT_UNLESS_GATED && pending->waits_again &&
         (pending->runs_clean_ups || retirement->floor > pending->since)) {
         turn_to_scope(retirement, scope);
         if (gpuscope_is_behind_gate(retirement, false))

@@ -61,7 +61,8 @@ static bool retire_taken(gpuscope_retirement *retirement, gpuscope_scope *scope,
     retirement->patience = WAIT_FINISH;
     const gpuscope_contents contents = gpuscope_prepare_all(retirement);
     const bool is_kept = gpuscope_is_inside_capture(retirement, contents.needs);
-    const bool stays = is_kept || (contents.needs & NEED_WAITS && retirement->must_not_hang);
+    const bool may_wait = contents.needs & NEED_WAITS || contents.traits & KIND_GRAPH;
+    const bool stays = is_kept || (may_wait && retirement->must_not_hang);
     if (stays && !is_kept && end_in_child(retirement, scope, records)) {
         gpuscope_turn_to(retirement, NULL, NULL, 0);
         return false;
