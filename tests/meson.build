@@ -16,7 +16,7 @@ subdir('sim')
 
 # The library once more, for programs that link a double or make its allocations fail. Each record is an
 # allocation of its own there, so that sanitizers see its life.
-bare_args = library_args + ['-DCELLS_PER_SLAB=1', '-DMOST_SPARE_CELLS=0', '-DGPUSCOPE_ASSERTIONS']
+bare_args = library_args + ['-DCELLS_PER_SLAB=1', '-DMOST_SPARE_CELLS=0', '-DSTREAK_FOR_BIAS=2', '-DGPUSCOPE_ASSERTIONS']
 bare_core_dep = declare_dependency(
   link_with: static_library('bare-core', core_sources, c_args: bare_args, include_directories: private_includes),
   include_directories: public_includes,
@@ -63,6 +63,7 @@ can_add_lsan = get_option('b_sanitize') == 'none' and cc.links(
   name: 'LeakSanitizer',
 )
 
+subdir('parts')
 subdir('behaviour')
 subdir('stress')
 subdir('process')

@@ -174,8 +174,8 @@ GPUSCOPE_API_ gpuscope_status gpuscope_move(const char *site, gpuscope_arena *fr
 GPUSCOPE_API_ gpuscope_status gpuscope_move_all(const char *site, gpuscope_arena *from, gpuscope_arena *to);
 
 /** Gives a resource back to the caller, who must release it. A deferred clean-up is cancelled. O(1). Refused
- * for `arena_cl_host` memory, for a view of scratch, and for anything without a reference count that another
- * resource depends on. NULL does nothing. */
+ * for `arena_cl_host` memory, for scratch that is a pointer, for a view of scratch, and for anything without
+ * a reference count that another resource depends on. NULL does nothing. */
 GPUSCOPE_API_ gpuscope_status gpuscope_detach(const char *site, gpuscope_arena *arena, const void *handle);
 
 /* # Settings */
@@ -200,8 +200,14 @@ GPUSCOPE_API_ gpuscope_status gpuscope_set_budget(const char *site, gpuscope_are
  * resting scratch. The default is 128 MiB. Later children inherit it. */
 GPUSCOPE_API_ void gpuscope_set_pending_limit(gpuscope_arena *arena, size_t bytes);
 
+/** Caps the bytes that the pools hold on each device, for the whole process, until its last root ends.
+ * Scratch that does not fit under the cap is still served, and goes back to the driver after its use: a
+ * budget refuses it. If a device holds more already, this trims it. The default is `GPUSCOPE_POOL_LIMIT` in
+ * the environment, such as `512M`, or else `SIZE_MAX`. */
+GPUSCOPE_API_ void gpuscope_set_pool_limit(const char *site, gpuscope_arena *arena, size_t bytes);
+
 /** Gives the idle memory of every pool back to the driver, and what ends left pending. Waits for work that
- * still uses it. */
+ * still uses it. The pools also forget their peak, so they grow again only as far as later work needs. */
 GPUSCOPE_API_ void gpuscope_trim(const char *site, gpuscope_arena *arena);
 
 /* # Reports */
@@ -238,7 +244,7 @@ typedef struct gpuscope_device_counters {
     uint64_t pool_hits, pool_misses;
     size_t pool_bytes;       /* held by the pools, in use or idle */
     size_t pool_in_use;      /* asked for by live and pending scopes */
-    size_t pool_peak_in_use; /* the pools hold at most 1.5 times this */
+    size_t pool_peak_in_use; /* since the last trim. The pools hold at most 1.5 times this. */
     size_t pending_bytes;    /* in pending ends, or released and not yet known to be idle */
     uint64_t waits, wait_nanoseconds;
 } gpuscope_device_counters;
@@ -274,6 +280,7 @@ GPUSCOPE_API_ size_t gpuscope_counters(const gpuscope_arena *arena, gpuscope_dev
 #define arena_set_flags(...) gpuscope_set_flags(__VA_ARGS__)
 #define arena_set_budget(...) gpuscope_set_budget(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_set_pending_limit(...) gpuscope_set_pending_limit(__VA_ARGS__)
+#define arena_set_pool_limit(...) gpuscope_set_pool_limit(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_trim(...) gpuscope_trim(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_label(...) gpuscope_label(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_report(...) gpuscope_report(GPUSCOPE_HERE, __VA_ARGS__)

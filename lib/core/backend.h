@@ -206,6 +206,14 @@ typedef struct {
 
 typedef struct gpuscope_request gpuscope_request;
 
+/* What the core must know to carve blocks from slabs. */
+typedef struct {
+    size_t alignment;  /* a power of two, or 0 if blocks must stay whole */
+    size_t bytes;      /* that the device has for this process */
+    bool are_all_free; /* or else what arenas have is among them */
+    bool is_quick;     /* to allocate, as memory is that the host need not back */
+} gpuscope_room;
+
 typedef struct {
     const gpuscope_kind *kind;
     const char *driver_call;
@@ -213,6 +221,8 @@ typedef struct {
     size_t (*limit)(const gpuscope_call *, void *domain, void *queue, const gpuscope_request *);
     /* Returns the runtime's error without reporting it, since the core may make room and try again. */
     int (*create)(const gpuscope_call *, void *domain, const gpuscope_request *, size_t size, void **handle);
+    /* For scratch that is addressed by pointer. NULL is never carved. */
+    gpuscope_room (*room)(const gpuscope_call *, void *domain);
 } gpuscope_allocator;
 
 struct gpuscope_request {
@@ -222,6 +232,12 @@ struct gpuscope_request {
     const void *arguments;
     bool is_view; /* of memory that is counted already */
 };
+
+/* A public call for scratch, apart from its shortest way. */
+typedef struct {
+    const gpuscope_kind *kind;
+    void *(*otherwise)(const char *site, gpuscope_arena *, void *queue, size_t size);
+} gpuscope_shortcut;
 
 /* a * b, or SIZE_MAX, which every limit refuses. */
 static inline size_t saturated_product(size_t a, size_t b)
@@ -312,6 +328,12 @@ typedef struct {
 
     /* Makes plain memory in the domain of `needs`, a hold which is used up. `queue` is a state or NULL. */
     void *(*allocate)(const gpuscope_call *, gpuscope_record *needs, void *queue, const gpuscope_request *);
+    /* These two serve an arena whose last call took a block of that kind from the queue with that handle. The
+     * first is for what may be carved. They report no failure. */
+    void *(*next_block)(const char *site, gpuscope_arena *, void *queue, size_t size,
+                        const gpuscope_shortcut *);
+    void *(*next_object)(const char *site, gpuscope_arena *, void *queue, size_t size, const gpuscope_kind *,
+                         const gpuscope_shape *);
     /* Each takes a block from the queue's pool. The first does so only if the arena knows the queue already
      * and no driver call is needed, and reports no failure. For the second, the arena must be ready. */
     void *(*warm_scratch)(const gpuscope_call *, gpuscope_queue_key, const gpuscope_request *);

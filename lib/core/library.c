@@ -1,9 +1,11 @@
 /* The top of the core. The state that all arenas share comes with the first root and goes with the last. */
 #include "arena/acquire.h"
+#include "arena/lot.h"
 #include "base/observer.h"
 #include "base/site.h"
 #include "reports/trace.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,6 +44,25 @@ static void forget_parent_process(void)
     close_shared_state(true);
 }
 
+/* Bytes, or with K, M, G or T so many times 1024. Leaves `*size` alone for no text, and for one that is no
+ * size. */
+static bool read_size(const char *text, atomic_size_t *size)
+{
+    static const char units[] = "KMGT";
+    if (!text || !*text)
+        return true;
+    char *end = NULL;
+    const unsigned long long number = isdigit((unsigned char)*text) ? strtoull(text, &end, 10) : 0;
+    const char *unit = end && *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    if (!end || (*end && (!unit || (end[1] && strcmp(end + 1, "B") != 0 && strcmp(end + 1, "iB") != 0))))
+        return false;
+    size_t bytes = number < SIZE_MAX ? (size_t)number : SIZE_MAX;
+    for (const char *each = units; unit && each <= unit; each++)
+        bytes = saturated_product(bytes, 1024);
+    *size = bytes;
+    return true;
+}
+
 static bool add_root(void)
 {
     /* Before any lock is taken. If two threads both get here, the hook runs twice, which does no harm. */
@@ -49,10 +70,16 @@ static bool add_root(void)
     if (!watches_forks && !gpuscope_on_fork(forget_parent_process))
         return false;
     watches_forks = true;
+    gpuscope_allow_bias();
     await_turn(&is_opening);
     if (root_count++ == 0) {
         const char *no_pool = getenv("GPUSCOPE_NO_POOL");
         gpuscope_is_pooling = !no_pool || !*no_pool || strcmp(no_pool, "0") == 0;
+        if (gpuscope_constant_sites.size == 0)
+            gpuscope_constant_sites = gpuscope_constant_span();
+        gpuscope_pool_limit = SIZE_MAX;
+        gpuscope_forget_periods();
+        read_size(getenv("GPUSCOPE_POOL_LIMIT"), &gpuscope_pool_limit);
         gpuscope_the_observer = gpuscope_open_trace();
     }
     is_opening = false;
@@ -83,6 +110,17 @@ static gpuscope_scope *begin_root(const char *site, const char *name)
     return root;
 }
 
+static void check_root(const gpuscope_call *call, gpuscope_scope *root, bool has_stale_parent)
+{
+    const gpuscope_call own = call_on(call, root);
+    const char *limit = getenv("GPUSCOPE_POOL_LIMIT");
+    if (has_stale_parent)
+        gpuscope_raise(&own, GPUSCOPE_INVALID, 0, "the parent has ended");
+    else if (!read_size(limit, &(atomic_size_t){0}))
+        gpuscope_raise(&own, GPUSCOPE_INVALID, 0,
+                       "GPUSCOPE_POOL_LIMIT is \"%s\", and not a size such as 512M or 2G", limit);
+}
+
 static gpuscope_arena *begin(const char *site, gpuscope_arena *arena, const char *name)
 {
     const gpuscope_call *call = GPUSCOPE_CALL(name ? "ARENA_SCOPE" : "arena_begin");
@@ -99,10 +137,8 @@ static gpuscope_arena *begin(const char *site, gpuscope_arena *arena, const char
         scope->trace = gpuscope_the_observer->scope_begins();
     if (parent && parent->failure.status != GPUSCOPE_OK)
         gpuscope_inherit_failure(scope, parent);
-    if (arena && !parent) {
-        const gpuscope_call own = call_on(call, scope);
-        gpuscope_raise(&own, GPUSCOPE_INVALID, 0, "the parent has ended");
-    }
+    if (!parent)
+        check_root(call, scope, arena != NULL);
     return handle_in(scope->slot);
 }
 
@@ -174,6 +210,8 @@ const gpuscope_core gpuscope_core_ = {
     .has_unset_user_event = has_unset_user_event,
     .prepare_capture = gpuscope_prepare_capture,
     .allocate = gpuscope_allocate,
+    .next_block = gpuscope_next_block,
+    .next_object = gpuscope_next_object,
     .warm_scratch = gpuscope_warm_scratch,
     .scratch = gpuscope_scratch,
     .lock = lock_back_ends,

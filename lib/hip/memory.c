@@ -41,9 +41,10 @@ static const gpuscope_kind registered_kind =
     MEMORY_KIND("registered memory", NEED_EVERY, KIND_RANGE | KIND_IN_PROGRAM, unregister);
 static const gpuscope_kind array_kind = MEMORY_KIND("array", DEVICE_NEEDS, 0, free_array);
 static const gpuscope_kind scratch_kind =
-    MEMORY_KIND("scratch memory", DEVICE_NEEDS | NEED_OWN, KIND_RANGE, free_memory);
-static const gpuscope_kind pinned_scratch_kind = MEMORY_KIND("scratch pinned memory", DEVICE_NEEDS | NEED_OWN,
-                                                             KIND_RANGE | KIND_HOST_TOUCHES, free_pinned);
+    MEMORY_KIND("scratch memory", DEVICE_NEEDS | NEED_OWN, KIND_RANGE | KIND_NO_DETACH, free_memory);
+static const gpuscope_kind pinned_scratch_kind =
+    MEMORY_KIND("scratch pinned memory", DEVICE_NEEDS | NEED_OWN,
+                KIND_RANGE | KIND_NO_DETACH | KIND_HOST_TOUCHES, free_pinned);
 /* hipFreeAsync is ordered against one stream only. */
 static const gpuscope_kind async_kind = {"async memory", BACKEND, NEED_JOIN, KIND_MEMORY | KIND_RANGE,
                                          .release = free_async};
@@ -62,6 +63,24 @@ static size_t host_limit(const gpuscope_call *call, void *domain, void *queue,
     return host_memory_limit();
 }
 
+/* Each runtime promises 256 bytes, and gives these. NVIDIA's textures need as much. */
+#define ALIGNMENT (IS_AMD ? 4096 : 512)
+
+static gpuscope_room device_room(const gpuscope_call *call, void *domain)
+{
+    gpuscope_hip_visit visit;
+    size_t available = 0, total = 0;
+    return UNDER(call, domain, hipMemGetInfo, (&available, &total)) == hipSuccess
+               ? (gpuscope_room){ALIGNMENT, available, true, true}
+               : (gpuscope_room){ALIGNMENT, ((known_context *)domain)->memory, false, true};
+}
+
+static gpuscope_room host_room(const gpuscope_call *call, void *domain)
+{
+    (void)call, (void)domain;
+    return (gpuscope_room){ALIGNMENT, host_memory_limit(), false, false};
+}
+
 typedef struct {
     unsigned flags;
     hipStream_t stream;
@@ -71,7 +90,7 @@ typedef struct {
 } memory_arguments;
 
 /* Defines the allocator `name`. Its driver call can use `handle`, `size` and `given`. */
-#define ALLOCATOR(name, kind, limit, driver_call, arguments_of_call)                                         \
+#define CARVED_ALLOCATOR(name, kind, limit, room, driver_call, arguments_of_call)                            \
     static int create_##name(const gpuscope_call *call, void *domain, const gpuscope_request *request,       \
                              size_t size, void **handle)                                                     \
     {                                                                                                        \
@@ -80,16 +99,17 @@ typedef struct {
         (void)given, (void)size;                                                                             \
         return UNDER(call, domain, driver_call, arguments_of_call);                                          \
     }                                                                                                        \
-    static const gpuscope_allocator name = {&(kind), #driver_call, limit, create_##name}
+    static const gpuscope_allocator name = {&(kind), #driver_call, limit, create_##name, room}
+#define ALLOCATOR(name, kind, limit, ...) CARVED_ALLOCATOR(name, kind, limit, NULL, __VA_ARGS__)
 
 ALLOCATOR(device_memory, device_kind, device_limit, hipMalloc, (handle, size));
-ALLOCATOR(scratch_memory, scratch_kind, device_limit, hipMalloc, (handle, size));
+CARVED_ALLOCATOR(scratch_memory, scratch_kind, device_limit, device_room, hipMalloc, (handle, size));
 ALLOCATOR(managed_memory, managed_kind, host_limit, hipMallocManaged, (handle, size, hipMemAttachGlobal));
 ALLOCATOR(pitched_memory, device_kind, device_limit, hipMallocPitch,
           (handle, given->pitch, given->width, given->height));
 ALLOCATOR(pinned_memory, pinned_kind, host_limit, hipHostMalloc, (handle, size, given->flags));
-ALLOCATOR(pinned_scratch, pinned_scratch_kind, host_limit, hipHostMalloc,
-          (handle, size, hipHostMallocPortable));
+CARVED_ALLOCATOR(pinned_scratch, pinned_scratch_kind, host_limit, host_room, hipHostMalloc,
+                 (handle, size, hipHostMallocPortable));
 ALLOCATOR(registered_memory, registered_kind, host_limit, hipHostRegister,
           (*handle = given->host, size, given->flags));
 ALLOCATOR(arrays, array_kind, device_limit, hipMallocArray,
@@ -118,7 +138,8 @@ static int create_async(const gpuscope_call *call, void *domain, const gpuscope_
     return is_refusal ? create_device_memory(call, domain, request, size, handle) : error;
 }
 
-static const gpuscope_allocator async_memory = {&async_kind, "hipMallocAsync", device_limit, create_async};
+static const gpuscope_allocator async_memory = {&async_kind, "hipMallocAsync", device_limit, create_async,
+                                                NULL};
 
 static void *allocate(const gpuscope_call *call, const gpuscope_allocator *allocator, size_t size,
                       const memory_arguments *arguments)
@@ -198,10 +219,16 @@ void *gpuscope_hip_malloc_async(const char *site, gpuscope_arena *arena, hipStre
                          &request);
 }
 
-void *gpuscope_hip_scratch(const char *site, gpuscope_arena *arena, hipStream_t stream, size_t size)
+static void *take_scratch(const char *site, gpuscope_arena *arena, void *stream, size_t size)
 {
     return gpuscope_hip_take_scratch(GPUSCOPE_CALL("arena_hip_scratch"), stream,
                                      &(gpuscope_request){.allocator = &scratch_memory, .size = size});
+}
+
+void *gpuscope_hip_scratch(const char *site, gpuscope_arena *arena, hipStream_t stream, size_t size)
+{
+    static const gpuscope_shortcut shortcut = {&scratch_kind, take_scratch};
+    return core.next_block(site, arena, stream, size, &shortcut);
 }
 
 void *gpuscope_hip_pinned_scratch(const char *site, gpuscope_arena *arena, hipStream_t stream, size_t size)

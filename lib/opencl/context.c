@@ -4,6 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    LEAST_ALIGNMENT = 512 /* more than the largest type has, which is what clSVMAlloc promises */
+};
+
 REFERENCE_CALLS(context, Context, CL_CONTEXT_REFERENCE_COUNT)
 
 static void forget_domain(const gpuscope_call *call, const gpuscope_object *object)
@@ -54,11 +58,13 @@ static gpuscope_record *open_domain(const gpuscope_call *call, cl_context contex
                                     bool retain)
 {
     cl_ulong memory = 0, max_allocation = 0;
+    cl_uint alignment_bits = 0;
     char name[1024] = "", platform[PLATFORM_TEXT_SIZE] = "";
     cl_device_id device = physical_device(call, devices[0]);
     if (!device || !TRY(call, clGetDeviceInfo, device, CL_DEVICE_NAME, sizeof name - 1, name, NULL) ||
         !GET(call, clGetDeviceInfo, device, CL_DEVICE_GLOBAL_MEM_SIZE, cl_ulong, &memory) ||
         !GET(call, clGetDeviceInfo, devices[0], CL_DEVICE_MAX_MEM_ALLOC_SIZE, cl_ulong, &max_allocation) ||
+        !GET(call, clGetDeviceInfo, device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, cl_uint, &alignment_bits) ||
         !gpuscope_cl_platform_text(call, device, CL_PLATFORM_NAME, platform))
         return NULL;
     const size_t size = sizeof(known_context) + count * sizeof(gpuscope_record *);
@@ -72,6 +78,8 @@ static gpuscope_record *open_domain(const gpuscope_call *call, cl_context contex
     state->memory = count > 1 ? host_memory_limit() : clamp(memory);
     state->flush_hides_work = strcmp(platform, "rusticl") == 0;
     state->markers_lag = strcmp(platform, "NVIDIA CUDA") == 0;
+    state->misplaces_views = strncmp(platform, "AMD", 3) == 0;
+    state->alignment = alignment_bits / 8 > LEAST_ALIGNMENT ? alignment_bits / 8 : LEAST_ALIGNMENT;
     state->device_count = count;
     for (cl_uint i = 0; i < count; i++)
         state->sub_devices[i] = core.hold(BACKEND, 0, devices[i], 0);

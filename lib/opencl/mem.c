@@ -67,7 +67,7 @@ static int create_mem(const gpuscope_call *call, void *domain, const gpuscope_re
 
 #define ALLOCATOR(kind, driver_call)                                                                         \
     {                                                                                                        \
-        &(kind), driver_call, gpuscope_cl_memory_limit, create_mem                                           \
+        &(kind), driver_call, gpuscope_cl_memory_limit, create_mem, NULL                                     \
     }
 
 static const gpuscope_allocator scratch_buffers = ALLOCATOR(scratch_kind, "clCreateBuffer");
@@ -213,28 +213,33 @@ cl_mem gpuscope_cl_sub_buffer(const char *site, gpuscope_arena *arena, cl_comman
 cl_mem gpuscope_cl_scratch(const char *site, gpuscope_arena *arena, cl_command_queue queue, size_t size)
 {
     static const mem_arguments arguments = {.flags = CL_MEM_READ_WRITE};
-    return gpuscope_cl_take_scratch(GPUSCOPE_CALL("arena_cl_scratch"), queue,
-                                    &(gpuscope_request){&scratch_buffers, size, .arguments = &arguments});
+    cl_mem next = core.next_object(site, arena, queue, size, &scratch_kind, NULL);
+    return next ? next
+                : gpuscope_cl_take_scratch(
+                      GPUSCOPE_CALL("arena_cl_scratch"), queue,
+                      &(gpuscope_request){&scratch_buffers, size, .arguments = &arguments});
 }
 
 cl_mem gpuscope_cl_image_scratch(const char *site, gpuscope_arena *arena, cl_command_queue queue,
                                  const cl_image_format *format, const cl_image_desc *shape)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_image_scratch");
-    if (!core.ready(call) || !given_image(call, format, shape))
+    if ((!format || !shape) && (!core.ready(call) || !given_image(call, format, shape)))
         return NULL;
     if (shape->buffer || shape->image_row_pitch || shape->image_slice_pitch || shape->num_mip_levels ||
         shape->num_samples) {
-        core.raise(call, GPUSCOPE_INVALID, 0,
-                   "a scratch image has no buffer, pitches, mip levels or samples: use arena_cl_image");
+        if (core.ready(call))
+            core.raise(call, GPUSCOPE_INVALID, 0,
+                       "a scratch image has no buffer, pitches, mip levels or samples: use arena_cl_image");
         return NULL;
     }
     const gpuscope_shape key = gpuscope_cl_image_key(format, shape);
     const mem_arguments arguments = {CL_MEM_READ_WRITE, NULL, format, shape};
-    return gpuscope_cl_take_scratch(call, queue,
-                                    &(gpuscope_request){&scratch_images,
-                                                        gpuscope_cl_image_bytes(format, shape), &key,
-                                                        .arguments = &arguments});
+    const size_t size = gpuscope_cl_image_bytes(format, shape);
+    cl_mem next = core.next_object(site, arena, queue, size, &image_scratch_kind, &key);
+    return next ? next
+                : gpuscope_cl_take_scratch(
+                      call, queue, &(gpuscope_request){&scratch_images, size, &key, .arguments = &arguments});
 }
 
 gpuscope_record *gpuscope_cl_hold_mem(const gpuscope_call *call, cl_mem memory, const known_context *domain)

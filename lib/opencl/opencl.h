@@ -8,9 +8,11 @@ typedef struct {
     gpuscope_identity id;
     cl_device_id first_device;
     size_t max_allocation, memory;
+    size_t alignment;      /* that a buffer over SVM needs */
     cl_version version;    /* of the platform */
     bool flush_hides_work; /* from a clFinish that comes next, as on rusticl */
     bool markers_lag;      /* behind other queues' work, as on NVIDIA */
+    bool misplaces_views;  /* a buffer over the middle of coarse SVM is written back elsewhere, as on AMD */
     cl_uint device_count;
     gpuscope_record *sub_devices[]; /* a hold or NULL for each device */
 } known_context;

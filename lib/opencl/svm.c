@@ -16,8 +16,9 @@ static void release_svm(const gpuscope_call *call, const gpuscope_object *object
     }
 
 static const gpuscope_kind svm_kind = SVM_KIND("SVM", 0);
-static const gpuscope_kind coarse_scratch_kind = SVM_KIND("scratch SVM", 0);
-static const gpuscope_kind fine_scratch_kind = SVM_KIND("scratch fine SVM", KIND_HOST_TOUCHES);
+static const gpuscope_kind coarse_scratch_kind = SVM_KIND("scratch SVM", KIND_NO_DETACH);
+static const gpuscope_kind fine_scratch_kind =
+    SVM_KIND("scratch fine SVM", KIND_NO_DETACH | KIND_HOST_TOUCHES);
 
 bool gpuscope_cl_has_svm_calls(const gpuscope_call *call, cl_version version)
 {
@@ -73,26 +74,46 @@ static int create_svm(const gpuscope_call *call, void *domain, const gpuscope_re
     return *handle ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE;
 }
 
+static gpuscope_room svm_room(const gpuscope_call *call, void *domain)
+{
+    (void)call;
+    const known_context *context = domain;
+    return (gpuscope_room){context->alignment, context->memory, false, false};
+}
+
+static gpuscope_room coarse_room(const gpuscope_call *call, void *domain)
+{
+    return ((const known_context *)domain)->misplaces_views ? (gpuscope_room){0} : svm_room(call, domain);
+}
+
 void *gpuscope_cl_svm(const char *site, gpuscope_arena *arena, cl_command_queue queue, cl_bitfield flags,
                       size_t size)
 {
-    static const gpuscope_allocator allocator = {&svm_kind, "clSVMAlloc", svm_limit, create_svm};
+    static const gpuscope_allocator allocator = {&svm_kind, "clSVMAlloc", svm_limit, create_svm, NULL};
     return gpuscope_cl_allocate(GPUSCOPE_CALL("arena_cl_svm"), queue,
                                 &(gpuscope_request){&allocator, size, .arguments = &flags});
 }
 
-void *gpuscope_cl_svm_scratch(const char *site, gpuscope_arena *arena, cl_command_queue queue, size_t size)
+static void *take_coarse(const char *site, gpuscope_arena *arena, void *queue, size_t size)
 {
-    static const gpuscope_allocator allocator = {&coarse_scratch_kind, "clSVMAlloc", svm_limit, create_svm};
+    static const gpuscope_allocator allocator = {&coarse_scratch_kind, "clSVMAlloc", svm_limit, create_svm,
+                                                 coarse_room};
     static const cl_svm_mem_flags flags = 0;
     return gpuscope_cl_take_scratch(GPUSCOPE_CALL("arena_cl_svm_scratch"), queue,
                                     &(gpuscope_request){&allocator, size, .arguments = &flags});
 }
 
+void *gpuscope_cl_svm_scratch(const char *site, gpuscope_arena *arena, cl_command_queue queue, size_t size)
+{
+    static const gpuscope_shortcut shortcut = {&coarse_scratch_kind, take_coarse};
+    return core.next_block(site, arena, queue, size, &shortcut);
+}
+
 void *gpuscope_cl_fine_svm_scratch(const char *site, gpuscope_arena *arena, cl_command_queue queue,
                                    size_t size)
 {
-    static const gpuscope_allocator allocator = {&fine_scratch_kind, "clSVMAlloc", svm_limit, create_svm};
+    static const gpuscope_allocator allocator = {&fine_scratch_kind, "clSVMAlloc", svm_limit, create_svm,
+                                                 svm_room};
     static const cl_svm_mem_flags flags = CL_MEM_SVM_FINE_GRAIN_BUFFER;
     return gpuscope_cl_take_scratch(GPUSCOPE_CALL("arena_cl_fine_svm_scratch"), queue,
                                     &(gpuscope_request){&allocator, size, .arguments = &flags});

@@ -18,6 +18,7 @@
 
 enum {
     KiB = 1 << 10,
+    PAGE = 4 * KiB, /* a multiple of the alignment of any scratch */
     MiB = 1 << 20
 };
 
@@ -44,6 +45,8 @@ extern memory_type memory_types[];
     for (const memory_type *type = memory_types; type->name; type++)                                         \
         if (type->is_missing || (type->traits & (wanted)) != (wanted)) {                                     \
         } else
+/* Whether it is scratch that shares slabs. */
+bool is_carved(const memory_type *type);
 /* NULL if there is none. */
 const memory_type *first_type(unsigned traits);
 

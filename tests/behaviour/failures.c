@@ -96,14 +96,14 @@ TEST(without_a_fence_or_an_order_a_wait_takes_their_place)
     void *second = new_queue(app);
     for (int i = 0; i < 2; i++) {
         gpuscope_arena *scope = arena_begin(app);
-        void *block = type->make(scope, queue, KiB);
+        void *block = type->make(scope, queue, PAGE);
         borrow(scope, second);
         const work running = slow_write(second, type, block, i + 1);
         spy_fail(calls[i], 1, false, 0);
         CHECK(arena_end(scope) != GPUSCOPE_OK);
         CHECK(is_finished(running));
         CHECK_EQUAL(claim_failures(), 1);
-        CHECK_EQUAL(counters().pool_bytes, KiB);
+        CHECK_EQUAL(counters().pool_bytes, PAGE);
     }
 }
 

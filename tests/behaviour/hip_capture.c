@@ -126,11 +126,11 @@ TEST(in_a_capture_no_block_is_fenced_moved_or_evicted)
 TEST(a_pool_is_not_freed_while_another_stream_captures)
 {
     gpuscope_arena *owner = arena_begin(app), *scope = arena_begin(owner);
-    arena_hip_scratch(scope, new_queue(owner), KiB);
+    arena_hip_scratch(scope, new_queue(owner), PAGE);
     arena_end(scope);
     arena_hip_begin_capture(app, queue, hipStreamCaptureModeGlobal);
     CHECK_EQUAL(arena_end(owner), GPUSCOPE_OK);
-    CHECK(is_capturing(queue) && counters().total.bytes == KiB);
+    CHECK(is_capturing(queue) && counters().total.bytes == PAGE);
 }
 
 TEST(a_capturing_stream_that_joins_a_scope_waits_for_its_scratch_on_the_host)

@@ -217,3 +217,8 @@ bool came_before(const char *first, const char *second)
     return !has_spy ||
            (spy_find(first, NULL, 0) >= 0 && spy_find(first, NULL, 0) < spy_find(second, NULL, 0));
 }
+
+bool is_carved(const memory_type *type)
+{
+    return type->traits & SCRATCH;
+}

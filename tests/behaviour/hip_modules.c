@@ -37,8 +37,8 @@ TEST(a_fifo_is_refused_without_a_wait_for_its_writer)
 
 enum {
     TABLE_START = 32,
-    PAGE = 4 * KiB,
-    TABLE_SIZE = 2 * PAGE
+    HOST_PAGE = 4 * KiB,
+    TABLE_SIZE = 2 * HOST_PAGE
 };
 
 typedef struct {
@@ -60,11 +60,11 @@ static const bytes garbage = {"\1\2\3\4\1\2\3\4\1\2\3\4\1\2\3\4\1\2\3\4\1\2\3\4\
 static hipDeviceProp_t device;
 static char own_id[300]; /* for the device's processor, with no features */
 static bytes own_code;   /* a bare ELF file for it */
-static _Alignas(PAGE) char built[MiB];
+static _Alignas(HOST_PAGE) char built[MiB];
 
 static void prepare(void)
 {
-    static _Alignas(PAGE) char whole[4 * MiB];
+    static _Alignas(HOST_PAGE) char whole[4 * MiB];
     CHECK_EQUAL(hipGetDeviceProperties(&device, 0), hipSuccess);
     snprintf(own_id, sizeof own_id, AMD "%.*s", (int)strcspn(device.gcnArchName, ":"), device.gcnArchName);
     FILE *file = fopen(CODE_OBJECT, "rb");
@@ -91,7 +91,7 @@ static bytes bundle(const entry *entries)
     memset(built, 0, sizeof built);
     memcpy(built, BUNDLE_MAGIC, sizeof BUNDLE_MAGIC);
     for (const entry *next = entries; next->id; next++, count++) {
-        end = (end + PAGE - 1) / PAGE * PAGE;
+        end = (end + HOST_PAGE - 1) / HOST_PAGE * HOST_PAGE;
         const table_row row = {next->offset ? next->offset : end, next->contents.size, strlen(next->id)};
         memcpy(built + at, &row, sizeof row);
         memcpy(built + at + sizeof row, next->id, row.id_size);
@@ -231,7 +231,7 @@ TEST(a_damaged_compressed_bundle_is_refused)
 {
     prepare();
     /* Version 2, zstd, 64 bytes that unpack to 4096. */
-    static const char compressed[PAGE] = "CCOB\2\0\1\0\100\0\0\0\0\20\0\0";
+    static const char compressed[HOST_PAGE] = "CCOB\2\0\1\0\100\0\0\0\0\20\0\0";
     check_refused((bytes){compressed, 64}, "compress");
     check_file_refused((bytes){compressed, 40}, "compress");
 }

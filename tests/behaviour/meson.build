@@ -5,9 +5,11 @@ shared_tests = files(
   'ownership.c',
   'pending.c',
   'plain.c',
+  'pool_size.c',
   'reports.c',
   'scratch.c',
   'scratch_around.c',
+  'slabs.c',
 )
 simulated_tests = files('failures.c', 'pending_list.c', 'simulated_work.c')
 opencl_tests = files(

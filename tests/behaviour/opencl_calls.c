@@ -242,19 +242,19 @@ TEST(an_out_of_order_queue_gets_one_barrier_for_any_number_of_blocks)
     void *unordered = arena_cl_queue(app, context, NULL, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     FOR_EACH_TYPE (DEVICE_ONLY) {
         void *block = NULL;
-        for (int round = 0; round < 4; round++) {
+        for (int round = 0; round < 5; round++) {
             gpuscope_arena *scope = arena_begin(app);
             mark();
-            for (int i = 0; i < (round < 2 ? 1000 : 1); i++)
+            for (int i = 0; i < (round < 3 ? 1000 : 1); i++)
                 block = type->make(scope, unordered, 256);
             const size_t calls = calls_since_mark();
-            (round == 2 ? slow_write : quick_write)(unordered, type, block, round + 1);
+            (round == 3 ? slow_write : quick_write)(unordered, type, block, round + 1);
             mark();
             arena_end(scope);
-            CHECK(round == 0 || calls == 0);
+            CHECK(round < 2 || calls == 0);
             CHECK_CALLS("clEnqueueBarrierWithWaitList");
         }
-        check_value(unordered, type, block, 4);
+        check_value(unordered, type, block, 5);
     }
 }
 

@@ -219,3 +219,43 @@ TEST(pending_memory_outlives_the_work_of_a_clean_up_that_an_earlier_collect_ran)
     CHECK_EQUAL(arena_end(neighbour), GPUSCOPE_OK);
 }
 #endif
+
+TEST(an_end_does_not_hang_to_merge_slabs_behind_a_user_event_that_no_arena_knows)
+{
+    NEEDS_HOLD();
+    NEEDS_TYPE(WAITS);
+    cl_event gate = clCreateUserEvent(context, NULL);
+    for (int round = 0; round < 2; round++) {
+        gpuscope_arena *scope = arena_begin(app);
+        arena_cl_svm_scratch(scope, queue, round ? MiB : 4 * MiB);
+        if (round) {
+            arena_cl_svm_scratch(scope, queue, 4 * MiB);
+            clEnqueueBarrierWithWaitList(queue, 1, &gate, NULL);
+        }
+        CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
+    }
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    finish(queue);
+    clReleaseEvent(gate);
+}
+
+TEST(a_view_of_one_carved_block_keeps_that_block_and_no_other)
+{
+    NEEDS_TYPE(HOST_TOUCHES);
+    const memory_type *type = first_type(HOST_TOUCHES);
+    arena_release(app, type->make(app, queue, MiB));
+    finish(queue);
+    gpuscope_arena *scope = arena_begin(app), *viewer = arena_begin(app);
+    char *blocks[3];
+    for (int i = 0; i < 3; i++)
+        blocks[i] = type->make(scope, queue, 2 * PAGE);
+    CHECK(arena_cl_buffer(viewer, queue, CL_MEM_USE_HOST_PTR, PAGE, blocks[1] + PAGE));
+    arena_end(scope);
+    CHECK_EQUAL(counters().pool_in_use, 2 * PAGE);
+    finish(queue);
+    ARENA_SCOPE(next, app);
+    for (int i = 0; i < 8; i++)
+        CHECK(type->make(next, queue, 2 * PAGE) != blocks[1]);
+    arena_end(viewer);
+    CHECK_EQUAL(counters().pool_in_use, 8 * 2 * PAGE);
+}

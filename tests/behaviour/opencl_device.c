@@ -197,3 +197,13 @@ bool came_before(const char *first, const void *its_subject, const char *second,
     const long position = spy_find(first, its_subject, 0);
     return position >= 0 && position < spy_find(second, subject, 0);
 }
+
+bool is_carved(const memory_type *type)
+{
+    cl_platform_id platform = NULL;
+    char name[256] = "";
+    clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+    clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
+    return type->traits & SCRATCH && type->is_pointer &&
+           (type->traits & HOST_TOUCHES || !strstr(name, "AMD"));
+}

@@ -85,16 +85,17 @@ TEST(what_is_detached_is_the_callers_again)
     destroy_raw_queue(own);
 }
 
-TEST(detached_scratch_leaves_its_pool)
+TEST(scratch_that_is_a_pointer_cannot_be_detached_and_stays_with_its_arena)
 {
-    NEEDS_TYPE(WAITS);
-    FOR_EACH_TYPE (DEVICE_ONLY) {
+    FOR_EACH_TYPE (SCRATCH) {
         if (!type->is_pointer)
             continue;
         void *block = type->make(app, queue, MiB);
-        CHECK_EQUAL(arena_detach(app, block), GPUSCOPE_OK);
-        CHECK(counters().pool_bytes == 0 && counters().pool_in_use == 0 && counters().total.bytes == 0);
-        free_raw_memory(block);
+        CHECK_EQUAL(arena_detach(app, block), GPUSCOPE_INVALID);
+        CHECK_FAILURE(app, GPUSCOPE_INVALID, "use plain memory");
+        CHECK_EQUAL(counters().pool_in_use, MiB);
+        CHECK_EQUAL(arena_release(app, block), GPUSCOPE_OK);
+        CHECK_EQUAL(counters().pool_in_use, 0);
     }
 }
 

@@ -186,7 +186,7 @@ TEST(bad_sizes_get_a_quick_clear_error)
             CHECK_FAILURE(scope, GPUSCOPE_OUT_OF_MEMORY, "bytes is more than the");
         }
         CHECK_EQUAL(waits_since_mark(), 0);
-        CHECK(counters().pool_peak_in_use <= KiB);
+        CHECK(counters().pool_peak_in_use <= PAGE);
         arena_end(scope);
     }
 }

@@ -7,14 +7,14 @@ TEST(counters_follow_objects_bytes_hits_and_waits)
     const memory_type *plain = first_type(PLAIN), *scratch = first_type(DEVICE_ONLY);
     for (int round = 0; round < 3; round++) {
         ARENA_SCOPE(scope, app);
-        plain->make(scope, queue, 3 * KiB);
-        scratch->make(scope, queue, 1000);
+        plain->make(scope, queue, 3 * PAGE);
+        scratch->make(scope, queue, 4000);
         slow_work(new_queue(scope));
         CHECK_EQUAL(live_objects(plain->name), 1);
-        CHECK(counters().total.bytes == 4 * KiB && counters().pool_in_use == 1000);
+        CHECK(counters().total.bytes == 4 * PAGE && counters().pool_in_use == 4000);
     }
     const gpuscope_device_counters now = counters();
-    CHECK(now.total.bytes == KiB && now.total.peak_bytes == 4 * KiB && now.pool_bytes == KiB);
+    CHECK(now.total.bytes == PAGE && now.total.peak_bytes == 4 * PAGE && now.pool_bytes == PAGE);
     CHECK(now.pool_hits == 2 && now.pool_misses == 1 && now.pool_in_use == 0);
     CHECK(now.waits == 3 && now.wait_nanoseconds > 0);
 }

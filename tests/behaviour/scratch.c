@@ -154,19 +154,19 @@ TEST(two_queues_cost_the_same_few_calls_for_1_block_or_1000)
     NEEDS_SPY();
     void *second = new_queue(app);
     FOR_EACH_TYPE (DEVICE_ONLY) {
-        size_t calls[4];
-        for (int round = 0; round < 4; round++) {
+        size_t calls[5];
+        for (int round = 0; round < 5; round++) {
             gpuscope_arena *scope = arena_begin(app);
             mark();
             borrow(scope, second);
-            for (int i = 0; i < (round == 2 ? 1 : 1000); i++)
+            for (int i = 0; i < (round == 3 ? 1 : 1000); i++)
                 type->make(scope, queue, 256);
             arena_end(scope);
             calls[round] = spy_count(NULL);
-            CHECK(round == 0 ||
+            CHECK(round < 2 ||
                   (waits_since_mark() == 0 && fences_since_mark() == 2 && spy_count(order_call) == 2));
         }
-        CHECK_EQUAL(calls[3], calls[2]);
+        CHECK_EQUAL(calls[4], calls[3]);
     }
 }
 
@@ -236,17 +236,18 @@ TEST(the_host_runs_only_so_far_ahead_on_memory_that_it_touches)
     for (int way = 0; way < 2; way++) {
         gpuscope_arena *parent = arena_begin(app);
         void *own = new_queue(parent);
-        arena_set_pending_limit(parent, way ? 4 * KiB : MiB);
+        arena_set_pending_limit(parent, way ? 4 * PAGE : MiB);
         for (int round = 1; round <= 100; round++) {
             ARENA_SCOPE(scope, parent);
-            volatile int *block = type->make(scope, own, KiB);
+            volatile int *block = type->make(scope, own, PAGE);
 #ifdef SIMULATED
             sim_host_touch((void *)block, round);
 #endif
             *block = -round;
             (round % 50 == 1 ? slow_write : quick_write)(own, type, (void *)block, round);
         }
-        CHECK(counters().pool_bytes <= (way ? 6 : 33) * KiB);
+        /* The last slab can be an eighth of all before it. */
+        CHECK(counters().pool_bytes <= (way ? 6 : 33 + 4) * PAGE);
         arena_end(parent);
     }
 }
@@ -334,13 +335,13 @@ TEST(trim_gives_idle_memory_back_after_its_work)
     FOR_EACH_TYPE (SCRATCH) {
         work earlier;
         ARENA_SCOPE(scope, app);
-        type->make(scope, queue, KiB);
+        type->make(scope, queue, PAGE);
         leave_busy_block(type, queue, queue, &earlier);
         mark();
         arena_trim(app);
         CHECK(is_finished(earlier));
         CHECK(!has_spy || spy_count(type->free_call) >= 1);
-        CHECK_EQUAL(counters().pool_bytes, KiB);
+        CHECK_EQUAL(counters().pool_bytes, PAGE);
     }
 }
 
@@ -388,13 +389,15 @@ TEST(changing_sizes_hit_98_percent_within_the_bound)
             for (int i = 0; i < 16; i++) {
                 const size_t size = next_size(pattern, round, &seed);
                 type->make(scope, queue, size);
-                in_use += size;
+                in_use += type->is_pointer ? (size + PAGE - 1) / PAGE * PAGE : size;
             }
             peak = in_use > peak ? in_use : peak;
+            arena_end(scope);
+            CHECK(counters().pool_bytes <= peak + peak / 2);
         }
         const gpuscope_device_counters now = counters();
         CHECK_EQUAL(now.pool_peak_in_use, peak);
-        CHECK(now.total.peak_bytes <= peak + peak / 2);
+        CHECK(type->is_pointer || now.total.peak_bytes <= peak + peak / 2);
         CHECK_EQUAL(now.pool_hits + now.pool_misses, 32000);
         CHECK(now.pool_hits >= 32000 / 100 * 98);
     }

@@ -1,4 +1,5 @@
 #include "steps.h"
+#include "text.h"
 
 #include <stdlib.h>
 
@@ -181,4 +182,18 @@ TEST(every_status_has_a_name_of_its_own)
         for (gpuscope_status b = GPUSCOPE_OK; b < a; b++)
             CHECK(strcmp(gpuscope_status_name(a), gpuscope_status_name(b)) != 0);
     }
+}
+
+TEST(a_pool_limit_that_is_no_size_fails_the_root)
+{
+    const char *const good[] = {"", "0", "4096", "512M", "2g", "1GiB", "3KB", "99999999999999999999T"};
+    const char *const bad[] = {"-1", "M", "1.5G", "2 G", "12X", "1GiBs", "1B"};
+    for (size_t i = 0; i < sizeof good / sizeof *good + sizeof bad / sizeof *bad; i++) {
+        const bool is_good = i < sizeof good / sizeof *good;
+        set_variable("GPUSCOPE_POOL_LIMIT", is_good ? good[i] : bad[i - sizeof good / sizeof *good]);
+        gpuscope_arena *root = arena_begin(NULL);
+        CHECK(is_good || strstr(arena_message(root), "GPUSCOPE_POOL_LIMIT"));
+        CHECK_EQUAL(arena_end(root), is_good ? GPUSCOPE_OK : GPUSCOPE_INVALID);
+    }
+    set_variable("GPUSCOPE_POOL_LIMIT", NULL);
 }

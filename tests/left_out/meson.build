@@ -52,6 +52,10 @@ foreach row : [
   ['check', 'check', no_checker + no_scripts],
   ['bench', 'bench-core', no_mallinfo],
   ['bench', 'bench-opencl', no_mallinfo + no_opencl + with_loading + only_static],
+  ['bench', 'bench-files', no_mallinfo],
+  ['bench', 'bench-pools-opencl', no_mallinfo + no_opencl],
+  ['bench', 'bench-pools-opencl-double', no_mallinfo + no_opencl + with_loading + only_static],
+  ['bench', 'bench-pools-hip-double', no_mallinfo + no_hip_double + with_loading + only_static],
   ['bench', 'bench-hip', no_mallinfo + no_hip_double + with_loading + only_static],
 ]
   if row[2].length() > 0

@@ -1,6 +1,7 @@
 /* Controls the simulated devices behind the OpenCL and HIP doubles. Thread-safe.
  *
- * Work is as lazy as is legal: a command runs only when the host waits for something that depends on it.
+ * Work is as lazy as is legal: a command runs only when the host waits for something that depends on it,
+ * or polls that hundreds of times.
  * Misuse is judged by what is ordered before what, never by what happened to run first.
  *
  * A `queue` is a cl_command_queue or a hipStream_t (NULL and hipStreamPerThread mean the calling thread's
@@ -30,9 +31,11 @@ size_t sim_pending(const void *queue);
 /* Ordering */
 
 /* Enqueues a command that uses `memory` for the user `tag`; in stream capture it becomes a graph node. Two
- * touches of one allocation under different non-zero tags must be ordered. It is not a driver call: the spy
+ * touches of the same bytes under different non-zero tags must be ordered. It is not a driver call: the spy
  * neither logs nor fails it. */
 void sim_touch(const void *queue, const void *memory, int tag);
+/* Says how far touches at this address reach. Otherwise that of a pointer is of one byte. */
+void sim_set_block(const void *start, size_t size);
 /* A violation unless the host has synchronised with every command that used `memory` under another tag,
  * tag 0 included. */
 void sim_host_touch(const void *memory, int tag);

@@ -37,7 +37,9 @@ static void use_memory(uint64_t *seed, gpuscope_arena *scope)
     const int type = (int)random_below(seed, hip ? MEMORY_TYPES : FIRST_HIP_TYPE), tag = ++last_tag;
     const bool is_hip = memory_types[type].is_hip;
     void *home = pick_queue(seed, scope, is_hip);
-    void *memory = make_memory(type, scope, home, 256U << random_below(seed, 6));
+    const size_t size = 256U << random_below(seed, 6);
+    void *memory = make_memory(type, scope, home, size);
+    sim_set_block(memory, size);
     if (memory_types[type].host_touches)
         sim_host_touch(memory, tag);
     sim_touch(type == 12 || random_below(seed, 3) ? home : pick_queue(seed, scope, is_hip), memory, tag);

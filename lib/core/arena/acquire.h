@@ -3,6 +3,7 @@
 #define GPUSCOPE_ACQUIRE_H
 
 #include "end.h"
+#include "lot.h"
 
 /* Notes what a record that the scope has got means for its queues. The scope is not locked. */
 static inline void note_reliance(gpuscope_scope *scope, const gpuscope_kind *kind, unsigned flags)
@@ -50,22 +51,28 @@ void *gpuscope_create(const gpuscope_call *call, gpuscope_known_domain *domain,
                       const gpuscope_request *request, size_t *size);
 void *gpuscope_allocate(const gpuscope_call *call, gpuscope_record *needs, void *queue,
                         const gpuscope_request *request);
-/* A gpuscope_evictor, for the call's scope. */
-void gpuscope_free_block(const gpuscope_call *call, gpuscope_block *block, bool rests, void *scope);
+/* Frees all that is idle or pending on a device, or with NULL on any. */
+void gpuscope_trim_pools(const gpuscope_call *call, gpuscope_scope *scope, const gpuscope_device *device);
 
 /* scratch.c */
 
 /* It changes only while there is no root. */
 extern bool gpuscope_is_pooling;
+
 void *gpuscope_warm_scratch(const gpuscope_call *call, gpuscope_queue_key key,
                             const gpuscope_request *request);
 void *gpuscope_scratch(const gpuscope_call *call, gpuscope_queue_key key, const gpuscope_request *request);
 void gpuscope_prepare_capture(const gpuscope_call *call, gpuscope_record *queue);
 
+/* next.c */
+
+void *gpuscope_next_block(const char *site, gpuscope_arena *arena, void *queue, size_t size,
+                          const gpuscope_shortcut *shortcut);
+void *gpuscope_next_object(const char *site, gpuscope_arena *arena, void *queue, size_t size,
+                           const gpuscope_kind *kind, const gpuscope_shape *shape);
+
 /* transfer.c */
 
-/* The records and the scope are locked. */
-gpuscope_record *gpuscope_find_owned(gpuscope_scope *scope, gpuscope_query query, gpuscope_sort sort);
 gpuscope_status gpuscope_not_owned(const gpuscope_call *call, const void *handle);
 gpuscope_status gpuscope_release_match(const gpuscope_call *call, gpuscope_query query);
 

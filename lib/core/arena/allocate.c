@@ -9,8 +9,6 @@ typedef enum {
     RELIEF_EXACT_SIZE
 } relief;
 
-static const gpuscope_queue_set every_queue = {.is_all = true};
-
 bool gpuscope_afford(const gpuscope_call *call, gpuscope_scope *scope, size_t bytes)
 {
     const gpuscope_meter *relieved = NULL;
@@ -26,33 +24,10 @@ bool gpuscope_afford(const gpuscope_call *call, gpuscope_scope *scope, size_t by
     return true;
 }
 
-void gpuscope_free_block(const gpuscope_call *call, gpuscope_block *block, bool rests, void *scope)
-{
-    gpuscope_record *record = CONTAINER_OF(block, gpuscope_record, block);
-    gpuscope_queue *home = label_of(block)->pool->home;
-    const size_t capacity = label_of(block)->capacity;
-    const uint64_t time = block->time;
-    const unsigned needs = record->kind->needs;
-    gpuscope_retirement retirement;
-    gpuscope_start_retirement(&retirement, call, scope, WAIT_UNLESS_GATED);
-    bool is_exposed = rests;
-    if (needs & NEED_FLUSH && !(record->flags & RECORD_WAITS) && !is_done(home, time)) {
-        gpuscope_flush(call, home, time);
-        gpuscope_throttle(call, home, capacity, retirement.limit);
-    } else if (!(needs & NEED_DEVICE)) {
-        is_exposed |= gpuscope_wait(call, home, time, WAIT_UNLESS_GATED) != FENCE_PASSED;
-    }
-    gpuscope_list records = EMPTY_LIST(records);
-    gpuscope_make_plain(record, is_exposed);
-    list_add_newest(&records, &record->link);
-    gpuscope_retire_list(&retirement, &records, time);
-}
-
-/* NULL: of every device. */
-static void trim_pools(const gpuscope_call *call, gpuscope_scope *scope, const gpuscope_device *device)
+void gpuscope_trim_pools(const gpuscope_call *call, gpuscope_scope *scope, const gpuscope_device *device)
 {
     const uint64_t now = clock_tick();
-    FOR_EACH_QUEUE (queue, &every_queue, NULL) {
+    FOR_EACH_QUEUE (queue, &gpuscope_every_queue, NULL) {
         gpuscope_pool *pool = &known_of(queue)->pool;
         const bool holds_memory =
             gpuscope_facts_of_pool(pool).has_idle || gpuscope_released_in_use(queue) > 0;
@@ -71,8 +46,29 @@ void gpuscope_trim(const char *site, gpuscope_arena *arena)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_trim");
     gpuscope_scope *scope = enter(call);
-    if (scope)
-        trim_pools(call, scope, NULL);
+    if (!scope)
+        return;
+    gpuscope_trim_pools(call, scope, NULL);
+    FOR_EACH_QUEUE (queue, &gpuscope_every_queue, NULL)
+        gpuscope_forget_peak(&known_of(queue)->pool);
+    gpuscope_device *device;
+    for (size_t i = 0; (device = gpuscope_read_device(i, &(gpuscope_device_counters){0})); i++)
+        gpuscope_forget_device_peak(&device->pools);
+}
+
+void gpuscope_set_pool_limit(const char *site, gpuscope_arena *arena, size_t bytes)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_set_pool_limit");
+    gpuscope_scope *scope = enter(call);
+    if (!scope)
+        return;
+    gpuscope_pool_limit = bytes;
+    gpuscope_device_counters counters;
+    const gpuscope_device *device;
+    for (size_t i = 0; (device = gpuscope_read_device(i, &counters)); i++) {
+        if (counters.pool_bytes > bytes)
+            gpuscope_trim_pools(call, scope, device);
+    }
 }
 
 /* Memory behind a queued free is not free until its queue has got there. */
@@ -82,7 +78,7 @@ static void complete_queued_frees(const gpuscope_call *call, gpuscope_domain *do
     if (gpuscope_capture_in(call, domain) != CAPTURE_ACTIVE &&
         gpuscope_wait_for_device(call, domain, now) != FENCE_AHEAD)
         return;
-    FOR_EACH_QUEUE (queue, &every_queue, domain) {
+    FOR_EACH_QUEUE (queue, &gpuscope_every_queue, domain) {
         if (queue->domain == domain)
             gpuscope_wait(call, queue, now, WAIT_FINISH);
     }
@@ -95,7 +91,7 @@ static void relieve(const gpuscope_call *call, gpuscope_known_domain *domain, re
         gpuscope_complete_holders(call,
                                   (gpuscope_search){.root = scope->tree.root, .device = domain->device});
     if (step == RELIEF_TRIM || step == RELIEF_PENDING)
-        trim_pools(call, scope, domain->device);
+        gpuscope_trim_pools(call, scope, domain->device);
     if (step == RELIEF_QUEUED_FREES)
         complete_queued_frees(call, &domain->sync);
 }

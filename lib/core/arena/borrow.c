@@ -1,12 +1,6 @@
 /* How a queue becomes a scope's own. */
 #include "retire.h"
 
-enum {
-    NEAREST_ANCESTORS = 4
-};
-
-static const gpuscope_kind borrow_kind = {.name = "borrow"};
-
 /* For scratch that is handed out already, so that taking a new block instead is not possible. */
 static void order_behind(const gpuscope_call *call, gpuscope_queue *queue, gpuscope_known_queue *home)
 {
@@ -62,23 +56,20 @@ static gpuscope_use *add_to(const gpuscope_call *call, gpuscope_scope *scope, gp
                             unsigned flags, gpuscope_record **borrow)
 {
     gpuscope_lock_lanes(scope);
-    gpuscope_use *use = gpuscope_enter_use(scope, queue, 0);
+    gpuscope_use *use = gpuscope_enter_use(scope, queue, flags & USE_IMPLICIT);
     const unsigned before = use ? use->flags : 0;
     gpuscope_record *record = use && borrow && use->holds == 0 ? take_cell(&scope->spares) : NULL;
     if (record) {
-        *record = (gpuscope_record){
-            .place = record->place, .users = 1, .kind = &borrow_kind, .handle = queue->record.handle};
-        record->needs = &queue->record;
-        list_add_oldest(&scope->records, &record->link);
-        use->holds++;
+        add_borrow(scope, use, record);
         *borrow = NULL;
     }
     const bool is_added = use && (!borrow || use->holds > 0);
     const bool names = flags & USE_NAMED && (!(before & USE_NAMED) || (before & ~flags & USE_IMPLICIT));
     const bool names_for_children = names && !(flags & USE_IMPLICIT) && scope->tree.has_had_children;
-    const bool orders = names_for_children || (!(before & USE_ORDERED) && scope->tree.marks & MARK_LENDS);
+    const unsigned ordered = flags & USE_IMPLICIT ? 0 : USE_ORDERED;
+    const bool orders = names_for_children || (ordered & ~before && scope->tree.marks & MARK_LENDS);
     if (is_added)
-        gpuscope_enter_use(scope, queue, orders ? flags : flags | USE_ORDERED);
+        gpuscope_enter_use(scope, queue, orders ? flags : flags | ordered);
     gpuscope_unlock_lanes(scope);
     if (!is_added)
         return NULL;
@@ -163,7 +154,7 @@ void gpuscope_name_queue(const gpuscope_call *call, gpuscope_scope *scope, gpusc
 gpuscope_use *gpuscope_borrow_use(const gpuscope_call *call, gpuscope_scope *scope,
                                   const gpuscope_backend *backend, gpuscope_queue_key key, unsigned flags)
 {
-    const unsigned wanted = (flags & ~(unsigned)USE_IMPLICIT) | USE_ORDERED;
+    const unsigned wanted = flags & USE_IMPLICIT ? 0 : flags | USE_ORDERED;
     lock_scope(scope);
     gpuscope_use *use = find_use(scope, key);
     const bool is_complete =

@@ -1,5 +1,6 @@
 /* The calls that end scopes, and that complete the pending ones. */
 #include "end.h"
+#include "warm.h"
 
 static atomic_size_t live_roots;
 
@@ -102,6 +103,7 @@ static gpuscope_status refuse(const gpuscope_call *call, gpuscope_scope *scope)
 static gpuscope_status end_claimed(const gpuscope_call *call, gpuscope_scope *scope, bool is_async,
                                    bool is_told)
 {
+
     gpuscope_scope *parent = scope->tree.parent;
     gpuscope_retirement retirement;
     gpuscope_start_retirement(&retirement, call, scope, WAIT_FINISH);
@@ -143,15 +145,28 @@ static gpuscope_status end_claimed(const gpuscope_call *call, gpuscope_scope *sc
     return status;
 }
 
-static gpuscope_status end(const gpuscope_call *call, bool is_async)
+static gpuscope_status remove_emptied(gpuscope_scope *scope)
+{
+    PUBLISH(scope->slot->open, 0);
+    scope->ended_blank = scope->tree.setting < 0 && !scope->route.to && !scope->failure.untold_by_children &&
+                         scope->unindexed == 0;
+    gpuscope_remove_scope(scope);
+    return GPUSCOPE_OK;
+}
+
+static inline gpuscope_status end(const gpuscope_call *call, bool is_async)
 {
     if (!call->arena)
         return GPUSCOPE_OK;
     gpuscope_scope *scope = enter(call);
     if (!scope)
         return gpuscope_refusal(call->arena);
+    const gpuscope_warm_end warm = is_async ? WARM_UNCLAIMED : gpuscope_end_warm(call, scope);
+    if (warm == WARM_EMPTIED)
+        return remove_emptied(scope);
     /* Otherwise the caller is one of its clean-ups, or of its descendants'. */
-    return gpuscope_claim(scope) ? end_claimed(call, scope, is_async, true) : gpuscope_status_of(call->arena);
+    return warm == WARM_CLAIMED || gpuscope_claim(scope) ? end_claimed(call, scope, is_async, true)
+                                                         : gpuscope_status_of(call->arena);
 }
 
 gpuscope_status gpuscope_end(const char *site, gpuscope_arena *arena)
@@ -171,10 +186,15 @@ void gpuscope_scope_exit_(gpuscope_arena *const *variable)
         return;
     gpuscope_scope *scope = slot->scope;
     PUBLISH(slot->readable, 0);
-    if (!gpuscope_claim(scope)) {
+    const gpuscope_call call = {scope->site, "ARENA_SCOPE", *variable, NULL, NULL};
+    const gpuscope_warm_end warm = gpuscope_end_warm(&call, scope);
+    if (warm == WARM_UNCLAIMED && !gpuscope_claim(scope)) {
         gpuscope_drop_scope(scope);
         return;
     }
     PUBLISH(scope->tree.holders, 1);
-    end_claimed(&(gpuscope_call){scope->site, "ARENA_SCOPE", *variable, NULL, NULL}, scope, false, false);
+    if (warm == WARM_EMPTIED)
+        remove_emptied(scope);
+    else
+        end_claimed(&call, scope, false, false);
 }

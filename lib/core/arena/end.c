@@ -89,10 +89,11 @@ bool gpuscope_is_behind_gate(gpuscope_retirement *retirement, bool with_descenda
     gpuscope_gather_around(top, AROUND_ANY_THREAD, &around);
     for (gpuscope_scope *at = top; (at = gpuscope_walk(top, at, at == top || at->state == SCOPE_LIVE));) {
         /* Another thread may be completing one that has ended, so its records cannot be read. */
-        if (at->state == SCOPE_LIVE)
-            is_behind = is_behind || has_gated_record(&at->records);
-        else
-            around.is_all = true;
+        const bool is_live = at->state == SCOPE_LIVE;
+        if (is_live)
+            unfold(at);
+        is_behind = is_behind || (is_live && has_gated_record(&at->records));
+        around.is_all |= !is_live;
     }
     is_behind = is_behind || has_gated_queue(&around);
     gpuscope_clear_set(&around);
@@ -192,7 +193,7 @@ static bool ends_a_stream(const gpuscope_retirement *retirement, gpuscope_scope 
         if (!queue || !(queue->record.flags & RECORD_NOT_OURS))
             continue;
         const gpuscope_pool_facts pool = gpuscope_facts_of_pool(&queue->pool);
-        ends |= queue->record.users <= 1U + pool.has_blocks_out &&
+        ends |= queue->record.users <= 1U + pool.holds_home &&
                 (!pool.is_empty || gpuscope_is_relied_on(retirement, queue));
     }
     return ends;

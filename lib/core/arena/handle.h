@@ -19,6 +19,8 @@ typedef struct gpuscope_slot {
     _Atomic uintptr_t handle;
     _Atomic uintptr_t completer; /* the thread that is completing its pending end */
     gpuscope_scope *scope;
+    _Atomic(struct gpuscope_pool *) pool; /* in which it may have the cursor, or NULL */
+    _Atomic(const void *) queue;          /* the handle of that pool's home */
     struct gpuscope_slot *next_free;
 } gpuscope_slot;
 

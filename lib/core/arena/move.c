@@ -185,6 +185,10 @@ static gpuscope_status move(const gpuscope_call *call, gpuscope_scope *from, gpu
 {
     summary moved = {0};
     lock_both(from);
+    if (!(handle ? gpuscope_name_block(from, handle) : gpuscope_name_all_blocks(from))) {
+        unlock_both(from);
+        return gpuscope_out_of_memory(call);
+    }
     gpuscope_record *only = handle ? find_to_move(from, handle) : NULL, *borrows = NULL;
     if (only && gpuscope_find_owned(from, (gpuscope_query){.handle = handle}, ONLY_CLEAN_UPS))
         moved.needs = NEED_OWN | NEED_AROUND;

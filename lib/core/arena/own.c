@@ -54,11 +54,13 @@ void gpuscope_release_at_once(const gpuscope_call *call, const gpuscope_resource
     release_at_once(call, resource, 0);
 }
 
-/* Whether arenas have every reference that the driver counts. Other threads may take and give up theirs
- * meanwhile, so ours are counted before and after. */
+/* Whether a pool has the memory, or arenas have every reference that the driver counts. Other threads may
+ * take and give up theirs meanwhile, so ours are counted before and after. */
 static bool has_no_spare_reference(const gpuscope_resource *resource)
 {
     const gpuscope_kind *kind = resource->kind;
+    if (kind->traits & KIND_RANGE)
+        return gpuscope_is_carved(resource->handle);
     const unsigned ours = kind->count ? gpuscope_references_to(kind->backend, resource->handle) : 0;
     const unsigned all = ours > 0 ? kind->count(resource->handle) : 0;
     return all > 0 && all <= ours && all <= gpuscope_references_to(kind->backend, resource->handle);
@@ -75,8 +77,9 @@ bool gpuscope_can_adopt(const gpuscope_call *call, const gpuscope_resource *reso
     gpuscope_record *known = gpuscope_is_inherited(call->arena)
                                  ? NULL
                                  : gpuscope_hold(resource->kind->backend, 0, resource->handle, 0);
-    const bool has_owner = known && resource->way == OWN_ADOPTED && !(known->flags & RECORD_FOREIGN) &&
-                           (!resource->kind->retain || has_no_spare_reference(resource));
+    const bool has_owner = resource->way == OWN_ADOPTED && !gpuscope_is_inherited(call->arena) &&
+                           ((known && !(known->flags & RECORD_FOREIGN) && !resource->kind->retain) ||
+                            has_no_spare_reference(resource));
     gpuscope_let_go(call, known);
     if (!has_owner)
         gpuscope_release_at_once(call, resource);

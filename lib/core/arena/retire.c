@@ -1,5 +1,12 @@
 /* Releases records, newest first, or leaves them pending with their domain. */
 #include "retire.h"
+#include "lot.h"
+
+enum {
+    /* Beside flags of records. */
+    TAINT_OF_ROOT = 1 << 16, /* a root left the block to a graph */
+    TAINT_UNSETTLED = 1 << 17
+};
 
 void gpuscope_take_out(gpuscope_scope *scope, gpuscope_record *record)
 {
@@ -8,6 +15,8 @@ void gpuscope_take_out(gpuscope_scope *scope, gpuscope_record *record)
         queue && (record->owner || !record->kind->backend) ? find_use(scope, queue->sync.key) : NULL;
     if (use && use->holds > 0)
         use->holds--;
+    if (is_lot(record))
+        stop_adding_to(scope, lot_of(&record->block));
     if (record->owner && scope->meter)
         gpuscope_refund(scope, bytes_of(record));
     if ((record->flags & (RECORD_SECONDARY | RECORD_INDEXED)) == (RECORD_SECONDARY | RECORD_INDEXED))
@@ -73,54 +82,93 @@ static void park(gpuscope_retirement *retirement, gpuscope_record *record)
     gpuscope_drop_hold(&retirement->call, record);
 }
 
-/* Returns the run of newest records that are like this block. */
-static void return_blocks(gpuscope_retirement *retirement, gpuscope_record *block)
+/* For a block that was evicted. Unless `is_exposed`, its home has done its work, or need not have. As
+ * gpuscope_unpool. */
+static gpuscope_record *make_plain(gpuscope_record *block, bool is_exposed, bool is_out)
+{
+    const uint16_t flags = block->flags & (uint16_t)~RECORD_CONFINED;
+    block->flags = flags | RECORD_PREPARED | (is_exposed ? 0 : RECORD_CONFINED);
+    block->site = "the pool";
+    gpuscope_record *home = gpuscope_unpool(block, is_out);
+    block->users++;
+    return home;
+}
+
+static void add_evicted(const gpuscope_call *call, gpuscope_block *evicted, bool rests, void *is_lost)
+{
+    make_plain(record_of(evicted), rests || *(bool *)is_lost, false);
+    list_add_newest(((gpuscope_outcome *)call->outcome)->records, &evicted->link);
+}
+
+/* Makes plain memory of the oldest tainted slab. Returns NULL if there is none. */
+static gpuscope_record *take_tainted(gpuscope_return *returning, bool *is_left_to_graph)
+{
+    gpuscope_list *at = list_pop(&returning->tainted);
+    if (!at)
+        return NULL;
+    gpuscope_record *slab = RECORD_AT(at);
+    const uint64_t taint = slab->block.time;
+    returning->frees_home |= make_plain(slab, true, true) != NULL;
+    slab->flags |= (uint16_t)(taint & (RECORD_BURDENED | RECORD_KEPT));
+    if (taint & TAINT_UNSETTLED)
+        slab->flags &= (uint16_t)~RECORD_PREPARED;
+    *is_left_to_graph = taint & TAINT_OF_ROOT;
+    return slab;
+}
+
+/* Returns the run of newest records that are like this block. With a taint, it is a lot, and is not reused.
+ */
+static void return_blocks(gpuscope_retirement *retirement, gpuscope_record *block, unsigned taint)
 {
     gpuscope_list *const records = retirement->outcome.records;
-    gpuscope_pool *const pool = label_of(&block->block)->pool;
-    gpuscope_scope *const owner = block->owner;
+    gpuscope_pool *const pool = block->block.from->pool;
+    gpuscope_record *const home = &known_of(pool->home)->record;
+    gpuscope_scope *const owner = block->owner, *const scope = retirement->scope;
     const unsigned flags = block->flags;
-    const gpuscope_scope *scope = retirement->scope;
-    gpuscope_return returning = {.time = later_of(retirement->since, retirement->joined),
-                                 .rests = retirement->rests || flags & RECORD_PARKED ||
-                                          (scope && scope->uses.took_settled),
-                                 .limit = retirement->limit};
+    gpuscope_return returning;
+    init_return(&returning, later_of(retirement->since, retirement->joined));
+    returning.rests = retirement->rests || flags & RECORD_PARKED || (scope && scope->uses.took_settled);
+    returning.limit = retirement->limit;
+    returning.taint = taint;
+    returning.ends_step = retirement->is_whole && is_outermost_lender(scope);
     size_t bytes = 0;
-    list_init(&returning.blocks);
     do {
         list_remove(&block->link);
         list_add_newest(&returning.blocks, &block->link);
         bytes += block->size;
         returning.host_touches |= (block->kind->traits & KIND_HOST_TOUCHES) != 0;
+        if (is_lot(block))
+            gpuscope_forget_lot(owner, block);
         if (flags & (RECORD_EXTRAS | RECORD_KEPT | RECORD_PARKED)) {
             gpuscope_drop_extras(&retirement->call, block);
             block->flags &= (uint16_t) ~(RECORD_KEPT | RECORD_PARKED);
         }
         PUBLISH(block->users, 0);
         PUBLISH(block->owner, NULL);
-        block = list_empty(records) ? NULL : RECORD_AT(records->prev);
+        block = list_empty(records) || taint ? NULL : RECORD_AT(records->prev);
     } while (block && block->flags == flags && block->users == 1 && block->owner == owner &&
-             label_of(&block->block)->pool == pool);
+             block->block.from->pool == pool);
     if (owner && owner->meter)
         gpuscope_refund(owner, bytes);
-    if (gpuscope_return_blocks(&retirement->call, pool, &returning))
-        gpuscope_drop_hold(&retirement->call, &known_of(pool->home)->record);
-}
+    gpuscope_return_blocks(&retirement->call, pool, &returning);
+    give_cells_of(&returning, NULL);
 
-static void add_evicted(const gpuscope_call *call, gpuscope_block *evicted, bool rests, void *is_lost)
-{
-    gpuscope_record *record = CONTAINER_OF(evicted, gpuscope_record, block);
-    gpuscope_make_plain(record, rests || *(bool *)is_lost);
-    list_add_newest(((gpuscope_outcome *)call->outcome)->records, &record->link);
-}
-
-void gpuscope_make_plain(gpuscope_record *block, bool is_exposed)
-{
-    const uint16_t flags = block->flags & (uint16_t)~RECORD_CONFINED;
-    block->flags = flags | RECORD_PREPARED | (is_exposed ? 0 : RECORD_CONFINED);
-    block->site = "the pool";
-    gpuscope_unpool(block, false);
-    block->users = 1;
+    gpuscope_list *const older = records->prev;
+    bool is_left_to_graph = false;
+    for (gpuscope_record *slab; (slab = take_tainted(&returning, &is_left_to_graph));) {
+        if (is_left_to_graph && !retirement->is_in_capture && !retirement->is_final)
+            pend(retirement, slab, NEVER);
+        else
+            list_add_newest(records, &slab->link);
+    }
+    /* A queue that goes with the scope takes all of its pool along. */
+    if (returning.has_surplus && scope && !(flags & RECORD_PARKED) && retirement->patience == WAIT_FINISH &&
+        !retirement->is_in_capture && !(retirement->is_whole && home->users == 1))
+        gpuscope_shed(&retirement->call, pool, add_evicted, &(bool){false});
+    if (returning.has_surplus)
+        leave(pool->home);
+    if (returning.frees_home && !drop_unless_last(home))
+        list_insert(older->next, &home->link);
 }
 
 bool gpuscope_is_relied_on(const gpuscope_retirement *retirement, gpuscope_known_queue *queue)
@@ -170,25 +218,51 @@ static gpuscope_verdict settle_queue(gpuscope_retirement *retirement, gpuscope_k
                                                    : retirement->patience);
 }
 
+/* A pool needs a hold on its home only once nobody else has one, so warm scopes count nothing atomically.
+ * Unless it has blocks out and so takes this one, `*time` gets when the queue was last used. */
+static bool is_left_to_pool(gpuscope_known_queue *known, uint64_t *time)
+{
+    gpuscope_pool *pool = &known->pool;
+    lock_pool(pool);
+    const bool is_left = pool->holds_home = pool->blocks_out > 0;
+    if (is_left)
+        list_remove(&known->record.link);
+    *time = later_of(known->active, pool->returned);
+    unlock_pool(pool);
+    return is_left;
+}
+
+/* False if another thread has used the queue since `time`. */
+static bool take_last_user(gpuscope_known_queue *known, uint64_t time)
+{
+    gpuscope_pool *pool = &known->pool;
+    uint32_t last = 1;
+    lock_pool(pool);
+    bool is_taken = pool->blocks_out == 0 && atomic_compare_exchange_strong(&known->record.users, &last, 0);
+    if (is_taken && later_of(known->active, pool->returned) != time) {
+        known->record.users = 1;
+        is_taken = false;
+    }
+    pool->is_closed = is_taken;
+    unlock_pool(pool);
+    return is_taken;
+}
+
 static void close_queue(gpuscope_retirement *retirement, gpuscope_known_queue *known)
 {
     gpuscope_record *record = &known->record;
     gpuscope_queue *queue = &known->sync;
-    const uint64_t active = known->active,
-                   time = later_of(active, gpuscope_facts_of_pool(&known->pool).returned);
+    uint64_t time = 0;
+    if (is_left_to_pool(known, &time))
+        return;
     const gpuscope_verdict verdict = settle_queue(retirement, known, time);
     if (verdict == PENDS && !retirement->is_final) {
         list_remove(&record->link);
         pend(retirement, record, time);
         return;
     }
-    uint32_t last = 1;
-    if (!atomic_compare_exchange_strong(&record->users, &last, 0))
+    if (!take_last_user(known, time))
         return;
-    if (known->active != active) {
-        record->users = 1; /* another thread used it meanwhile, so look again */
-        return;
-    }
     list_remove(&record->link);
     bool is_lost = verdict != SETTLED;
     retirement->lost_capture |=
@@ -240,7 +314,7 @@ static void release(gpuscope_retirement *retirement, gpuscope_record *record, un
     } else if (record->users > 1) {
         park(retirement, record);
     } else if (record->flags & RECORD_POOLED) {
-        return_blocks(retirement, record);
+        return_blocks(retirement, record, 0);
     } else if (traits & KIND_QUEUE && record->users == 1 && record->place != ON_STACK) {
         close_queue(retirement, (gpuscope_known_queue *)record);
     } else if (!(record->flags & RECORD_INDEXED) || record->users == 0 ||
@@ -270,6 +344,13 @@ static void spoil(gpuscope_retirement *retirement, gpuscope_record *block, gpusc
     if (block->users > 1) {
         block->flags |= RECORD_TROUBLED;
         park(retirement, block);
+        return;
+    }
+    if (is_lot(block)) {
+        return_blocks(retirement, block,
+                      RECORD_TROUBLED | (block->flags & (RECORD_BURDENED | RECORD_KEPT)) |
+                          (verdict == SETTLED ? 0 : TAINT_UNSETTLED) |
+                          (retirement->is_in_capture ? TAINT_OF_ROOT | RECORD_KEPT : 0));
         return;
     }
     block->flags &= (uint16_t) ~(RECORD_TROUBLED | RECORD_CONFINED);
@@ -378,4 +459,32 @@ void gpuscope_let_go(const gpuscope_call *call, gpuscope_record *record)
         list_add_newest(&records, &record->link);
         gpuscope_retire_list(&retirement, &records, clock_now());
     }
+}
+
+void gpuscope_free_block(const gpuscope_call *call, gpuscope_block *block, bool rests, void *scope)
+{
+    gpuscope_record *record = record_of(block);
+    gpuscope_queue *home = block->from->pool->home;
+    const size_t capacity = block->from->capacity;
+    const uint64_t time = block->time;
+    const unsigned needs = record->kind->needs;
+    gpuscope_retirement retirement;
+    gpuscope_start_retirement(&retirement, call, scope, WAIT_UNLESS_GATED);
+    bool is_exposed = rests;
+    if (needs & NEED_FLUSH && !(record->flags & RECORD_WAITS) && !is_done(home, time)) {
+        gpuscope_flush(call, home, time);
+        gpuscope_throttle(call, home, capacity, retirement.limit);
+    } else if (!(needs & NEED_DEVICE)) {
+        is_exposed |= gpuscope_wait(call, home, time, WAIT_UNLESS_GATED) != FENCE_PASSED;
+    }
+    gpuscope_list records = EMPTY_LIST(records);
+    make_plain(record, is_exposed, false);
+    list_add_newest(&records, &record->link);
+    gpuscope_retire_list(&retirement, &records, time);
+}
+
+void gpuscope_leave_tainted(gpuscope_scope *scope, gpuscope_return *returning)
+{
+    for (gpuscope_record *slab; (slab = take_tainted(returning, &(bool){false}));)
+        list_add_newest(&scope->records, &slab->link);
 }

@@ -127,8 +127,10 @@ void gpuscope_retire_list(gpuscope_retirement *retirement, gpuscope_list *record
 /* Takes a record from its owner, which is locked or claimed. An indexed secondary also needs the records
  * locked. */
 void gpuscope_take_out(gpuscope_scope *scope, gpuscope_record *record);
-/* For a block that was evicted. Unless `is_exposed`, its home has done its work, or need not have. */
-void gpuscope_make_plain(gpuscope_record *block, bool is_exposed);
+/* A gpuscope_evictor, for the call's scope. */
+void gpuscope_free_block(const gpuscope_call *call, gpuscope_block *block, bool rests, void *scope);
+/* Leaves the slabs that a return has emptied to the end of a claimed scope. */
+void gpuscope_leave_tainted(gpuscope_scope *scope, gpuscope_return *returning);
 /* Whether a later release depends on the work of a foreign queue that is about to become unknown. */
 bool gpuscope_is_relied_on(const gpuscope_retirement *retirement, gpuscope_known_queue *queue);
 /* Leaves what a root could not release inside a capture with its domain, or alone. */

@@ -72,7 +72,7 @@ typedef struct {
     gpuscope_table table;
     gpuscope_list all; /* those with USE_SCRATCH come first */
     gpuscope_list named;
-    size_t count_to_prune;
+    size_t count_to_prune, unpassed;
     uint64_t version;
     _Atomic uint64_t pulled;
     _Atomic uintptr_t thread; /* that last passed it a queue */
@@ -90,7 +90,8 @@ typedef struct {
 
 typedef struct {
     gpuscope_list children, kept_children;
-    size_t weight_of_children, count_of_children; /* of the first */
+    size_t weight_of_children; /* of the first */
+    atomic_size_t count_of_children;
 
     gpuscope_queue *capturer; /* a reference to the queue whose capture last kept a child */
     unsigned capture;         /* its `captures` then */
@@ -111,14 +112,30 @@ typedef struct {
     gpuscope_record *borrows; /* a record of the scope's that holds its borrowed queues, or NULL */
 } gpuscope_route;
 
+enum {
+    RECENT_LOTS = 4
+};
+
 struct gpuscope_scope {
     gpuscope_slot *slot;
     gpuscope_spares spares;
+    void *cells_to_unfold[2];
+    struct {
+        gpuscope_known_queue *home; /* a reference to the only queue around a child of `parent`, or NULL */
+        const gpuscope_arena *parent;
+        uint64_t version;
+    } last_fold;
+    bool ended_blank; /* so little of it has to be renewed */
     gpuscope_branch tree;
     _Atomic gpuscope_state state;
     _Atomic uintptr_t ender;
     gpuscope_list records;
-    size_t unindexed; /* clean-ups are indexed at the first lookup */
+    gpuscope_lot *lots[RECENT_LOTS]; /* that blocks can be added to, the latest first. Any may be NULL. */
+    atomic_bool is_folded;
+    bool has_objects;   /* while it is folded */
+    bool is_alone;      /* likewise: on no thread was another queue around it */
+    uint64_t folded_on; /* the version of its queues then */
+    size_t unindexed;   /* clean-ups are indexed at the first lookup */
     gpuscope_settings settings;
     gpuscope_failure failure;
     gpuscope_uses uses;
@@ -152,9 +169,42 @@ static inline gpuscope_call call_on(const gpuscope_call *call, const gpuscope_sc
     return (gpuscope_call){call->site, call->name, handle_in(scope->slot), NULL, NULL};
 }
 
-static inline void lock_scope(gpuscope_scope *scope)
+/* fold.c. Closes its cursor too. */
+void gpuscope_unfold(gpuscope_scope *scope);
+
+/* Leaves it folded. */
+static inline void lock_folded(gpuscope_scope *scope)
 {
     lock(&scope->tree.lane.lock, RANK_TREE);
+}
+
+static inline void lock_scope(gpuscope_scope *scope)
+{
+    lock_folded(scope);
+    if (scope->slot->pool)
+        gpuscope_unfold(scope);
+}
+
+static inline void unfold(gpuscope_scope *scope)
+{
+    lock_scope(scope);
+    unlock(&scope->tree.lane.lock);
+}
+
+/* The scope is locked. */
+static inline void set_ending(gpuscope_scope *scope)
+{
+    PUBLISH(scope->ender, this_thread());
+    PUBLISH(scope->state, SCOPE_ENDING);
+}
+
+/* Whether its end has nothing to do, unless it has children. The scope is locked or claimed. */
+static inline bool is_blank(const gpuscope_scope *scope)
+{
+    const gpuscope_failure *failure = &scope->failure;
+    return list_empty(&scope->records) && scope->uses.version == 0 && failure->status == GPUSCOPE_OK &&
+           failure->untold == GPUSCOPE_OK && !failure->missed_a_try && !scope->meter && !scope->trace &&
+           !scope->spare_slot && !scope->pending.capturer && !scope->uses.is_partial && !scope->label;
 }
 
 static inline void unlock_scope(gpuscope_scope *scope)

@@ -1,56 +1,145 @@
 /* Gives a scope blocks from its queues' pools, on terms that make them safe on the other queues it may use.
  */
-#include "acquire.h"
+#include "scratch.h"
 #include "base/site.h"
 
-#include <string.h>
+enum {
+    MOST_LOOKS = 40 /* for blocks that were busy: one for each fence that may be ahead, and a few more */
+};
 
 bool gpuscope_is_pooling;
 
-static bool host_touches(const gpuscope_request *request)
+/* The scope is locked, and has passed the queue. Its terms hold for that version of the names. */
+static inline void *reuse(gpuscope_scope *scope, gpuscope_known_queue *home, uint64_t ordered_until,
+                          uint64_t naming, gpuscope_taking *taking)
 {
-    return request->allocator->kind->traits & KIND_HOST_TOUCHES;
+    gpuscope_pool *pool = &home->pool;
+    const gpuscope_kind *kind = taking->request->allocator->kind;
+    gpuscope_heap *heap = heap_for(pool, kind);
+    /* Blocks at the cursor are not charged. */
+    if (!scope->meter && scope->state == SCOPE_LIVE)
+        taking->ticket = ticket_for(scope, home, kind, naming);
+    taking->ordered_until = host_touches(taking->request) ? 0 : ordered_until;
+    taking->busy_since = 0;
+    void *handle = heap ? carve(scope, heap, taking) : NULL;
+    gpuscope_block *block = handle ? NULL : gpuscope_take_block(pool, taking);
+    if (block) {
+        handle = give_to(scope, record_of(block), taking->site);
+        scope->has_objects = true;
+    }
+    if (handle && taking->has_cursor) {
+        PUBLISH(scope->slot->queue, home->sync.key.handle);
+        PUBLISH(scope->slot->pool, pool);
+    }
+    return handle;
+}
+
+/* The queue, if a near ancestor has named it and no other is around the scope. */
+static gpuscope_known_queue *only_queue_around(gpuscope_scope *scope, gpuscope_queue_key key, bool *is_alone)
+{
+    gpuscope_known_queue *queue = NULL;
+    int height = 0;
+    bool is_only = *is_alone = true;
+    for (gpuscope_scope *namer = scope->tree.namer; namer && is_only; namer = namer->tree.namer) {
+        gpuscope_lane *lane = gpuscope_lock_lane(namer);
+        is_only = ++height <= NEAREST_ANCESTORS;
+        for (gpuscope_list *at = namer->uses.named.next; is_only && at != &namer->uses.named; at = at->next) {
+            const gpuscope_use *use = USE_AT(at, in_named);
+            if (use->flags & USE_IMPLICIT)
+                continue;
+            if (has_key(&use->queue->sync, key)) {
+                queue = use->holds > 0 ? use->queue : queue;
+            } else {
+                *is_alone = false;
+                is_only = !is_within_reach(scope, &use->queue->sync);
+            }
+        }
+        unlock(&lane->lock);
+    }
+    return is_only ? queue : NULL;
+}
+
+/* Whether the scope can do without a use of its own. A lane of the parent is locked. */
+static bool has_for_children(gpuscope_scope *parent, gpuscope_queue_key key,
+                             const gpuscope_known_queue *queue)
+{
+    if (parent->is_folded)
+        return parent->slot->pool == &queue->pool;
+    const gpuscope_use *use = find_use(parent, key);
+    const unsigned flags = USE_SCRATCH | USE_ORDERED | (relies(parent) ? USE_RELIED : 0);
+    return use && use->queue == queue && (use->flags & flags) == flags;
+}
+
+static void remember_fold(gpuscope_scope *scope, gpuscope_known_queue *home)
+{
+    gpuscope_known_queue *before = scope->last_fold.home;
+    if (home && home != before)
+        refer_to(&home->sync);
+    if (before && home != before)
+        gpuscope_drop_queue(&before->sync);
+    scope->last_fold.home = home;
+    scope->last_fold.parent = handle_in(scope->tree.parent->slot);
+    scope->last_fold.version = scope->folded_on;
+}
+
+/* A scope's first block, if that can leave it folded. */
+static void *fold(gpuscope_scope *scope, gpuscope_queue_key key, gpuscope_taking *taking)
+{
+    const uint64_t naming = gpuscope_naming_version.time;
+    bool is_alone = false;
+    gpuscope_known_queue *home =
+        scope->tree.has_had_children ? NULL : only_queue_around(scope, key, &is_alone);
+    if (!home)
+        return NULL;
+    void *handle = NULL;
+    gpuscope_lane *lane = gpuscope_lock_lane(scope->tree.parent);
+    lock_scope(scope);
+    if (has_for_children(scope->tree.parent, key, home) && !home->sync.out_of_order && can_fold(scope)) {
+        note_passed(scope, &home->sync);
+        handle = reuse(scope, home, NEVER, naming, taking);
+    }
+    if (handle) {
+        set_folded(scope, home, version_for(naming, scope->uses.thread), is_alone);
+        remember_fold(scope, is_alone ? home : NULL);
+    }
+    unlock_scope(scope);
+    unlock(&lane->lock);
+    return handle;
 }
 
 /* The scope is locked. */
-static inline void *hand_out(gpuscope_scope *scope, gpuscope_use *use, gpuscope_block *taken,
-                             const gpuscope_taking *taking, const char *site)
+static void *take_folded(gpuscope_scope *scope, gpuscope_queue_key key, gpuscope_taking *taking)
 {
-    gpuscope_record *block = CONTAINER_OF(taken, gpuscope_record, block);
-    const unsigned flags = block->flags & ~(unsigned)RECORD_CONFINED, settings = scope->settings.flags;
-    if (taking->is_first_out)
-        hold_again(&use->queue->record);
-    block->site = site;
-    PUBLISH(block->flags, (uint16_t)(flags | (settings & GPUSCOPE_CONFINE_SCRATCH ? RECORD_CONFINED : 0)));
-    PUBLISH(block->owner, scope);
-    PUBLISH(block->users, 1);
-    list_add_newest(&scope->records, &block->link);
-    return block->handle;
-}
-
-/* The scope is locked. */
-static inline void *reuse(gpuscope_scope *scope, gpuscope_use *use, gpuscope_taking *taking, const char *site)
-{
-    taking->ordered_until = host_touches(taking->request) ? 0 : use->ordered_until;
-    gpuscope_block *block = gpuscope_take_block(&use->queue->pool, taking);
-    return block ? hand_out(scope, use, block, taking, site) : NULL;
+    const uint64_t naming = gpuscope_naming_version.time;
+    gpuscope_pool *pool = scope->slot->pool;
+    if (!scope->is_folded || !has_key(pool->home, key) || host_touches(taking->request) ||
+        scope->folded_on != version_for(naming, this_thread()))
+        return NULL;
+    /* Until its cursor is closed, other threads may write to the scope. */
+    close_cursor(pool);
+    note_passed(scope, pool->home);
+    return reuse(scope, known_of(pool->home), NEVER, naming, taking);
 }
 
 void *gpuscope_warm_scratch(const gpuscope_call *call, gpuscope_queue_key key,
                             const gpuscope_request *request)
 {
     gpuscope_scope *scope = find_scope(call->arena);
-    if (!scope || scope->failure.status != GPUSCOPE_OK || request->size == 0 ||
-        !(scope->tree.marks & MARK_LENDS))
+    if (!scope || scope->failure.status != GPUSCOPE_OK || request->size == 0)
         return NULL;
-    const char *site = keep_site(call->site);
-    void *handle = NULL;
-    lock_scope(scope);
-    gpuscope_use *use = find_use(scope, key);
-    if (use && use->holds > 0 && use->reviewed == version_of(scope) &&
+    gpuscope_taking taking = {.request = request, .site = keep_site(call->site)};
+    if (!(scope->tree.marks & MARK_LENDS))
+        return host_touches(request) ? NULL : fold(scope, key, &taking);
+    const uint64_t naming = gpuscope_naming_version.time;
+    lock_folded(scope);
+    void *handle = take_folded(scope, key, &taking);
+    if (!handle && scope->slot->pool)
+        gpuscope_unfold(scope);
+    gpuscope_use *use = handle ? NULL : find_use(scope, key);
+    if (use && use->holds > 0 && use->reviewed == version_for(naming, this_thread()) + scope->uses.version &&
         !(scope->meter && gpuscope_charge(scope, request->size, false))) {
         note_passed(scope, &use->queue->sync);
-        handle = reuse(scope, use, &(gpuscope_taking){.request = request}, site);
+        handle = reuse(scope, use->queue, use->ordered_until, naming, &taking);
         if (!handle)
             gpuscope_refund(scope, request->size);
     }
@@ -58,35 +147,25 @@ void *gpuscope_warm_scratch(const gpuscope_call *call, gpuscope_queue_key key,
     return handle;
 }
 
-static bool has_queue_around(gpuscope_scope *scope, gpuscope_domain *domain)
-{
-    gpuscope_queue_set around = {0};
-    bool has = false;
-    gpuscope_gather_around(scope, AROUND_SCRATCH, &around);
-    FOR_EACH_QUEUE (queue, &around, domain)
-        has = true;
-    gpuscope_clear_set(&around);
-    return has;
-}
-
 /* Reuses a block on terms that are up to date. */
-static void *review_and_reuse(gpuscope_scope *scope, gpuscope_use *use, gpuscope_taking *taking,
-                              const char *site)
+static void *review_and_reuse(gpuscope_scope *scope, gpuscope_use *use, gpuscope_taking *taking)
 {
     for (lock_scope(scope); use->reviewed != version_of(scope);) {
         const uint64_t version = version_of(scope);
         const bool is_confined = scope->settings.flags & GPUSCOPE_CONFINE_SCRATCH;
         unlock_scope(scope);
         gpuscope_pull_uses(scope);
-        const bool wants_settled = !is_confined && has_queue_around(scope, use->queue->sync.domain);
+        const bool wants_settled = !is_confined && gpuscope_has_queue_around(scope, use->queue);
         lock_scope(scope);
         use->wants_settled = wants_settled;
-        use->ordered_until = wants_settled || scope->uses.table.count > 1 ? 0 : NEVER;
+        use->ordered_until = wants_settled || count_passed(&scope->uses) > 1 ? 0 : NEVER;
         use->reviewed = version;
         if (wants_settled)
             PUBLISH(scope->uses.took_settled, true);
     }
-    void *handle = reuse(scope, use, taking, site);
+    note_passed(scope, &use->queue->sync);
+    const uint64_t naming = use->reviewed - version_for(0, this_thread()) - scope->uses.version;
+    void *handle = reuse(scope, use->queue, use->ordered_until, naming, taking);
     taking->may_order =
         !use->wants_settled && !host_touches(taking->request) && taking->busy_since >= use->ordered_until;
     unlock_scope(scope);
@@ -108,7 +187,9 @@ static bool order_own_queues(const gpuscope_call *call, gpuscope_scope *scope, g
         is_ordered = is_ordered && gpuscope_capture_of(call, queue) == CAPTURE_NONE;
     const uint64_t time = clock_tick();
     FOR_EACH_QUEUE (queue, &own, home->domain)
-        is_ordered = is_ordered && (queue == home || gpuscope_follow(call, queue, home, time - 1));
+        is_ordered =
+            is_ordered && (queue == home || gpuscope_flags_in(scope, known_of(queue)) & USE_UNPASSED ||
+                           gpuscope_follow(call, queue, home, time - 1));
     gpuscope_clear_set(&own);
     lock_scope(scope);
     if (is_ordered && use->reviewed == version)
@@ -117,98 +198,47 @@ static bool order_own_queues(const gpuscope_call *call, gpuscope_scope *scope, g
     return is_ordered;
 }
 
-/* Gives a block that changes pools a cell of this thread's, or it would share cache lines with its former
- * neighbours. */
-static gpuscope_block *rehouse(gpuscope_block *block, const gpuscope_block *changed)
+static gpuscope_pool *pool_of(gpuscope_queue *queue)
 {
-    gpuscope_record *record = CONTAINER_OF(block, gpuscope_record, block), *fresh = gpuscope_take_cell();
-    lock_records();
-    gpuscope_index_remove(record);
-    if (fresh) {
-        const uint8_t place = fresh->place;
-        memcpy(fresh, record, sizeof *fresh);
-        fresh->place = place;
-        gpuscope_give_cell(record);
-        record = fresh;
-    }
-    record->block = *changed;
-    gpuscope_index_add(record);
-    gpuscope_unlock_records();
-    return &record->block;
+    return &known_of(queue)->pool;
 }
 
-static void *grow(const gpuscope_call *call, gpuscope_scope *scope, gpuscope_use *use,
-                  gpuscope_taking *taking, size_t limit)
+/* Whether a block that was busy may be usable now. */
+static bool await_busy(const gpuscope_call *call, gpuscope_scope *scope, gpuscope_use *use,
+                       const gpuscope_taking *taking)
 {
-    const gpuscope_request *request = taking->request;
-    const gpuscope_kind *kind = request->allocator->kind;
-    gpuscope_pool *pool = &use->queue->pool;
-    gpuscope_known_domain *domain = known_domain_of(&use->queue->record);
-    size_t capacity = request->shape ? request->size : size_class(request->size);
-    capacity = capacity > limit ? limit : capacity;
-    const size_t in_use = gpuscope_make_room(call, pool, request->size, capacity, gpuscope_free_block, scope);
-    gpuscope_record *block = gpuscope_take_cell();
-    void *handle = block ? gpuscope_create(call, domain, request, &capacity) : NULL;
-    if (!block) {
-        gpuscope_out_of_memory(call);
-    } else if (handle) {
-        *block =
-            (gpuscope_record){.place = block->place, .flags = RECORD_POOLED, .kind = kind, .handle = handle};
-        gpuscope_note_peak(pool->device, in_use);
-    }
-    if (handle && gpuscope_add_block(pool, &block->block, capacity, taking)) {
-        const char *site = keep_site(call->site);
-        lock_both(scope);
-        if (kind->needs & NEED_FLUSH && scope->settings.flags & GPUSCOPE_WAIT_FOR_BUFFERS)
-            block->flags |= RECORD_WAITS;
-        gpuscope_enrol(block);
-        hand_out(scope, use, &block->block, taking, site);
-        unlock_both(scope);
-        return handle;
-    }
-    if (block)
-        gpuscope_give_cell(block);
-    if (!handle) {
-        gpuscope_refund(scope, request->size);
-        return NULL;
-    }
-    /* With no shelf to go back to, it serves as plain memory. */
-    return gpuscope_own_paid(call, &(gpuscope_resource){kind, handle, .size = request->size,
-                                                        .needs = hold_again(&domain->record)});
+    return taking->may_order ? order_own_queues(call, scope, use)
+                             : gpuscope_await_block(call, &use->queue->pool, taking->busy_since,
+                                                    host_touches(taking->request),
+                                                    gpuscope_settings_of(scope).pending_limit);
 }
 
 static void *take(const gpuscope_call *call, gpuscope_scope *scope, gpuscope_use *use,
                   const gpuscope_request *request)
 {
-    gpuscope_known_queue *home = use->queue;
-    const char *site = keep_site(call->site);
-    gpuscope_taking taking = {.request = request};
-    void *handle = review_and_reuse(scope, use, &taking, site);
-    /* Other threads may return newer blocks meanwhile, or take the one that was waited for. */
-    for (int tries = 0; tries < 2 && !handle && taking.busy_since; tries++) {
-        if (taking.may_order
-                ? !order_own_queues(call, scope, use)
-                : !gpuscope_await_block(call, &home->pool, taking.busy_since, host_touches(request),
-                                        gpuscope_settings_of(scope).pending_limit))
+    gpuscope_taking taking = {.request = request, .site = keep_site(call->site)};
+    void *handle = review_and_reuse(scope, use, &taking);
+    /* Each look can free more room. Other threads may also return newer blocks, or take the one awaited. */
+    uint64_t awaited = 0;
+    for (int looks = 0; !handle; looks++) {
+        if (taking.needs_tending && !taking.is_tended) {
+            gpuscope_tend(call, &use->queue->pool, pool_of, gpuscope_free_block, scope);
+            taking.is_tended = true;
+        } else if (looks < MOST_LOOKS && taking.busy_since && taking.busy_since != awaited) {
+            awaited = taking.busy_since;
+            if (!await_busy(call, scope, use, &taking))
+                break;
+        } else {
             break;
-        handle = review_and_reuse(scope, use, &taking, site);
+        }
+        handle = review_and_reuse(scope, use, &taking);
     }
     if (handle)
         return handle;
-    const size_t limit = gpuscope_admit(call, known_domain_of(&home->record), home->state, request);
-    if (limit == 0) {
-        gpuscope_refund(scope, request->size);
-        return NULL;
-    }
-    /* Every block returned from now on is younger than those on the shelves. */
-    clock_tick();
-    gpuscope_block *block = gpuscope_take_from_others(call, &home->pool, &taking, rehouse);
-    if (!block)
-        return grow(call, scope, use, &taking, limit);
-    lock_scope(scope);
-    handle = hand_out(scope, use, block, &taking, site);
-    unlock_scope(scope);
-    return handle;
+    if (!taking.is_tended)
+        gpuscope_tend(call, &use->queue->pool, pool_of, gpuscope_free_block, scope);
+    taking.is_tended = true;
+    return gpuscope_grow(call, scope, use, &taking);
 }
 
 void *gpuscope_scratch(const gpuscope_call *call, gpuscope_queue_key key, const gpuscope_request *request)

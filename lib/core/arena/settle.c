@@ -276,7 +276,7 @@ typedef struct {
     gpuscope_known_queue *home;
     uint64_t time;
     gpuscope_patience patience;
-    bool is_shared;
+    bool is_shared, is_scratch;
 } task;
 
 /* A queue that is not the scope's own is never waited for beyond the work that it has. */
@@ -475,9 +475,13 @@ static gpuscope_verdict settle_join(const task *need)
     gpuscope_verdict verdict = home->failed > retirement->began ? FAILED
                                : home->out_of_order             ? join(need, home)
                                                                 : SETTLED;
-    FOR_EACH_QUEUE (queue, own, home->domain)
-        verdict = queue == home ? verdict : worse(verdict, join(need, queue));
-    if (own->count > 1 && verdict == SETTLED)
+    const bool spares_one = need->is_scratch && retirement->scope && !retirement->scope->tree.parent;
+    FOR_EACH_QUEUE (queue, own, home->domain) {
+        if (queue != home &&
+            !(spares_one && gpuscope_flags_in(retirement->scope, known_of(queue)) & USE_UNPASSED))
+            verdict = worse(verdict, join(need, queue));
+    }
+    if (own->count > 1 && verdict == SETTLED && !spares_one)
         need->home->join_mark =
             retirement->join_mark ? retirement->join_mark : (retirement->join_mark = clock_tick());
     return verdict;
@@ -522,15 +526,17 @@ gpuscope_verdict gpuscope_settle(gpuscope_retirement *retirement, gpuscope_recor
                        is_clean_up ? retirement->first_since : since_of(retirement, record),
                        blocks ? WAIT_FINISH : retirement->patience,
                        record && record->kind->backend && record->kind->backend->flush &&
-                           record->kind->needs & NEED_IDLE && !(record->flags & RECORD_CONFINED)};
+                           record->kind->needs & NEED_IDLE && !(record->flags & RECORD_CONFINED),
+                       record && record->flags & RECORD_POOLED};
     /* It cannot be left pending beside a capture, so the markers on the other queues must do. */
     const unsigned optional =
         record && record->flags & RECORD_KEPT && record->kind->traits & KIND_IN_PROGRAM ? NEED_DEVICE : 0;
     gpuscope_verdict verdict = SETTLED;
     for (; needs; needs &= needs - 1) {
         const unsigned index = (unsigned)__builtin_ctz(needs), bit = 1U << index;
-        const void *target =
-            bit & (NEED_HOME | NEED_JOIN | NEED_REST) ? (void *)need.home : (void *)need.domain;
+        const void *target = !(bit & (NEED_HOME | NEED_JOIN | NEED_REST)) ? (void *)need.domain
+                             : need.is_scratch                            ? (void *)&need.home->pool
+                                                                          : (void *)need.home;
         gpuscope_memo *memo = &retirement->memos[index];
         if (!(retirement->remembered & bit) || memo->target != target || memo->time != need.time ||
             memo->patience != need.patience) {

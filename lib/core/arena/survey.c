@@ -14,6 +14,7 @@ gpuscope_status gpuscope_label(const char *site, gpuscope_arena *arena, const vo
     if (!copy)
         return gpuscope_out_of_memory(call);
     lock_both(scope);
+    const bool has_memory = !handle || gpuscope_name_block(scope, handle);
     gpuscope_record *record =
         handle ? gpuscope_find_owned(scope, (gpuscope_query){.handle = handle}, ANY_RECORD) : NULL;
     char **place = !handle                                 ? &scope->label
@@ -23,7 +24,21 @@ gpuscope_status gpuscope_label(const char *site, gpuscope_arena *arena, const vo
     if (place)
         *place = copy;
     unlock_both(scope);
-    return place ? GPUSCOPE_OK : record ? gpuscope_out_of_memory(call) : gpuscope_not_owned(call, handle);
+    return place                   ? GPUSCOPE_OK
+           : record || !has_memory ? gpuscope_out_of_memory(call)
+                                   : gpuscope_not_owned(call, handle);
+}
+
+typedef struct {
+    const gpuscope_surveyor *surveyor;
+    const char *kind;
+} lot_survey;
+
+static void survey_block(void *data, size_t size, const char *site)
+{
+    const lot_survey *survey = data;
+    survey->surveyor->resource(survey->surveyor->data,
+                               &(gpuscope_resource_facts){survey->kind, site, NULL, size});
 }
 
 static void survey_one(gpuscope_scope *scope, size_t depth, const gpuscope_surveyor *surveyor)
@@ -41,7 +56,10 @@ static void survey_one(gpuscope_scope *scope, size_t depth, const gpuscope_surve
          at != &scope->records; at = at->next) {
         const gpuscope_record *record = RECORD_AT(at);
         const gpuscope_extras *extras = extras_of(record);
-        if (record->owner)
+        if (record->owner && is_open_lot(record))
+            gpuscope_list_lot(lot_of(&record->block), survey_block,
+                              &(lot_survey){surveyor, record->kind->name});
+        else if (record->owner)
             surveyor->resource(surveyor->data,
                                &(gpuscope_resource_facts){record->kind->name, site_of(record),
                                                           extras ? extras->label : NULL, bytes_of(record)});

@@ -73,6 +73,7 @@ gpuscope_status gpuscope_tie(const gpuscope_call *call, gpuscope_record *graph)
     bool has_memory = true;
     gpuscope_record *bundle = bundle_children(call, scope, &has_memory);
     lock_both(scope);
+    has_memory = has_memory && gpuscope_name_all_blocks(scope);
     LIST_FOR_EACH (at, &scope->records) {
         gpuscope_record *held = RECORD_AT(at);
         if (has_memory && held->kind->traits & (KIND_MEMORY | KIND_CODE) &&

@@ -1,30 +1,7 @@
 /* How resources leave a live scope: released early, detached, or all at once in a reset. */
 #include "acquire.h"
 #include "base/site.h"
-
-static bool is_unindexed(const gpuscope_record *record)
-{
-    return record->kind->traits & KIND_CLEAN_UP && !(record->flags & RECORD_INDEXED) && record->owner;
-}
-
-/* Clean-ups are the one kind that must be cheaper than a visit to the index. */
-static void index_clean_ups(gpuscope_scope *scope)
-{
-    gpuscope_list *at = &scope->records;
-    while (scope->unindexed > 0 && at->prev != &scope->records)
-        scope->unindexed -= is_unindexed(RECORD_AT(at = at->prev));
-    scope->unindexed = 0;
-    for (; at != &scope->records; at = at->next) {
-        if (is_unindexed(RECORD_AT(at)))
-            gpuscope_index_add(RECORD_AT(at));
-    }
-}
-
-gpuscope_record *gpuscope_find_owned(gpuscope_scope *scope, gpuscope_query query, gpuscope_sort sort)
-{
-    index_clean_ups(scope);
-    return gpuscope_index_owned(scope, query, 0, sort);
-}
+#include "warm.h"
 
 gpuscope_status gpuscope_not_owned(const gpuscope_call *call, const void *handle)
 {
@@ -98,7 +75,8 @@ static void start(gpuscope_retirement *retirement, const gpuscope_call *call, gp
 static const char *detach_obstacle(const gpuscope_record *record)
 {
     if (record->kind->traits & KIND_NO_DETACH)
-        return "only an arena can release it";
+        return record->flags & RECORD_POOLED ? "it is part of a pool: use plain memory"
+                                             : "only an arena can release it";
     if (record->kind->traits & KIND_GRAPH && extras_of(record) && record->extras->hold_count > 0)
         return "scopes are tied to it";
     if (record->users > 1 && (!record->kind->retain || record->flags & RECORD_POOLED))
@@ -156,8 +134,11 @@ static gpuscope_status part_with(const gpuscope_call *call, gpuscope_query query
     /* NULL is what a failed acquisition gives. */
     if (!scope || !query.handle)
         return scope ? GPUSCOPE_OK : gpuscope_refusal(call->arena);
+    if (!detaches && !query.kind && gpuscope_release_warm(call, scope, query.handle))
+        return GPUSCOPE_OK;
     gpuscope_record *stays = NULL;
     lock_both(scope);
+    const bool has_memory = query.kind || gpuscope_name_block(scope, query.handle);
     gpuscope_record *record = gpuscope_find_owned(scope, query, ANY_RECORD);
     const gpuscope_kind *kind = record ? record->kind : NULL;
     const char *obstacle = record && detaches ? detach_obstacle(record) : NULL;
@@ -168,6 +149,8 @@ static gpuscope_status part_with(const gpuscope_call *call, gpuscope_query query
         stays = detaches ? disown(record) : NULL;
     }
     unlock_both(scope);
+    if (!record && !has_memory)
+        return gpuscope_out_of_memory(call);
     if (!record)
         return query.optional ? GPUSCOPE_OK : gpuscope_not_owned(call, query.handle);
     if (obstacle)

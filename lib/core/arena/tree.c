@@ -54,7 +54,8 @@ gpuscope_lane *gpuscope_lock_lane(gpuscope_scope *scope)
 
 void gpuscope_lock_lanes(gpuscope_scope *scope)
 {
-    FOR_EACH_LANE (lane, scope)
+    lock_scope(scope);
+    for (gpuscope_lane *lane = &scope->tree.lane; (lane = next_lane(scope, lane));)
         lock(&lane->lock, RANK_TREE);
 }
 
@@ -68,6 +69,8 @@ void gpuscope_unlock_lanes(gpuscope_scope *scope)
 /* The scope is locked. Without memory, its threads just share that lock. */
 static void add_lanes(gpuscope_scope *scope)
 {
+    if (scope->slot->pool)
+        gpuscope_unfold(scope);
     gpuscope_lanes *lanes = gpuscope_aligned_alloc(_Alignof(gpuscope_lanes), sizeof *lanes);
     if (!lanes)
         return;
@@ -103,22 +106,27 @@ static gpuscope_scope *allocate_scope(void)
     }
     if (scope) {
         scope->spares = (gpuscope_spares){0};
-        scope->tree.lane.spare = NULL;
+        scope->cells_to_unfold[0] = scope->cells_to_unfold[1] = NULL;
+        scope->last_fold.home = NULL;
+        scope->ended_blank = false;
+        scope->tree.lane = (gpuscope_lane){0};
         scope->failure.message = scope->label = NULL;
     }
     return scope;
 }
 
-static void renew(gpuscope_scope *scope, bool is_named)
+static void clear(gpuscope_scope *scope)
 {
     gpuscope_scope *spare = scope->tree.lane.spare;
     if (scope->failure.message || scope->label) {
         free(scope->failure.message);
         free(scope->label);
     }
-    memset(&scope->tree, 0, sizeof *scope - offsetof(gpuscope_scope, tree));
+    /* The lock keeps its bias. */
+    const size_t kept = offsetof(gpuscope_scope, tree.lane.thread);
+    memset((char *)scope + kept, 0, sizeof *scope - kept);
     scope->tree.lane.spare = spare;
-    atomic_init(&scope->tree.holders, is_named ? 2 : 1);
+
     atomic_init(&scope->tree.setting, -1);
     atomic_init(&scope->tree.inherited_setting, -1);
     list_init(&scope->tree.lane.children);
@@ -129,6 +137,20 @@ static void renew(gpuscope_scope *scope, bool is_named)
     list_init(&scope->pending.kept_children);
 }
 
+static inline void renew(gpuscope_scope *scope, bool is_named)
+{
+    if (scope->ended_blank) {
+        atomic_init(&scope->state, SCOPE_LIVE);
+        atomic_init(&scope->tree.marks, 0);
+        atomic_init(&scope->uses.passers, 0);
+        atomic_init(&scope->tree.has_had_children, false);
+        scope->has_objects = scope->ended_blank = false;
+    } else {
+        clear(scope);
+    }
+    atomic_init(&scope->tree.holders, is_named ? 2 : 1);
+}
+
 static void free_spares(gpuscope_scope *scope);
 
 /* NOLINTNEXTLINE(misc-no-recursion): at most DEEPEST_SPARE deep */
@@ -136,6 +158,12 @@ static void discard(gpuscope_scope *ended)
 {
     /* These must go before the last root does, and its block may be left after that. */
     gpuscope_give_spares(&ended->spares);
+    if (ended->last_fold.home)
+        gpuscope_drop_queue(&ended->last_fold.home->sync);
+    for (size_t i = 0; i < 2; i++) {
+        if (ended->cells_to_unfold[i])
+            gpuscope_give_cell(ended->cells_to_unfold[i]);
+    }
     free_spares(ended);
     gpuscope_drop_scope(ended);
 }
@@ -270,10 +298,8 @@ bool gpuscope_claim(gpuscope_scope *scope)
 {
     lock_scope(scope);
     const bool is_live = scope->state == SCOPE_LIVE;
-    if (is_live) {
-        PUBLISH(scope->ender, this_thread());
-        PUBLISH(scope->state, SCOPE_ENDING);
-    }
+    if (is_live)
+        set_ending(scope);
     unlock_scope(scope);
     return is_live;
 }

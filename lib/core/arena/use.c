@@ -10,7 +10,7 @@
 enum {
     NEARBY_NAMERS = 16,
     LEAST_TO_PRUNE = 16,
-    USE_EXISTS = 1 << 7
+    USE_EXISTS = 1 << 8
 };
 
 _Static_assert(sizeof(gpuscope_use) <= CELL_SIZE, "a use fits in a cell");
@@ -43,6 +43,7 @@ static bool is_over(const gpuscope_use *use)
 static void free_use(gpuscope_scope *scope, gpuscope_use *use)
 {
     list_remove(&use->in_all);
+    scope->uses.unpassed -= (use->flags & USE_UNPASSED) != 0;
     if (use->flags & USE_RELIED)
         use->queue->reliers--;
     gpuscope_drop_queue(&use->queue->sync);
@@ -56,7 +57,7 @@ static void prune(gpuscope_scope *scope)
         gpuscope_use *use = USE_AT(at, in_all);
         next = at->next;
         if (is_over(use)) {
-            gpuscope_table_remove(&uses->table, &use->node, hash_of);
+            table_remove(&uses->table, &use->node, hash_of);
             list_remove(&use->in_named);
             free_use(scope, use);
         }
@@ -74,11 +75,13 @@ gpuscope_use *gpuscope_enter_use(gpuscope_scope *scope, gpuscope_known_queue *qu
             prune(scope);
         if (!(use = take_cell(&scope->spares)))
             return NULL;
-        *use = (gpuscope_use){.place = use->place, .queue = queue};
-        refer_to(&queue->sync);
-        list_init(&use->in_named);
-        list_add_newest(&uses->all, &use->in_all);
-        gpuscope_table_add(&uses->table, &use->node, hash_of);
+        add_new_use(scope, use, queue, flags & USE_IMPLICIT ? USE_UNPASSED : 0);
+        uses->unpassed += use->flags != 0;
+        table_add(&uses->table, &use->node, hash_of);
+    }
+    if (use->flags & USE_UNPASSED && !(flags & USE_IMPLICIT)) {
+        use->flags &= (uint8_t)~USE_UNPASSED;
+        uses->unpassed--;
         uses->version++;
     }
     const unsigned added = flags & ~(unsigned)use->flags;
@@ -170,6 +173,8 @@ void gpuscope_reset_uses(gpuscope_scope *scope)
         use->flags &= (uint8_t) ~(USE_RELIED | USE_TAKES | USE_NAMED | USE_IMPLICIT);
         list_remove(&use->in_named);
     }
+    if (scope->tree.has_had_children && scope->tree.marks & MARK_NAMES)
+        gpuscope_naming_version.time++;
     scope->tree.marks = 0;
     scope->uses.took_settled = scope->failure.missed_a_try = false;
     scope->uses.version++;
@@ -237,6 +242,14 @@ void gpuscope_gather_own(gpuscope_scope *scope, unsigned flags, gpuscope_queue_s
     }
 }
 
+/* For a queue that an ancestor has named. */
+static inline bool is_around(gpuscope_scope *scope, const gpuscope_use *use, gpuscope_around which)
+{
+    return !(which == AROUND_SCRATCH && use->flags & USE_IMPLICIT) &&
+           (which == AROUND_ANY_THREAD || is_within_reach(scope, &use->queue->sync)) &&
+           !use_of(scope, use->queue) && !is_over(use);
+}
+
 void gpuscope_gather_around(gpuscope_scope *scope, gpuscope_around which, gpuscope_queue_set *set)
 {
     size_t left = which == AROUND_NEARBY ? NEARBY_NAMERS : SIZE_MAX;
@@ -245,12 +258,28 @@ void gpuscope_gather_around(gpuscope_scope *scope, gpuscope_around which, gpusco
         lock_scope(scope);
         LIST_FOR_EACH (at, &namer->uses.named) {
             const gpuscope_use *use = USE_AT(at, in_named);
-            gpuscope_queue *queue = &use->queue->sync;
-            if ((which == AROUND_ANY_THREAD || is_within_reach(scope, queue)) && !use_of(scope, use->queue) &&
-                !(which == AROUND_SCRATCH && use->flags & USE_IMPLICIT) && !is_over(use))
-                gpuscope_add_to_set(set, queue);
+            if (is_around(scope, use, which))
+                gpuscope_add_to_set(set, &use->queue->sync);
         }
         unlock_scope(scope);
         unlock(&lane->lock);
     }
+}
+
+bool gpuscope_has_queue_around(gpuscope_scope *scope, const gpuscope_known_queue *home)
+{
+    bool has = false;
+    for (gpuscope_scope *namer = scope->tree.namer; namer && !has; namer = namer->tree.namer) {
+        gpuscope_lane *lane = gpuscope_lock_lane(namer);
+        for (gpuscope_list *at = namer->uses.named.next; !has && at != &namer->uses.named; at = at->next) {
+            const gpuscope_use *use = USE_AT(at, in_named);
+            if (use->queue == home || !reaches(&use->queue->sync, home->sync.domain))
+                continue;
+            lock_folded(scope);
+            has = is_around(scope, use, AROUND_SCRATCH);
+            unlock_scope(scope);
+        }
+        unlock(&lane->lock);
+    }
+    return has;
 }

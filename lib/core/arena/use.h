@@ -2,6 +2,7 @@
 #ifndef GPUSCOPE_USE_H
 #define GPUSCOPE_USE_H
 
+#include "pool/cursor.h"
 #include "scope.h"
 
 enum {
@@ -10,11 +11,17 @@ enum {
     USE_TAKES = 1 << 2,    /* the scope has scratch from its pool */
     USE_RELIED = 1 << 3,   /* it counts in the queue's `reliers` */
 
+    USE_UNPASSED = 1 << 7, /* a root has it only by itself, so no scratch is used on it */
+
     /* Ancestors get these too. */
     USE_ORDERED = 1 << 4, /* the queue is behind the earlier users of the scope's scratch */
     USE_SCRATCH = 1 << 5, /* the scope or a descendant has taken from its pool */
     USE_OWNED = 1 << 6,   /* ... has owned the queue */
     USE_SHARED = USE_ORDERED | USE_SCRATCH | USE_OWNED
+};
+
+enum {
+    NEAREST_ANCESTORS = 4 /* that a new use goes to at once */
 };
 
 /* That a queue is one of a scope's own. It has a reference to the queue, and no hold. */
@@ -36,17 +43,31 @@ typedef struct {
 extern gpuscope_clock gpuscope_naming_version, gpuscope_deep_version;
 
 /* Of its own queues and those around it, which differ from thread to thread. */
+static inline uint64_t version_for(uint64_t naming, uintptr_t thread)
+{
+    return naming + ((uint64_t)thread << 32);
+}
+
 static inline uint64_t version_of(const gpuscope_scope *scope)
 {
-    return gpuscope_naming_version.time + scope->uses.version + ((uint64_t)this_thread() << 32);
+    return version_for(gpuscope_naming_version.time, this_thread()) + scope->uses.version;
+}
+
+static inline size_t count_passed(const gpuscope_uses *uses)
+{
+    return uses->table.count - uses->unpassed;
+}
+
+static inline bool has_key(const gpuscope_queue *queue, gpuscope_queue_key key)
+{
+    return queue->key.handle == key.handle && queue->key.tag == key.tag && !queue->is_gone;
 }
 
 /* A lane of the scope is locked. */
 static inline gpuscope_use *find_use(gpuscope_scope *scope, gpuscope_queue_key key)
 {
     FOR_EACH_IN_CHAIN (node, &scope->uses.table, hash_of_pair((uintptr_t)key.handle, key.tag)) {
-        const gpuscope_queue *queue = &USE_AT(node, node)->queue->sync;
-        if (queue->key.handle == key.handle && queue->key.tag == key.tag && !queue->is_gone)
+        if (has_key(&USE_AT(node, node)->queue->sync, key))
             return USE_AT(node, node);
     }
     return NULL;
@@ -57,13 +78,14 @@ static inline uint64_t bit_of_thread(uintptr_t thread)
     return (uint64_t)1 << thread % 64;
 }
 
-static inline void note_passed(gpuscope_scope *scope, gpuscope_queue *queue)
+static inline void note_passed_by(uintptr_t thread, gpuscope_scope *scope, gpuscope_queue *queue)
 {
-    const uintptr_t thread = this_thread();
-    if (queue->last_thread != thread)
+    if (queue->last_thread != thread || queue->last_root != scope->tree.root) {
         PUBLISH(queue->last_thread, thread);
-    if (queue->last_root != scope->tree.root)
         PUBLISH(queue->last_root, scope->tree.root);
+        /* Whoever has its cursor must pass it again. */
+        close_cursor(&known_of(queue)->pool);
+    }
     if (scope->uses.thread != thread)
         PUBLISH(scope->uses.thread, thread);
     /* The first takes no atomic step, since it is on a warm scope's path. */
@@ -71,6 +93,11 @@ static inline void note_passed(gpuscope_scope *scope, gpuscope_queue *queue)
         PUBLISH(scope->uses.passers, bit_of_thread(thread));
     else if (!(scope->uses.passers & bit_of_thread(thread)))
         scope->uses.passers |= bit_of_thread(thread);
+}
+
+static inline void note_passed(gpuscope_scope *scope, gpuscope_queue *queue)
+{
+    note_passed_by(this_thread(), scope, queue);
 }
 
 static inline bool is_this_threads(const gpuscope_queue *queue)
@@ -83,6 +110,33 @@ static inline bool is_this_threads(const gpuscope_queue *queue)
 static inline bool is_within_reach(const gpuscope_scope *scope, const gpuscope_queue *queue)
 {
     return queue->last_thread == scope->uses.thread || is_this_threads(queue);
+}
+
+/* For these two the scope is locked. The first leaves its table to the caller. */
+
+static inline void add_new_use(gpuscope_scope *scope, gpuscope_use *use, gpuscope_known_queue *queue,
+                               unsigned flags)
+{
+    *use = (gpuscope_use){.place = use->place, .flags = (uint8_t)flags, .queue = queue};
+    refer_to(&queue->sync);
+    list_init(&use->in_named);
+    list_add_newest(&scope->uses.all, &use->in_all);
+    scope->uses.version++;
+}
+
+/* Keeps the queue that it needs known. */
+extern const gpuscope_kind gpuscope_borrow_kind;
+
+/* The caller has a hold on the queue for the record. */
+static inline void add_borrow(gpuscope_scope *scope, gpuscope_use *use, gpuscope_record *record)
+{
+    *record = (gpuscope_record){.place = record->place,
+                                .users = 1,
+                                .kind = &gpuscope_borrow_kind,
+                                .handle = use->queue->record.handle};
+    record->needs = &use->queue->record;
+    list_add_oldest(&scope->records, &record->link);
+    use->holds++;
 }
 
 /* use.c */
@@ -113,6 +167,16 @@ void gpuscope_clear_set(gpuscope_queue_set *set);
 /* The first takes the uses that have all the flags. The second leaves out the scope's own. */
 void gpuscope_gather_own(gpuscope_scope *scope, unsigned flags, gpuscope_queue_set *set);
 void gpuscope_gather_around(gpuscope_scope *scope, gpuscope_around which, gpuscope_queue_set *set);
+
+/* Whether AROUND_SCRATCH has one that can use the home's memory. */
+bool gpuscope_has_queue_around(gpuscope_scope *scope, const gpuscope_known_queue *home);
+
+/* The same for a folded scope. */
+static inline bool may_have_queue_around(gpuscope_scope *scope, const gpuscope_known_queue *home)
+{
+    const bool is_unchanged = (uint32_t)scope->folded_on == (uint32_t)gpuscope_naming_version.time;
+    return !(scope->is_alone && is_unchanged) && gpuscope_has_queue_around(scope, home);
+}
 
 typedef struct {
     const gpuscope_queue_set *set;

@@ -31,9 +31,10 @@ static inline bool list_empty(const gpuscope_list *head)
 /* NOLINTBEGIN(clang-analyzer-*): it cannot see that a list is a ring, or that a removal changes the head */
 static inline void list_insert(gpuscope_list *before, gpuscope_list *link)
 {
-    link->prev = before->prev;
+    gpuscope_list *after = before->prev;
+    link->prev = after;
     link->next = before;
-    before->prev->next = link;
+    after->next = link;
     before->prev = link;
 }
 
@@ -47,11 +48,18 @@ static inline void list_add_oldest(gpuscope_list *head, gpuscope_list *link)
     list_insert(head->next, link);
 }
 
+/* Leaves the link as it is. */
+static inline void list_unlink(const gpuscope_list *link)
+{
+    gpuscope_list *prev = link->prev, *next = link->next;
+    prev->next = next;
+    next->prev = prev;
+}
+
 /* Leaves the link empty, so removing it again is harmless. */
 static inline void list_remove(gpuscope_list *link)
 {
-    link->prev->next = link->next;
-    link->next->prev = link->prev;
+    list_unlink(link);
     list_init(link);
 }
 

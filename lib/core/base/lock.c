@@ -1,17 +1,51 @@
 #include "lock.h"
 
+/* Builds for tests set a short one, so that biases come and go all the time. */
+#ifndef STREAK_FOR_BIAS
+#define STREAK_FOR_BIAS 256
+#endif
+
 enum {
     SPINS_BEFORE_YIELD = 1000,
+    MOST_DOUBLINGS = 12,
     MOST_HELD = 80
 };
 
-void gpuscope_await_lock(gpuscope_lock *wanted)
+static atomic_bool can_bias;
+
+void gpuscope_allow_bias(void)
 {
-    for (unsigned spins = 0, rounds = 0; atomic_load_explicit(&wanted->taken, memory_order_relaxed);
-         spins++) {
+    if (!can_bias)
+        can_bias = gpuscope_prepare_barriers();
+}
+
+static void await_clear(const atomic_bool *flag)
+{
+    for (unsigned spins = 0, rounds = 0; atomic_load_explicit(flag, memory_order_acquire); spins++) {
         if (spins >= SPINS_BEFORE_YIELD)
             gpuscope_pause(&rounds);
     }
+}
+
+void gpuscope_lock_by_exchange(gpuscope_lock *wanted)
+{
+    const uintptr_t thread = running_thread();
+    while (atomic_exchange_explicit(&wanted->is_taken, true, memory_order_acquire))
+        await_clear(&wanted->is_taken);
+    if (wanted->bias) {
+        wanted->bias = 0;
+        gpuscope_barrier_on_all_threads();
+        await_clear(&wanted->is_taken_by_bias);
+        if (wanted->revocations < MOST_DOUBLINGS)
+            wanted->revocations++;
+    }
+    wanted->is_by_exchange = true;
+    wanted->streak = wanted->last == thread ? wanted->streak + 1 : 0;
+    /* A thread that has lost the bias may yet write its flag, so no other can ever have it. */
+    if (wanted->revocations == 0)
+        wanted->last = thread;
+    if (wanted->streak == (uint32_t)STREAK_FOR_BIAS << wanted->revocations && can_bias)
+        PUBLISH(wanted->bias, thread);
 }
 
 #ifdef GPUSCOPE_ASSERTIONS

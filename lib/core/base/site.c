@@ -3,13 +3,19 @@
 #include "table.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     gpuscope_node node;
     char text[];
 } copy;
 
-_Atomic(const char *) gpuscope_recent_sites[1 << RECENT_SITE_BITS];
+enum {
+    RECENT_SITE_BITS = 8
+};
+
+static _Atomic(const char *) recent_sites[1 << RECENT_SITE_BITS];
+gpuscope_span gpuscope_constant_sites;
 static gpuscope_lock copies_lock;
 static gpuscope_table copies;
 
@@ -26,7 +32,7 @@ static uint64_t hash_of(gpuscope_node *node)
     return hash_of_text(((copy *)node)->text);
 }
 
-const char *gpuscope_copy_site(const char *site)
+static const char *find_or_add(const char *site)
 {
     const size_t size = strlen(site) + 1;
     lock(&copies_lock, RANK_LEAF);
@@ -35,10 +41,22 @@ const char *gpuscope_copy_site(const char *site)
         found = (copy *)found->node.next;
     if (!found && (found = malloc(sizeof *found + size))) {
         memcpy(found->text, site, size);
-        gpuscope_table_add(&copies, &found->node, hash_of);
+        table_add(&copies, &found->node, hash_of);
     }
     unlock(&copies_lock);
     return found ? found->text : NULL;
+}
+
+const char *gpuscope_copy_site(const char *site)
+{
+    _Atomic(const char *) *recent =
+        &recent_sites[(uintptr_t)site * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_SITE_BITS)];
+    const char *known = atomic_load_explicit(recent, memory_order_acquire);
+    if (!site || (known && strcmp(known, site) == 0))
+        return site ? known : NULL;
+    known = find_or_add(site);
+    atomic_store_explicit(recent, known, memory_order_release);
+    return known;
 }
 
 void gpuscope_close_sites(bool forked)
@@ -49,5 +67,5 @@ void gpuscope_close_sites(bool forked)
     }
     gpuscope_table_clear(&copies, free);
     for (size_t i = 0; i < 1 << RECENT_SITE_BITS; i++)
-        atomic_store_explicit(&gpuscope_recent_sites[i], NULL, memory_order_relaxed);
+        atomic_store_explicit(&recent_sites[i], NULL, memory_order_relaxed);
 }

@@ -1,3 +1,4 @@
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for syscall and dl_iterate_phdr */
 #include "system.h"
 
 #include <stdlib.h>
@@ -22,6 +23,21 @@ uint64_t gpuscope_nanoseconds(void)
     QueryPerformanceCounter(&ticks);
     QueryPerformanceFrequency(&rate);
     return (uint64_t)((double)ticks.QuadPart * 1e9 / (double)rate.QuadPart);
+}
+
+uint64_t gpuscope_milliseconds(void)
+{
+    return GetTickCount64();
+}
+
+bool gpuscope_prepare_barriers(void)
+{
+    return true;
+}
+
+void gpuscope_barrier_on_all_threads(void)
+{
+    FlushProcessWriteBuffers();
 }
 
 void gpuscope_pause(unsigned *rounds)
@@ -103,6 +119,71 @@ uint64_t gpuscope_nanoseconds(void)
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
 }
+
+#ifdef __linux__
+#include <link.h>
+#include <linux/membarrier.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+uint64_t gpuscope_milliseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return (uint64_t)now.tv_sec * 1000U + (uint64_t)now.tv_nsec / 1000000U;
+}
+
+/* The program comes first, and its segments are in the order of their addresses. */
+static int find_constants(struct dl_phdr_info *program, size_t size, void *data)
+{
+    gpuscope_span *span = data;
+    (void)size;
+    for (size_t i = 0; i < program->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &program->dlpi_phdr[i];
+        const uintptr_t start = program->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type != PT_LOAD)
+            continue;
+        if (segment->p_flags & PF_W)
+            break;
+        span->start = span->size ? span->start : start;
+        span->size = start + segment->p_memsz - span->start;
+    }
+    return 1;
+}
+
+gpuscope_span gpuscope_constant_span(void)
+{
+    gpuscope_span span = {0};
+    dl_iterate_phdr(find_constants, &span);
+    return span;
+}
+
+bool gpuscope_prepare_barriers(void)
+{
+    return syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
+}
+
+void gpuscope_barrier_on_all_threads(void)
+{
+    /* A sandbox may have forbidden the call since. No store stays unseen across a tick of the scheduler. */
+    if (syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) != 0)
+        nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+}
+#else
+uint64_t gpuscope_milliseconds(void)
+{
+    return gpuscope_nanoseconds() / 1000000U;
+}
+
+bool gpuscope_prepare_barriers(void)
+{
+    return false;
+}
+
+void gpuscope_barrier_on_all_threads(void)
+{
+}
+#endif
 
 void gpuscope_pause(unsigned *rounds)
 {
@@ -190,5 +271,12 @@ bool gpuscope_stop_alarm(gpuscope_alarm *alarm)
     pthread_join(alarm->thread, &rang);
     free(alarm);
     return rang != NULL;
+}
+#endif
+
+#ifndef __linux__
+gpuscope_span gpuscope_constant_span(void)
+{
+    return (gpuscope_span){0};
 }
 #endif

@@ -22,7 +22,31 @@ static inline uintptr_t this_thread(void)
 }
 #endif
 
+/* Cheaper in a shared library, but a new thread can get that of one that has exited. */
+static inline uintptr_t running_thread(void)
+{
+#if defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__)) &&                                   \
+    (__GNUC__ >= 11 || __clang_major__ >= 14)
+    return (uintptr_t)__builtin_thread_pointer();
+#else
+    return this_thread();
+#endif
+}
+
+/* The second acts as a full fence on every thread of the process. It can be used if the first is true. */
+bool gpuscope_prepare_barriers(void);
+void gpuscope_barrier_on_all_threads(void);
+
+typedef struct {
+    uintptr_t start, size;
+} gpuscope_span;
+
+/* Addresses whose contents can neither change nor go, or none: the program's own constants. */
+gpuscope_span gpuscope_constant_span(void);
+
 uint64_t gpuscope_nanoseconds(void);
+/* Cheaper, and a few milliseconds coarse. */
+uint64_t gpuscope_milliseconds(void);
 
 /* Lets other threads run, and sleeps once `*rounds` shows that yielding is not enough. */
 void gpuscope_pause(unsigned *rounds);

@@ -32,8 +32,34 @@ static inline gpuscope_node **chain_for(gpuscope_table *table, uint64_t hash)
 #define FOR_EACH_IN_CHAIN(node, table, hash)                                                                 \
     for (gpuscope_node * (node) = *chain_for(table, hash); (node); (node) = (node)->next)
 
-void gpuscope_table_add(gpuscope_table *table, gpuscope_node *node, gpuscope_hasher *hash_of);
-void gpuscope_table_remove(gpuscope_table *table, gpuscope_node *node, gpuscope_hasher *hash_of);
+enum {
+    MOST_IN_ONE_CHAIN = 8,
+    FIRST_TABLE_BITS = 6,
+    SHRINK_BITS = 4
+};
+
+void gpuscope_resize_table(gpuscope_table *table, unsigned bits, gpuscope_hasher *hash_of);
+
+static inline void table_add(gpuscope_table *table, gpuscope_node *node, gpuscope_hasher *hash_of)
+{
+    gpuscope_node **chain = chain_for(table, hash_of(node));
+    node->next = *chain;
+    *chain = node;
+    /* Growing at a load of 4/3 keeps the table under 12 bytes a member. */
+    if (++table->count > (table->bits ? ((size_t)4 << table->bits) / 3 : MOST_IN_ONE_CHAIN))
+        gpuscope_resize_table(table, table->bits ? table->bits + 1 : FIRST_TABLE_BITS, hash_of);
+}
+
+static inline void table_remove(gpuscope_table *table, gpuscope_node *node, gpuscope_hasher *hash_of)
+{
+    gpuscope_node **at = chain_for(table, hash_of(node));
+    while (*at != node)
+        at = &(*at)->next;
+    *at = node->next;
+    if (--table->count < (size_t)1 << table->bits >> (SHRINK_BITS + 1) &&
+        table->bits >= FIRST_TABLE_BITS + SHRINK_BITS)
+        gpuscope_resize_table(table, table->bits - SHRINK_BITS, hash_of);
+}
 /* Empties it, and gives each member to `dispose` unless that is NULL. */
 void gpuscope_table_clear(gpuscope_table *table, void (*dispose)(void *node));
 

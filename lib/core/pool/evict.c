@@ -1,34 +1,20 @@
-/* Gives pooled memory back, so that a device's pools hold at most 1.5 times the most that was ever in use.
- *
- * Warm scopes share no counter. A pool tells its device what it has in use only at a miss, so the device's
- * figure can be too low but never too high, and the bound errs on the safe side. */
+/* Makes room at a miss, so that a device's pools hold at most 1.5 times the most that was in use of late. */
+#include "heap.h"
 #include "shelf.h"
 
 #include <stdlib.h>
 
 enum {
-    POOLS_COMPARED = 16
+    POOLS_COMPARED = 16,
+    MOST_SPARE_OBJECTS = 1000 /* of one pool, beside the most that it had out */
 };
 
-void gpuscope_note_peak(gpuscope_pools *device, size_t in_use)
+gpuscope_block *gpuscope_longest_idle(gpuscope_pool *pool, size_t *bytes)
 {
-    for (size_t seen = device->peak;
-         seen < in_use && !atomic_compare_exchange_weak(&device->peak, &seen, in_use);) {
-    }
-}
-
-gpuscope_pool *gpuscope_next_pool(gpuscope_pools *device, size_t *count)
-{
-    lock(&device->lock, RANK_POOLS);
-    *count = device->count;
-    gpuscope_list *first = list_pop(&device->pools);
-    gpuscope_pool *pool = first ? CONTAINER_OF(first, gpuscope_pool, in_device) : NULL;
-    if (first)
-        list_add_newest(&device->pools, first);
-    if (pool && !visit(pool->home))
-        pool = NULL;
-    unlock(&device->lock);
-    return pool;
+    *bytes = pool->idle;
+    gpuscope_block *object = gpuscope_longest_idle_object(pool),
+                   *slab = gpuscope_longest_idle_slab(pool, bytes);
+    return !object || (slab && slab->time < object->time) ? slab : object;
 }
 
 bool gpuscope_can_evict(const gpuscope_call *call, gpuscope_pool *pool)
@@ -39,15 +25,17 @@ bool gpuscope_can_evict(const gpuscope_call *call, gpuscope_pool *pool)
 bool gpuscope_evict_one(const gpuscope_call *call, gpuscope_pool *pool, uint64_t until,
                         gpuscope_evictor *evict, void *data)
 {
-    lock(&pool->lock, RANK_POOL);
-    gpuscope_block *block = gpuscope_longest_idle(pool);
-    const bool is_resting = block && rests(pool, block->time);
-    const bool goes = block && (until == NEVER || (block->time <= until && !is_resting));
-    if (goes)
+    lock_pool(pool);
+    gpuscope_block *block = gpuscope_longest_idle(pool, &(size_t){0});
+    const bool is_exposed = block && is_resting(pool, block);
+    const bool goes = block && (until == NEVER || (block->time <= until && !is_exposed));
+    if (goes && block->from->form == FORM_SLAB)
+        gpuscope_leave_heap(block);
+    else if (goes)
         unshelve(pool, block);
-    unlock(&pool->lock);
+    unlock_pool(pool);
     if (goes)
-        evict(call, block, is_resting, data);
+        evict(call, block, is_exposed, data);
     return goes;
 }
 
@@ -64,16 +52,18 @@ static victim choose_victim(gpuscope_pools *device, uint64_t round)
         gpuscope_pool *pool = gpuscope_next_pool(device, &count), *loser = pool;
         if (!pool)
             continue;
-        lock(&pool->lock, RANK_POOL);
+        lock_pool(pool);
         gpuscope_publish_use(pool);
         gpuscope_update_rest(pool, false);
-        const gpuscope_block *block = pool->spared == round ? NULL : gpuscope_longest_idle(pool);
+        size_t idle = 0;
+        const gpuscope_block *block = pool->spared == round ? NULL : gpuscope_longest_idle(pool, &idle);
         if (block && (!chosen.pool || block->time < chosen.time)) {
             loser = chosen.pool;
-            const bool is_recent = pool->idle <= pool->last_return || rests(pool, block->time);
-            chosen = (victim){pool, block->time, is_recent ? pool->idle : 0};
+            const bool is_recent = idle <= pool->last_return || is_resting(pool, block) ||
+                                   (block->from->form == FORM_SLAB && !is_done(pool->home, block->time));
+            chosen = (victim){pool, block->time, is_recent ? idle : 0};
         }
-        unlock(&pool->lock);
+        unlock_pool(pool);
         if (loser)
             leave(loser->home);
     }
@@ -92,7 +82,8 @@ static bool is_within_bound(const eviction *room)
 {
     const size_t in_use = room->device->in_use + room->busy, known_peak = room->device->peak;
     const size_t peak = known_peak > in_use ? known_peak : in_use;
-    return room->device->held + room->capacity <= peak + peak / 2;
+    const size_t held = room->device->held + room->capacity;
+    return held <= peak + peak / 2 && held <= gpuscope_pool_limit;
 }
 
 /* With a `taker`, it spares other queues' blocks that may be busy, and counts what it spares as in use. */
@@ -110,10 +101,10 @@ static void evict_to_bound(const gpuscope_call *call, eviction *room, const gpus
             spared = spared || !gpuscope_evict_one(call, pool, chosen.time, room->evict, room->data);
             room->busy += spared && taker ? chosen.busy_bytes : 0;
         }
-        lock(&pool->lock, RANK_POOL);
+        lock_pool(pool);
         if (spared)
             pool->spared = round;
-        unlock(&pool->lock);
+        unlock_pool(pool);
         leave(pool->home);
     }
 }
@@ -121,12 +112,20 @@ static void evict_to_bound(const gpuscope_call *call, eviction *room, const gpus
 size_t gpuscope_make_room(const gpuscope_call *call, gpuscope_pool *pool, size_t size, size_t capacity,
                           gpuscope_evictor *evict, void *data)
 {
-    lock(&pool->lock, RANK_POOL);
+    lock_pool(pool);
     gpuscope_publish_use(pool);
     /* A block counts as in use until its work is done. */
     const size_t ahead = pool->home->fenced_bytes + pool->unfenced_bytes;
-    eviction room = {pool->device, capacity, size + (ahead < pool->idle ? ahead : pool->idle), evict, data};
-    unlock(&pool->lock);
+    size_t idle = pool->idle;
+    FOR_EACH_HEAP (heap, pool)
+        idle += heap->resting_bytes;
+    eviction room = {pool->device, capacity, size + (ahead < idle ? ahead : idle), evict, data};
+    const size_t most = larger_of(pool->most_objects_out, pool->objects_out) + MOST_SPARE_OBJECTS;
+    size_t spare = pool->objects >= most ? pool->objects + 1 - most : 0;
+    unlock_pool(pool);
+    while (spare-- > 0 && gpuscope_can_evict(call, pool) &&
+           gpuscope_evict_one(call, pool, clock_now(), evict, data)) {
+    }
     evict_to_bound(call, &room, pool);
     /* Busy blocks count for what was asked of them, which can be far less than they hold. */
     evict_to_bound(call, &room, NULL);
@@ -140,28 +139,32 @@ void gpuscope_close_pool(gpuscope_pool *pool)
     device->count -= !list_empty(&pool->in_device);
     device->past_hits += pool->hits;
     list_remove(&pool->in_device);
-    lock(&pool->lock, RANK_POOL);
+    lock_pool(pool);
     ASSERT(pool->shelves.count == 0);
     gpuscope_update_rest(pool, true);
     free(pool->watches);
     gpuscope_table_clear(&pool->shelves, NULL);
-    unlock(&pool->lock);
+    gpuscope_close_heaps(pool);
+    unlock_pool(pool);
     unlock(&device->lock);
 }
 
 void gpuscope_count_pools(gpuscope_pools *device, gpuscope_device_counters *counters)
 {
     lock(&device->lock, RANK_POOLS);
+    size_t in_use = 0;
     counters->pool_hits = device->past_hits;
     LIST_FOR_EACH (at, &device->pools) {
         gpuscope_pool *pool = CONTAINER_OF(at, gpuscope_pool, in_device);
-        lock(&pool->lock, RANK_POOL);
+        lock_pool(pool);
         counters->pool_hits += pool->hits;
-        counters->pool_in_use += pool->in_use;
-        unlock(&pool->lock);
+        counters->pool_in_use += pool->asked;
+        in_use += pool->in_use;
+        note_use(pool);
+        unlock_pool(pool);
     }
     unlock(&device->lock);
     counters->pool_misses = device->misses;
     counters->pool_bytes = device->held;
-    counters->pool_peak_in_use = device->peak > counters->pool_in_use ? device->peak : counters->pool_in_use;
+    counters->pool_peak_in_use = device->top_peak > in_use ? device->top_peak : in_use;
 }

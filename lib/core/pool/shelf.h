@@ -1,39 +1,36 @@
-/* What the pool's files share. */
+/* Whole objects: buffers and images, and other memory where slabs would be a risk. The pool is locked. */
 #ifndef GPUSCOPE_SHELF_H
 #define GPUSCOPE_SHELF_H
 
-#include "pool.h"
+#include "stock.h"
 
 #include <string.h>
 
-struct gpuscope_shelf {
-    gpuscope_shelf_label label;
+/* Holds the objects of one kind, shape and capacity. */
+typedef struct {
+    gpuscope_place place;
     gpuscope_node node;
     const gpuscope_kind *kind;
     gpuscope_shape shape;
     size_t blocks; /* idle or out */
     gpuscope_list idle, in_stocked;
-};
+} gpuscope_shelf;
 
-#define BLOCK_AT(at) CONTAINER_OF(at, gpuscope_block, link)
-
-static inline bool rests(const gpuscope_pool *pool, uint64_t time)
+static inline gpuscope_shelf *shelf_of(const gpuscope_block *block)
 {
-    return time <= pool->resting_until && time >= pool->resting_from;
+    return CONTAINER_OF(block->from, gpuscope_shelf, place);
 }
 
 /* How much larger than the class of its request a block is. */
 static inline size_t excess_of(const gpuscope_shelf *shelf, size_t size)
 {
     const size_t class = size_class(size);
-    return shelf->label.capacity > class ? shelf->label.capacity - class : 0;
+    return shelf->place.capacity > class ? shelf->place.capacity - class : 0;
 }
-
-/* For the rest, the pool is locked. */
 
 static inline void shelve(gpuscope_pool *pool, gpuscope_block *block)
 {
-    gpuscope_shelf *shelf = block->shelf;
+    gpuscope_shelf *shelf = shelf_of(block);
     if (list_empty(&shelf->idle))
         list_add_newest(&pool->stocked, &shelf->in_stocked);
     list_add_newest(&shelf->idle, &block->link);
@@ -42,25 +39,61 @@ static inline void shelve(gpuscope_pool *pool, gpuscope_block *block)
 
 static inline void unshelve(gpuscope_pool *pool, gpuscope_block *block)
 {
-    list_remove(&block->link);
-    if (list_empty(&block->shelf->idle))
-        list_remove(&block->shelf->in_stocked);
+    gpuscope_shelf *shelf = shelf_of(block);
+    const bool is_last = block->link.prev == block->link.next;
+    list_unlink(&block->link);
+    if (is_last)
+        list_unlink(&shelf->in_stocked);
     pool->idle -= block->size;
+}
+
+static inline void check_out(gpuscope_pool *pool, gpuscope_block *block, size_t size)
+{
+    block->size = size;
+    pool->blocks_out++;
+    pool->objects_out++;
+    count_out(pool, size, size);
+}
+
+static inline uint64_t hash_of_class(size_t class, const gpuscope_shape *shape)
+{
+    const uint64_t *words = shape && shape->words[0] ? shape->words : NULL;
+    return words ? hash_of_pair(class + words[0] * 0x1000193U + (words[1] << 40),
+                                words[2] + (words[3] << 20) + words[1])
+                 : class * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+static inline bool is_for(const gpuscope_shelf *shelf, const gpuscope_kind *kind, const gpuscope_shape *shape)
+{
+    return shelf->kind == kind && (!shape || memcmp(&shelf->shape, shape, sizeof *shape) == 0);
+}
+
+/* The newest idle object of just the class that is asked for, if that can be used. */
+__attribute__((always_inline)) static inline gpuscope_block *
+take_at_cursor(gpuscope_pool *pool, const gpuscope_kind *kind, size_t size, const gpuscope_shape *shape)
+{
+    const size_t class = size_class(size), capacity = shape ? size : class;
+    FOR_EACH_IN_CHAIN (node, &pool->shelves, hash_of_class(class, shape)) {
+        gpuscope_shelf *shelf = CONTAINER_OF(node, gpuscope_shelf, node);
+        if (shelf->place.capacity != capacity || !is_for(shelf, kind, shape) || list_empty(&shelf->idle))
+            continue;
+        gpuscope_block *block = BLOCK_AT(shelf->idle.prev);
+        if (block->time >= pool->cursor.usable_until || rests(pool, block->time))
+            return NULL;
+        unshelve(pool, block);
+        pool->lent_until = later_of(pool->lent_until, block->time);
+        check_out(pool, block, size);
+        pool->hits++;
+        return block;
+    }
+    return NULL;
 }
 
 /* Takes the best idle block for the request off its shelf. */
 gpuscope_block *gpuscope_pick(gpuscope_pool *pool, gpuscope_taking *taking);
-gpuscope_block *gpuscope_longest_idle(gpuscope_pool *pool);
+gpuscope_block *gpuscope_longest_idle_object(gpuscope_pool *pool);
 /* The shelf for one more block, or NULL without memory. */
 gpuscope_shelf *gpuscope_join_shelf(gpuscope_pool *pool, const gpuscope_request *request, size_t capacity);
 void gpuscope_leave_shelf(gpuscope_shelf *shelf);
-/* Tells the device how much of the pool is in use. */
-void gpuscope_publish_use(gpuscope_pool *pool);
-
-/* watch.c. Forgets the queues that have passed. With `all`, the others too. */
-void gpuscope_update_rest(gpuscope_pool *pool, bool all);
-
-/* evict.c. Visits the home of the device's next pool, in rotation, or returns NULL. */
-gpuscope_pool *gpuscope_next_pool(gpuscope_pools *device, size_t *count);
 
 #endif

@@ -1,5 +1,5 @@
 /* The other queues that a pool's idle blocks may be in use on. No queue is ordered behind them. */
-#include "shelf.h"
+#include "stock.h"
 
 #include <stdlib.h>
 
@@ -38,14 +38,14 @@ static gpuscope_watch *add_watch(gpuscope_pool *pool, gpuscope_pool *other, uint
 
 bool gpuscope_watch_queue(gpuscope_pool *pool, gpuscope_pool *other, uint64_t time)
 {
-    lock(&pool->lock, RANK_POOL);
+    lock_pool(pool);
     gpuscope_watch *watch = find_watch(pool, other);
     if (watch || (watch = add_watch(pool, other, time))) {
         watch->until = later_of(watch->until, time);
         pool->resting_from = earlier_of(pool->resting_from, time);
         pool->resting_until = later_of(pool->resting_until, time);
     }
-    unlock(&pool->lock);
+    unlock_pool(pool);
     return watch != NULL;
 }
 
@@ -73,11 +73,11 @@ void gpuscope_update_rest(gpuscope_pool *pool, bool all)
 /* Returns a reference to the queue of a watch, or NULL past the last. */
 static gpuscope_queue *watched(gpuscope_pool *pool, size_t place, uint64_t *until)
 {
-    lock(&pool->lock, RANK_POOL);
+    lock_pool(pool);
     const gpuscope_watch *watch = place < pool->watch_count ? &pool->watches[place] : NULL;
     gpuscope_queue *queue = watch ? refer_to(watch->other->home) : NULL;
     *until = watch ? watch->until : 0;
-    unlock(&pool->lock);
+    unlock_pool(pool);
     return queue;
 }
 
@@ -90,7 +90,7 @@ void gpuscope_end_rest(const gpuscope_call *call, gpuscope_pool *pool, uint64_t 
         gpuscope_wait(call, queue, earlier_of(time, until), patience);
         gpuscope_drop_queue(queue);
     }
-    lock(&pool->lock, RANK_POOL);
+    lock_pool(pool);
     gpuscope_update_rest(pool, false);
-    unlock(&pool->lock);
+    unlock_pool(pool);
 }

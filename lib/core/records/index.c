@@ -44,13 +44,13 @@ void gpuscope_index_add(gpuscope_record *record)
     per_level[level_of(record)]++;
     levels |= (uint64_t)1 << level_of(record);
     record->flags |= RECORD_INDEXED;
-    gpuscope_table_add(&table, &record->node, hash_of);
+    table_add(&table, &record->node, hash_of);
 }
 
 void gpuscope_index_remove(gpuscope_record *record)
 {
     ASSERT_LOCKED(&gpuscope_records_lock);
-    gpuscope_table_remove(&table, &record->node, hash_of);
+    table_remove(&table, &record->node, hash_of);
     record->flags &= (uint16_t)~RECORD_INDEXED;
     if (--per_level[level_of(record)] == 0)
         levels &= ~((uint64_t)1 << level_of(record));
@@ -66,8 +66,7 @@ static gpuscope_record *find_primary(const void *address, bool around, matcher *
         for (unsigned step = 0; step <= (unsigned)around; step++) {
             FOR_EACH_IN_CHAIN (node, &table, hash_of_pair(((uintptr_t)address >> level) - step, level)) {
                 gpuscope_record *record = RECORD_OF(node);
-                if (!(record->flags & RECORD_SECONDARY) && record->users > 0 &&
-                    matches(record, address, wanted))
+                if (!(record->flags & RECORD_SECONDARY) && matches(record, address, wanted))
                     return record;
             }
         }
@@ -83,7 +82,7 @@ typedef struct {
 static bool is_identical(const gpuscope_record *record, const void *handle, const void *wanted)
 {
     const identity *sought = wanted;
-    return key_of(record) == handle && record->kind->backend == sought->backend &&
+    return key_of(record) == handle && record->users > 0 && record->kind->backend == sought->backend &&
            (!(record->kind->traits & KIND_QUEUE) ||
             ((const gpuscope_known_queue *)record)->sync.key.tag == sought->tag);
 }
@@ -93,17 +92,31 @@ gpuscope_record *gpuscope_index_find(const gpuscope_backend *backend, const void
     return find_primary(handle, false, is_identical, &(identity){backend, tag});
 }
 
+static bool covers(const gpuscope_record *record, const void *address)
+{
+    const uintptr_t offset = (uintptr_t)address - (uintptr_t)record->handle;
+    return record->kind->traits & KIND_RANGE && (offset == 0 || offset < extent_of(record));
+}
+
 static bool is_around(const gpuscope_record *record, const void *address, const void *backend)
 {
-    if (!(record->kind->traits & KIND_RANGE) || record->kind->backend != backend)
-        return false;
-    const uintptr_t offset = (uintptr_t)address - (uintptr_t)record->handle;
-    return offset == 0 || offset < extent_of(record);
+    return record->users > 0 && record->kind->backend == backend && covers(record, address);
 }
 
 gpuscope_record *gpuscope_index_around(const gpuscope_backend *backend, const void *address)
 {
     return find_primary(address, true, is_around, backend);
+}
+
+static bool is_slab_around(const gpuscope_record *record, const void *address, const void *nothing)
+{
+    (void)nothing;
+    return record->flags & RECORD_POOLED && record->block.from->form == FORM_SLAB && covers(record, address);
+}
+
+gpuscope_record *gpuscope_index_slab(const void *address)
+{
+    return find_primary(address, true, is_slab_around, NULL);
 }
 
 typedef struct {
@@ -117,7 +130,8 @@ static bool is_owned(const gpuscope_record *record, const void *handle, const vo
 {
     const ownership *sought = wanted;
     const unsigned traits = record->kind->traits;
-    if (key_of(record) != handle || record->owner != sought->owner || record->flags & sought->without_flags ||
+    if (key_of(record) != handle || record->users == 0 || record->owner != sought->owner ||
+        record->flags & sought->without_flags ||
         sought->sort == (traits & KIND_CLEAN_UP ? NO_CLEAN_UPS : ONLY_CLEAN_UPS))
         return false;
     if (sought->query.kind ? record->kind != sought->query.kind : traits & KIND_OWN_CALL)

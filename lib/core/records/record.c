@@ -11,25 +11,14 @@ _Static_assert(offsetof(gpuscope_record, size) == offsetof(gpuscope_record, bloc
 static gpuscope_list domains = EMPTY_LIST(domains);
 static atomic_size_t first_count;
 
-static gpuscope_record *hold_and_unlock(gpuscope_record *found)
-{
-    const bool held = found && try_hold(found);
-    gpuscope_unlock_records();
-    return held ? found : NULL;
-}
-
 gpuscope_record *gpuscope_hold(const gpuscope_backend *backend, unsigned traits, const void *handle,
                                uint64_t tag)
 {
     lock_records();
     gpuscope_record *found = gpuscope_index_find(backend, handle, tag);
-    return hold_and_unlock(found && (found->kind->traits & traits) == traits ? found : NULL);
-}
-
-gpuscope_record *gpuscope_hold_around(const gpuscope_backend *backend, const void *address)
-{
-    lock_records();
-    return hold_and_unlock(gpuscope_index_around(backend, address));
+    const bool held = found && (found->kind->traits & traits) == traits && try_hold(found);
+    gpuscope_unlock_records();
+    return held ? found : NULL;
 }
 
 gpuscope_known_domain *gpuscope_next_domain(gpuscope_known_domain *last)
@@ -260,13 +249,13 @@ gpuscope_record *gpuscope_unpool(gpuscope_record *block, bool is_out)
     const bool is_counted = block->flags & RECORD_COUNTED;
     if (is_counted)
         gpuscope_count(block, false);
-    const bool was_last = gpuscope_leave_pool(&block->block, is_out);
+    const bool frees_home = gpuscope_leave_pool(&block->block, is_out);
     block->flags &= (uint16_t)~RECORD_POOLED;
     block->needs = hold_again(home->needs);
     if (is_counted)
         gpuscope_count(block, true);
     gpuscope_unlock_records();
-    return was_last ? home : NULL;
+    return frees_home ? home : NULL;
 }
 
 void gpuscope_close_records(bool forked)

@@ -122,8 +122,7 @@ static inline gpuscope_known_queue *known_of(gpuscope_queue *queue)
 /* What it needs. A block needs its pool's home, which the pool holds for it. */
 static inline gpuscope_record *under(const gpuscope_record *record)
 {
-    return record->flags & RECORD_POOLED ? &known_of(label_of(&record->block)->pool->home)->record
-                                         : record->needs;
+    return record->flags & RECORD_POOLED ? &known_of(record->block.from->pool->home)->record : record->needs;
 }
 
 /* The first in the chain that has one of the traits, or NULL. */
@@ -168,7 +167,7 @@ static inline size_t bytes_of(const gpuscope_record *record)
 
 static inline size_t extent_of(const gpuscope_record *record)
 {
-    return record->flags & RECORD_POOLED ? label_of(&record->block)->capacity : bytes_of(record);
+    return record->flags & RECORD_POOLED ? record->block.from->capacity : bytes_of(record);
 }
 
 static inline gpuscope_extras *extras_of(const gpuscope_record *record)
@@ -236,6 +235,8 @@ void gpuscope_index_remove(gpuscope_record *record);
 /* The primary record of a handle that still has users. `tag` is compared for queues. */
 gpuscope_record *gpuscope_index_find(const gpuscope_backend *backend, const void *handle, uint64_t tag);
 gpuscope_record *gpuscope_index_around(const gpuscope_backend *backend, const void *address);
+/* The pooled slab around an address. It has no users, so the others do not find it. */
+gpuscope_record *gpuscope_index_slab(const void *address);
 typedef enum {
     ANY_RECORD,
     ONLY_CLEAN_UPS,
@@ -251,7 +252,7 @@ void gpuscope_close_index(bool forked);
 
 gpuscope_record *gpuscope_hold(const gpuscope_backend *backend, unsigned traits, const void *handle,
                                uint64_t tag);
-gpuscope_record *gpuscope_hold_around(const gpuscope_backend *backend, const void *address);
+
 gpuscope_object gpuscope_describe(gpuscope_record *record);
 /* Both fail only without memory. The second takes a hold, unless the record has that one already. */
 gpuscope_extras *gpuscope_add_extras(gpuscope_record *record);

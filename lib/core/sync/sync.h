@@ -156,6 +156,13 @@ bool gpuscope_is_elsewhere(const gpuscope_queue *queue);
 /* Whether any known queue could capture. */
 bool gpuscope_has_capturable_queue(void);
 gpuscope_capture gpuscope_capture_of(const gpuscope_call *call, gpuscope_queue *queue);
+/* For a queue that is held, and that this thread has passed. */
+static inline bool is_capturing(const gpuscope_call *call, const gpuscope_queue *queue)
+{
+    const gpuscope_backend *backend = queue->domain->backend;
+    return backend->capture_of && backend->capture_of(call, queue->state) != CAPTURE_NONE;
+}
+
 /* The most that any of the known queues has, with CAPTURE_ACTIVE for CAPTURE_NEARBY. */
 gpuscope_capture gpuscope_capture_in(const gpuscope_call *call, const gpuscope_domain *domain);
 
@@ -189,6 +196,7 @@ typedef enum {
     WAIT_FENCE,        /* sets a fence, and asks nothing */
     WAIT_POLL,         /* does both */
     WAIT_PROBE,        /* polls for as long as a fresh fence takes on an idle queue */
+    WAIT_AWHILE,       /* polls for up to a second */
     WAIT_COLLECT,      /* polls, but is WAIT_UNLESS_GATED where a fence can prove nothing */
     WAIT_BRIEFLY,      /* is WAIT_UNLESS_GATED, but then polls for two seconds */
     WAIT_UNLESS_GATED, /* blocks, if no user event can make that hang */

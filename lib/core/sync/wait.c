@@ -7,6 +7,7 @@ enum {
     LONG_PROBE_NS = 500000,
     SHORT_PROBE_NS = 15000,
     SLOW_PROBES_TOLERATED = 4,
+    WHILE_NS = 1000000000,
     BRIEF_WAIT_NS = 2000000000
 };
 
@@ -251,9 +252,10 @@ static gpuscope_progress wait_without_blocking(const gpuscope_call *call, gpusco
         put(queue, made);
         advance_to(&queue->fenced, fenced);
     }
-    return patience == WAIT_FENCE   ? FENCE_AHEAD
-           : patience == WAIT_PROBE ? probe(call, queue, time)
-                                    : look(call, queue, time);
+    return patience == WAIT_FENCE    ? FENCE_AHEAD
+           : patience == WAIT_PROBE  ? probe(call, queue, time)
+           : patience == WAIT_AWHILE ? look_for(call, queue, time, WHILE_NS, &(uint64_t){0})
+                                     : look(call, queue, time);
 }
 
 static gpuscope_progress wait_for(const gpuscope_call *call, gpuscope_queue *queue, uint64_t time,

@@ -148,6 +148,7 @@ typedef struct {
     list_node node;
     command *by;
     object *of;
+    uintptr_t from, to; /* the addresses that it touches */
     int tag;
     int followed_by; /* the tag of a use that is ordered after this one */
     bool listed;
@@ -176,6 +177,7 @@ struct command {
     edge *waiters;
     size_t blockers; /* unfinished dependencies, and one more until it is flushed */
     size_t ready_position;
+    unsigned polls;
 
     use *uses;
     size_t use_count;
@@ -236,6 +238,9 @@ void engine_open_gate(command *, bool failed);
 run_result engine_run_through(command *);
 /* The same for every unretired command that uses the object with tag 0. */
 run_result engine_run_users(object *);
+/* Work does end in the long run: a host that polls it hundreds of times sees that, if nothing is in its way.
+ */
+void engine_note_poll(command *);
 void engine_run_some(void);
 void engine_run_all(void);
 void engine_discard_ready(void);

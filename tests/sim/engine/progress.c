@@ -3,6 +3,10 @@
 
 #include <stdlib.h>
 
+enum {
+    POLLS_TO_FINISH = 256
+};
+
 static vector ready; /* work with nothing left in its way */
 static uint64_t visits;
 
@@ -100,10 +104,12 @@ static void run(command *work)
     finish(work);
 }
 
-static run_result check_can_finish(const command *needed)
+static run_result check_can_finish(const command *needed, bool is_wait)
 {
     if (on_lost_device(needed))
         return RUN_DEVICE_LOST;
+    if (!is_wait)
+        return needed->type == COMMAND_GATE || !needed->flushed ? RUN_WOULD_HANG : RUN_FINISHED;
     if (needed->type == COMMAND_GATE)
         engine_violation("the wait would hang: it needs a user event that is not set");
     else if (!needed->flushed)
@@ -120,7 +126,7 @@ static int by_serial(const void *left, const void *right)
     return (a->serial > b->serial) - (a->serial < b->serial);
 }
 
-run_result engine_run_through(command *last)
+static run_result run_through(command *last, bool is_wait)
 {
     if (last->finished)
         return RUN_FINISHED;
@@ -130,7 +136,7 @@ run_result engine_run_through(command *last)
     vector_push(&needed, last);
     for (size_t i = 0; i < needed.count && result == RUN_FINISHED; i++) {
         command *next = needed.items[i];
-        result = check_can_finish(next);
+        result = check_can_finish(next, is_wait);
         for (edge *link = next->dependencies; link; link = link->next_of_later) {
             if (!link->earlier->finished && link->earlier->visit != visit)
                 vector_push(&needed, link->earlier);
@@ -145,6 +151,17 @@ run_result engine_run_through(command *last)
     }
     free(needed.items);
     return result;
+}
+
+run_result engine_run_through(command *last)
+{
+    return run_through(last, true);
+}
+
+void engine_note_poll(command *polled)
+{
+    if (++polled->polls % POLLS_TO_FINISH == 0)
+        run_through(polled, false);
 }
 
 run_result engine_run_users(object *used)

@@ -7,6 +7,38 @@
 static const object_kind host_memory_kind = {.name = "host memory", .internal = true, .is_memory = true};
 static range *host_memory;
 
+/* The latest sim_set_block for each address, as far as they do not collide. */
+static struct {
+    const void *start;
+    size_t size;
+} blocks[4099];
+
+#define BLOCK_AT(address) blocks[(uintptr_t)(address) / 128 % (sizeof blocks / sizeof *blocks)]
+
+void sim_set_block(const void *start, size_t size)
+{
+    ENGINE_LOCKED;
+    BLOCK_AT(start).start = start;
+    BLOCK_AT(start).size = size;
+}
+
+/* The addresses that a use of the object at `address` touches. One without addresses is touched whole. */
+static use span_of(const object *memory, const void *address, size_t size)
+{
+    if (engine_is_storage(address)) {
+        size = size ? size : BLOCK_AT(address).start == address ? BLOCK_AT(address).size : 1;
+        return (use){.from = (uintptr_t)address, .to = (uintptr_t)address + size};
+    }
+    if (memory && memory->backing && memory->data)
+        return (use){.from = (uintptr_t)memory->data, .to = (uintptr_t)memory->data + memory->size};
+    return (use){.to = UINTPTR_MAX};
+}
+
+static bool overlap(const use *a, const use *b)
+{
+    return a->from < b->to && b->from < a->to;
+}
+
 static void remember_order(const command *earlier, const command *later)
 {
     if (!earlier->covers_queue || !later->is_barrier)
@@ -86,10 +118,14 @@ static void check_against_other_tags(const use *added)
     for (list_node *node = memory->tagged_uses.first, *next; node; node = next) {
         next = node->next;
         use *old = CONTAINER_OF(node, use, node);
-        if (precedes(old->by, added->by)) {
-            if (old->tag == added->tag || (old->followed_by && old->followed_by != added->tag))
+        if (!overlap(old, added)) {
+            /* Another block of the same allocation. */
+        } else if (precedes(old->by, added->by)) {
+            const bool is_covered = added->from <= old->from && old->to <= added->to;
+            if (is_covered &&
+                (old->tag == added->tag || (old->followed_by && old->followed_by != added->tag)))
                 engine_unlist_use(old);
-            old->followed_by = added->tag;
+            old->followed_by = is_covered ? added->tag : old->followed_by;
         } else if (old->tag != added->tag && !reported) {
             engine_violation("%s %p: user %d on queue %p is not ordered after user %d on queue %p",
                              memory->kind->name, handle_of(memory), added->tag,
@@ -112,14 +148,22 @@ void engine_list_uses(command *user)
     }
 }
 
-void engine_use(command *user, object *used, int tag)
+static void use_span(command *user, object *used, use span, int tag)
 {
     /* A view over memory that was freed under it has been reported already. */
     for (; used && !used->dead; used = used->backing) {
         user->uses = engine_reallocate(user->uses, (user->use_count + 1) * sizeof(use));
-        user->uses[user->use_count++] =
-            (use){.by = user, .of = engine_pin(used), .tag = used->backing ? 0 : tag};
+        user->uses[user->use_count++] = (use){.by = user,
+                                              .of = engine_pin(used),
+                                              .from = span.from,
+                                              .to = span.to,
+                                              .tag = used->backing ? 0 : tag};
     }
+}
+
+void engine_use(command *user, object *used, int tag)
+{
+    use_span(user, used, span_of(used, NULL, 0), tag);
 }
 
 object *engine_find_memory(const void *address)
@@ -189,7 +233,7 @@ bool engine_use_memory(command *user, const void *address, size_t size, int tag)
     }
     if (!check_usable(memory, address, size))
         return false;
-    engine_use(user, memory, tag);
+    use_span(user, memory, span_of(memory, address, size), tag);
     return true;
 }
 
@@ -266,20 +310,28 @@ static object *allocation_under(object *view)
     return view;
 }
 
+static list_node *first_use(const list *uses, const use *span, int other_than_tag)
+{
+    list_node *node = uses->first;
+    while (node && (CONTAINER_OF(node, use, node)->tag == other_than_tag ||
+                    !overlap(CONTAINER_OF(node, use, node), span)))
+        node = node->next;
+    return node;
+}
+
 void sim_host_touch(const void *address, int tag)
 {
     ENGINE_LOCKED;
     object *memory = engine_find_memory(address);
     if (is_simulated(address) && !check_usable(memory, address, 0))
         return;
+    const use span = span_of(memory, address, 0);
     memory = allocation_under(memory ? memory : find_host_memory(address));
     if (!memory)
         return;
 
-    list_node *conflict = tag ? memory->untagged_uses.first : NULL;
-    for (list_node *node = memory->tagged_uses.first; node && !conflict; node = node->next)
-        if (CONTAINER_OF(node, use, node)->tag != tag)
-            conflict = node;
+    list_node *conflict = tag ? first_use(&memory->untagged_uses, &span, -1) : NULL;
+    conflict = conflict ? conflict : first_use(&memory->tagged_uses, &span, tag);
     if (conflict)
         engine_violation("%s %p: the host, as user %d, has not synchronised with user %d on queue %p",
                          memory->kind->name, handle_of(memory), tag, CONTAINER_OF(conflict, use, node)->tag,
@@ -292,5 +344,8 @@ bool sim_in_use(const void *address)
     object *memory = engine_find_memory(address);
     if (!memory)
         memory = is_simulated(address) ? engine_find_dead(address) : find_host_memory(address);
-    return memory && engine_in_use(allocation_under(memory));
+    const use span = span_of(memory, address, 0);
+    memory = allocation_under(memory);
+    return memory &&
+           (first_use(&memory->untagged_uses, &span, -1) || first_use(&memory->tagged_uses, &span, -1));
 }

@@ -116,6 +116,7 @@ hipError_t poll_for(command *polled)
 {
     if (!polled)
         return hipSuccess;
+    engine_note_poll(polled);
     REQUIRE(polled->finished, hipErrorNotReady);
     REQUIRE(!polled->failed, hipErrorIllegalAddress);
     engine_retire(polled);

@@ -133,6 +133,8 @@ cl_int clGetEventInfo(cl_event handle, cl_event_info name, INFO_PARAMETERS)
     LOOK_UP_EVENT(own, handle);
     switch (name) {
     case CL_EVENT_COMMAND_EXECUTION_STATUS:
+        if (own->type != CL_COMMAND_USER)
+            engine_note_poll(own->command);
         /* Seeing CL_COMPLETE here does not synchronise memory by itself. */
         if (status_of(own) == CL_COMPLETE && own->command->queue &&
             ((command_queue *)own->command->queue)->finished_early)

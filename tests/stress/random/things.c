@@ -170,6 +170,7 @@ static void note_made(const acquisition *call, void *handle)
         owner->device = call->domain;
     if (kind->traits & MEMORY && !(kind->traits & (ADOPTED | TAKES_QUEUE)))
         model.arenas[root_of(call->arena)].null_streams |= null_stream_of(call->domain);
+    sim_set_block(handle, kind->rule == SCRATCH ? call->size : 1);
     if (kind->traits & HOST_TOUCHES)
         sim_host_touch(handle, made->tag);
 }

@@ -1,0 +1,225 @@
+/* Holes are listed by class of size, with a bitmap over the lists, as in TLSF. */
+#include "space.h"
+#include "base/cell.h"
+#include "base/clock.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_COMPARED = 16 /* holes of one class, so that a search takes a constant time */
+};
+
+static unsigned class_of(size_t size)
+{
+    const unsigned high = 63 - (unsigned)__builtin_clzll(size | 1 << CLASS_BITS) - CLASS_BITS;
+    const unsigned class = (high << CLASS_BITS) + (unsigned)(size >> high);
+    return class < CLASS_COUNT ? class : CLASS_COUNT - 1;
+}
+
+static uint64_t bit_of(unsigned class)
+{
+    return (uint64_t)1 << class % 64;
+}
+
+/* The first class from this one on that has holes, or CLASS_COUNT. */
+static unsigned next_stocked(const gpuscope_space *space, unsigned class)
+{
+    for (; class < CLASS_COUNT; class = (class | 63) + 1) {
+        const uint64_t bits = space->stocked[class / 64] >> class % 64;
+        if (bits)
+            return class + (unsigned)__builtin_ctzll(bits);
+    }
+    return CLASS_COUNT;
+}
+
+static void list_hole(gpuscope_space *space, gpuscope_piece *hole)
+{
+    const unsigned class = class_of(hole->size);
+    if (!(space->stocked[class / 64] & bit_of(class)))
+        list_init(&space->holes[class]);
+    space->stocked[class / 64] |= bit_of(class);
+    list_add_newest(&space->holes[class], &hole->link);
+    hole->is_hole = true;
+}
+
+static void unlist_hole(gpuscope_space *space, gpuscope_piece *hole)
+{
+    if (hole->link.prev == hole->link.next) {
+        const unsigned class = (unsigned)(hole->link.next - space->holes);
+        space->stocked[class / 64] &= ~bit_of(class);
+    }
+    list_remove(&hole->link);
+    hole->is_hole = false;
+}
+
+bool gpuscope_add_spare(gpuscope_space *space)
+{
+    if ((space->spares = malloc(sizeof *space->spares)))
+        space->spares->above = NULL;
+    return space->spares != NULL;
+}
+
+void gpuscope_free_spares(gpuscope_space *space)
+{
+    for (gpuscope_piece *spare; (spare = space->spares); free(spare))
+        space->spares = spare->above;
+}
+
+/* `below` may be NULL only in an empty slab. */
+static gpuscope_piece *insert_above(gpuscope_slab *slab, gpuscope_piece *below, char *start, size_t size)
+{
+    gpuscope_piece *piece = slab->space->spares;
+    slab->space->spares = piece->above;
+    piece->start = start;
+    piece->size = size;
+    piece->slab = slab;
+    piece->is_hole = false;
+    piece->below = below;
+    piece->above = below ? below->above : NULL;
+    *(piece->above ? &piece->above->below : &slab->highest) = piece;
+    if (below)
+        below->above = piece;
+    return piece;
+}
+
+static void drop(gpuscope_piece *piece)
+{
+    gpuscope_slab *slab = piece->slab;
+    *(piece->above ? &piece->above->below : &slab->highest) = piece->below;
+    if (piece->below)
+        piece->below->above = piece->above;
+    if (slab->latest == piece)
+        slab->latest = piece->below;
+    if (MOST_SPARE_CELLS == 0 && slab->space->spares) {
+        free(piece);
+        return;
+    }
+    piece->above = slab->space->spares;
+    slab->space->spares = piece;
+}
+
+void gpuscope_add_slab(gpuscope_space *space, gpuscope_slab *slab, void *start, size_t size, uint64_t time)
+{
+    *slab = (gpuscope_slab){
+        .space = space, .start = start, .top = start, .end = (char *)start + size, .time = time};
+    list_add_newest(&space->slabs, &slab->link);
+    space->size += size;
+}
+
+void gpuscope_remove_slab(gpuscope_slab *slab)
+{
+    gpuscope_space *space = slab->space;
+    for (gpuscope_piece *piece; (piece = slab->highest); drop(piece)) {
+        if (piece->is_hole)
+            unlist_hole(space, piece);
+        else
+            space->taken -= piece->size;
+    }
+    list_remove(&slab->link);
+    space->extent -= (size_t)(slab->top - slab->start);
+    space->size -= (size_t)(slab->end - slab->start);
+}
+
+static bool accepts(gpuscope_terms *terms, uint64_t time)
+{
+    if (time >= terms->until && (terms->oldest_refused == 0 || time < terms->oldest_refused))
+        terms->oldest_refused = time;
+    return time < terms->until;
+}
+
+static gpuscope_piece *best_hole(gpuscope_space *space, size_t size, gpuscope_terms *terms)
+{
+    gpuscope_piece *best = NULL;
+    for (unsigned class = class_of(size); !best && (class = next_stocked(space, class)) < CLASS_COUNT;
+         class ++) {
+        unsigned compared = 0;
+        LIST_FOR_EACH_NEWEST (at, &space->holes[class]) {
+            gpuscope_piece *hole = PIECE_AT(at, link);
+            if (hole->size >= size && (!best || hole->size < best->size) && accepts(terms, hole->time))
+                best = hole;
+            if (++compared == MOST_COMPARED || (best && best->size == size))
+                break;
+        }
+    }
+    return best;
+}
+
+gpuscope_piece *gpuscope_split(gpuscope_piece *piece, size_t size)
+{
+    piece->size -= size;
+    gpuscope_piece *upper = insert_above(piece->slab, piece, piece->start + piece->size, size);
+    upper->time = piece->time;
+    return upper;
+}
+
+gpuscope_piece *gpuscope_start_piece(gpuscope_slab *slab)
+{
+    gpuscope_piece *piece = insert_above(slab, slab->highest, slab->top, 0);
+    piece->time = slab->time;
+    return slab->latest = piece;
+}
+
+static gpuscope_piece *carve_tail(gpuscope_space *space, size_t size, gpuscope_terms *terms)
+{
+    LIST_FOR_EACH (at, &space->slabs) {
+        gpuscope_slab *slab = SLAB_AT(at);
+        if (size <= (size_t)(slab->end - slab->top) && accepts(terms, slab->time)) {
+            gpuscope_piece *piece = gpuscope_start_piece(slab);
+            extend(piece, size);
+            return piece;
+        }
+    }
+    return NULL;
+}
+
+gpuscope_piece *gpuscope_carve(gpuscope_space *space, size_t size, gpuscope_terms *terms)
+{
+    gpuscope_piece *piece = space->extent - space->taken >= size ? best_hole(space, size, terms) : NULL;
+    if (!piece)
+        return carve_tail(space, size, terms);
+    unlist_hole(space, piece);
+    if (piece->size > size)
+        list_hole(space, gpuscope_split(piece, piece->size - size));
+    space->taken += size;
+    return piece->slab->latest = piece;
+}
+
+static void absorb(gpuscope_piece *piece, gpuscope_piece *neighbour)
+{
+    if (!neighbour || !neighbour->is_hole)
+        return;
+    unlist_hole(piece->slab->space, neighbour);
+    piece->start = neighbour == piece->below ? neighbour->start : piece->start;
+    piece->size += neighbour->size;
+    piece->time = later_of(piece->time, neighbour->time);
+    drop(neighbour);
+}
+
+void gpuscope_free_piece(gpuscope_piece *piece, uint64_t time)
+{
+    gpuscope_slab *slab = piece->slab;
+    slab->space->taken -= piece->size;
+    piece->time = time;
+    absorb(piece, piece->below);
+    absorb(piece, piece->above);
+    if (piece->above) {
+        list_hole(slab->space, piece);
+        return;
+    }
+    slab->top = piece->start;
+    slab->time = later_of(slab->time, piece->time);
+    slab->space->extent -= piece->size;
+    drop(piece);
+}
+
+gpuscope_piece *gpuscope_piece_around(gpuscope_slab *slab, const char *address)
+{
+    if (address >= slab->top)
+        return NULL;
+    gpuscope_piece *piece = slab->latest ? slab->latest : slab->highest;
+    while (address < piece->start)
+        piece = piece->below;
+    while (address >= piece->start + piece->size)
+        piece = piece->above;
+    return slab->latest = piece;
+}

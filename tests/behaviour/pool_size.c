@@ -1,0 +1,276 @@
+/* How much the pools hold, and when they give it back. */
+#include "device.h"
+
+#include <time.h>
+
+typedef struct {
+    const memory_type *type;
+    size_t unit; /* that all sizes are multiples of */
+    size_t in_use, peak;
+    uint64_t seed;
+} workload;
+
+static void *take(workload *load, gpuscope_arena *scope, size_t units)
+{
+    load->in_use += units * load->unit;
+    load->peak = load->in_use > load->peak ? load->in_use : load->peak;
+    void *block = load->type->make(scope, queue, units * load->unit);
+    CHECK(block);
+    return block;
+}
+
+/* One large block among small ones, under a block that lives for the whole step. */
+static void layers(workload *load, size_t n)
+{
+    const size_t before = load->in_use;
+    ARENA_SCOPE(step, app);
+    take(load, step, n);
+    for (int layer = 0; layer < 3; layer++) {
+        ARENA_SCOPE(inner, step);
+        take(load, inner, 3 * n);
+        take(load, inner, n * n);
+        load->in_use = before + n * load->unit;
+    }
+    load->in_use = before;
+}
+
+static void random_layers(workload *load, int step)
+{
+    (void)step;
+    layers(load, 8 + random_below(&load->seed, 56));
+}
+
+static void phases(workload *load, int step)
+{
+    ARENA_SCOPE(scope, app);
+    for (int i = 0; i < (step % 2 ? 1 : 512); i++)
+        take(load, scope, step % 2 ? 4096 : 8);
+    load->in_use -= 4096 * load->unit;
+}
+
+/* Blocks that go in any order, the same at each step. */
+static void trace(workload *load, int step)
+{
+    (void)step;
+    uint64_t seed = 5;
+    void *blocks[200] = {0};
+    size_t units[200] = {0};
+    for (uint32_t event = 0; event < 1200; event++) {
+        const uint32_t i = event < 1000 ? random_below(&seed, 200) : event - 1000;
+        arena_release(app, blocks[i]);
+        load->in_use -= units[i] * load->unit;
+        units[i] = event < 1000 ? 1 + random_below(&seed, 8U << random_below(&seed, 5)) : 0;
+        blocks[i] = units[i] ? take(load, app, units[i]) : NULL;
+    }
+}
+
+typedef void step_of_work(workload *, int step);
+
+/* Returns the misses from the fourth step on. */
+static uint64_t run(workload *load, step_of_work *step_of, int steps, size_t percent_held)
+{
+    uint64_t misses = 0;
+    for (int step = 0; step < steps; step++) {
+        misses = step == 3 ? counters().pool_misses : misses;
+        step_of(load, step);
+        finish(queue);
+        CHECK(counters().pool_bytes <= load->peak / 100 * (step < 3 ? 150 : percent_held));
+    }
+    return counters().pool_misses - misses;
+}
+
+static workload begin_work(const memory_type *type)
+{
+    end_app(GPUSCOPE_OK);
+    begin_app();
+    spy_stop_log();
+    return (workload){type, 32 * KiB, .seed = 1};
+}
+
+static const memory_type *carved_type(void)
+{
+    FOR_EACH_TYPE (DEVICE_ONLY) {
+        if (is_carved(type))
+            return type;
+    }
+    return NULL;
+}
+
+/* A device that is not tight for such work has at least five times its peak. */
+#define NEEDS_SLABS() SKIP_UNLESS(carved_type(), "this runtime has no scratch that is carved")
+
+TEST(changing_sizes_hold_little_more_than_their_peak_also_beside_a_block_that_stays)
+{
+    NEEDS_SLABS();
+    for (int stays = 0; stays < 2; stays++) {
+        workload load = begin_work(carved_type());
+        if (stays)
+            take(&load, app, 32);
+        layers(&load, 40);
+        /* A few for each new peak. */
+        CHECK(run(&load, random_layers, 60, 106) <= 20);
+    }
+}
+
+TEST(many_small_blocks_and_one_large_one_share_a_slab)
+{
+    NEEDS_SLABS();
+    workload load = begin_work(carved_type());
+    CHECK_EQUAL(run(&load, phases, 8, 105), 0);
+}
+
+TEST(a_trace_needs_no_allocation_once_it_repeats)
+{
+    NEEDS_SLABS();
+    workload load = begin_work(carved_type());
+    CHECK_EQUAL(run(&load, trace, 6, 130), 0);
+}
+
+static void growing_layers(workload *load, int step)
+{
+    layers(load, 4 + (size_t)step / 2);
+    take(load, app, 1);
+}
+
+TEST(work_that_keeps_growing_stays_within_the_bound)
+{
+    NEEDS_SLABS();
+    workload load = begin_work(carved_type());
+    run(&load, growing_layers, 100, 150);
+}
+
+#ifdef SIMULATED
+TEST(any_work_runs_from_cold_on_a_device_of_130_percent_of_its_peak)
+{
+    step_of_work *const works[] = {random_layers, phases, trace, growing_layers};
+    for (size_t i = 0; i < 4 * 3; i++) {
+        size_t peak = (size_t)64 << 30;
+        for (int pass = 0; pass < 2; pass++) {
+            sim_set_capacity(0, peak / 10 * 13);
+            workload load = begin_work(carved_type());
+            load.seed = i;
+            for (int step = 0; step < (works[i % 4] == trace ? 3 : 30); step++)
+                works[i % 4](&load, step);
+            peak = load.peak;
+        }
+    }
+}
+#endif
+
+static double seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static void use_each_type(gpuscope_arena *parent, void *on, size_t size)
+{
+    ARENA_SCOPE(scope, parent);
+    FOR_EACH_TYPE (SCRATCH)
+        type->make(scope, on, size);
+    arena_end(scope);
+    finish(on);
+}
+
+TEST(a_spike_goes_back_within_five_seconds_and_work_that_repeats_keeps_its_memory)
+{
+    gpuscope_arena *other = quiet_root();
+    void *repeating = new_queue(other);
+    use_each_type(other, repeating, 4 * MiB);
+    const size_t kept = counters().pool_bytes;
+    use_each_type(app, queue, 40 * MiB);
+    /* Taken between steps, so it must not pin the spike's slab. */
+    first_type(DEVICE_ONLY)->make(app, queue, 64 * KiB);
+    FOR_EACH_TYPE (DEVICE_ONLY)
+        type->make(app, queue, 100 * KiB);
+    double last = seconds();
+    for (int round = 1; round <= 50; round++) {
+        pause_for(100);
+        use_each_type(app, queue, 16 * KiB);
+        if (round % 24 != 0)
+            continue;
+        const uint64_t misses = counters().pool_misses;
+        use_each_type(other, repeating, 4 * MiB);
+        /* On a loaded machine it may not have repeated in time. */
+        CHECK(counters().pool_misses == misses || seconds() - last > 3);
+        last = seconds();
+    }
+    CHECK(counters().pool_bytes <= kept + 2 * MiB);
+    arena_end(other);
+}
+
+TEST(after_a_trim_the_pools_do_not_fill_up_to_the_old_peak)
+{
+    FOR_EACH_TYPE (DEVICE_ONLY) {
+        workload load = begin_work(type);
+        layers(&load, 60);
+        arena_trim(app);
+        CHECK(counters().pool_bytes == 0 && counters().pool_peak_in_use == 0);
+        load.peak = 0;
+        for (size_t n = 2; n < 16; n++)
+            layers(&load, n);
+        CHECK(counters().pool_bytes <= load.peak + load.peak / 2);
+    }
+}
+
+static void check_cap(const memory_type *type, size_t cap)
+{
+    workload load = {type, 32 * KiB, .seed = 1};
+    for (int step = 0; step < 30; step++) {
+        layers(&load, 4 + random_below(&load.seed, 13));
+        CHECK(counters().total.peak_bytes <= cap);
+    }
+    /* More than the cap is served, and not kept. */
+    layers(&load, 30);
+    CHECK(counters().pool_bytes <= cap);
+}
+
+TEST(a_call_or_a_variable_caps_what_the_pools_hold)
+{
+    FOR_EACH_TYPE (DEVICE_ONLY) {
+        begin_work(type);
+        arena_set_pool_limit(app, 13 * MiB);
+        check_cap(type, 13 * MiB);
+        arena_set_pool_limit(app, 0);
+        CHECK_EQUAL(counters().pool_bytes, 0);
+
+        set_variable("GPUSCOPE_POOL_LIMIT", "13M");
+        begin_work(type);
+        set_variable("GPUSCOPE_POOL_LIMIT", NULL);
+        check_cap(type, 13 * MiB);
+
+        workload load = begin_work(type);
+        layers(&load, 30);
+        CHECK(counters().pool_bytes >= load.peak);
+    }
+}
+
+#define NEEDS_BUFFERS()                                                                                      \
+    const memory_type *type = first_type(DEVICE_ONLY);                                                       \
+    SKIP_UNLESS(!type->is_pointer, "this runtime has no buffers")
+
+TEST(a_small_request_never_takes_a_much_larger_buffer)
+{
+    NEEDS_BUFFERS();
+    gpuscope_arena *scope = arena_begin(app);
+    type->make(scope, queue, 64 * MiB);
+    void *larger = type->make(scope, queue, MiB);
+    arena_end(scope);
+    CHECK(type->make(app, queue, 4) != larger);
+    CHECK(type->make(app, queue, MiB / 2 - 1) != larger);
+    CHECK(type->make(app, queue, MiB / 2) == larger);
+}
+
+TEST(idle_buffers_are_bounded_in_number)
+{
+    NEEDS_BUFFERS();
+    spy_stop_log();
+    type->make(app, queue, 64 * MiB);
+    for (size_t size = 64; size <= 4 * KiB; size *= 2) {
+        ARENA_SCOPE(scope, app);
+        for (int i = 0; i < 500; i++)
+            type->make(scope, queue, size);
+    }
+    CHECK(live_objects(type->name) <= 501 + 1000);
+}
