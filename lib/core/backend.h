@@ -66,6 +66,8 @@ typedef struct {
 
     /* The rest is optional. */
     bool (*flush)(const gpuscope_call *, void *queue);
+    /* Whether all of its work is surely done, if asking costs less than a fence. Reports nothing. */
+    bool (*is_idle)(const gpuscope_call *, void *queue);
     /* Waits for the whole device. FENCE_AHEAD, which is no failure, means that a capture is in the way. */
     gpuscope_progress (*finish_domain)(const gpuscope_call *, void *domain);
     /* Makes the runtime give up the freed memory that it keeps. True if more may come up in a moment. */
@@ -329,7 +331,7 @@ typedef struct {
     /* Makes plain memory in the domain of `needs`, a hold which is used up. `queue` is a state or NULL. */
     void *(*allocate)(const gpuscope_call *, gpuscope_record *needs, void *queue, const gpuscope_request *);
     /* These two serve an arena whose last call took a block of that kind from the queue with that handle. The
-     * first is for what may be carved. They report no failure. */
+     * first is for what may be carved, and the second needs no size with a shape. They report no failure. */
     void *(*next_block)(const char *site, gpuscope_arena *, void *queue, size_t size,
                         const gpuscope_shortcut *);
     void *(*next_object)(const char *site, gpuscope_arena *, void *queue, size_t size, const gpuscope_kind *,

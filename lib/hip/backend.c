@@ -93,6 +93,14 @@ static void *set_fence(const gpuscope_call *call, void *state)
     return NULL;
 }
 
+static bool is_idle(const gpuscope_call *call, void *state)
+{
+    gpuscope_hip_visit visit;
+    const known_stream *queue = state;
+    return queue->stream && !gpuscope_hip_is_stuck(call, queue) &&
+           UNDER(call, queue->domain, hipStreamQuery, (queue->stream)) == hipSuccess;
+}
+
 /* Beside a global capture, ROCm before 6.1 refuses waits even in relaxed mode, but not queries. */
 static bool is_refused(int error)
 {
@@ -180,6 +188,7 @@ const gpuscope_backend gpuscope_hip_backend = {
     .poll = poll_fence,
     .drop_fence = drop_fence,
     .order = order,
+    .is_idle = is_idle,
     .finish_domain = finish_device,
     .trim = trim,
     .capture_of = gpuscope_hip_capture_of,

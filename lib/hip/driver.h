@@ -56,7 +56,7 @@ hipError_t hipDestroySurfaceObject(hipSurfaceObject_t) __asm__(DESTROY_SURFACE_S
     X(hipModuleUnload) X(hipPeekAtLastError) X(hipPointerGetAttributes) X(hipSetDevice) \
     X(hipGetDeviceProperties) X(hipRuntimeGetVersion) \
     X(hipStreamBeginCapture) X(hipStreamCreateWithFlags) X(hipStreamDestroy) X(hipStreamEndCapture) \
-    X(hipStreamIsCapturing) X(hipStreamSynchronize) X(hipStreamWaitEvent) \
+    X(hipStreamIsCapturing) X(hipStreamQuery) X(hipStreamSynchronize) X(hipStreamWaitEvent) \
     X(hipThreadExchangeStreamCaptureMode) X(hipDeviceGetAttribute) X(hipDeviceGetMemPool) \
     X(hipGetStreamDeviceId) X(hipGraphGetNodes) \
     X(hipMemGetInfo) X(hipMemPoolTrimTo) X(hipStreamGetCaptureInfo_v2) \

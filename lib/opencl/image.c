@@ -1,5 +1,4 @@
-/* The size and identity of an image. */
-#include "opencl.h"
+#include "image.h"
 
 static size_t channel_count(cl_channel_order order)
 {
@@ -49,33 +48,8 @@ static size_t pixel_bytes(const cl_image_format *format)
     }
 }
 
-/* OpenCL ignores the extents that a type does not have, so they may hold anything. */
-static size_t height_of(const cl_image_desc *shape)
-{
-    const cl_mem_object_type type = shape->image_type;
-    return type == CL_MEM_OBJECT_IMAGE2D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY ||
-                   type == CL_MEM_OBJECT_IMAGE3D
-               ? shape->image_height
-               : 1;
-}
-
-static size_t layers_of(const cl_image_desc *shape)
-{
-    const cl_mem_object_type type = shape->image_type;
-    if (type == CL_MEM_OBJECT_IMAGE1D_ARRAY || type == CL_MEM_OBJECT_IMAGE2D_ARRAY)
-        return shape->image_array_size;
-    return type == CL_MEM_OBJECT_IMAGE3D ? shape->image_depth : 1;
-}
-
 size_t gpuscope_cl_image_bytes(const cl_image_format *format, const cl_image_desc *shape)
 {
     return saturated_product(saturated_product(pixel_bytes(format), shape->image_width),
                              saturated_product(height_of(shape), layers_of(shape)));
-}
-
-gpuscope_shape gpuscope_cl_image_key(const cl_image_format *format, const cl_image_desc *shape)
-{
-    const uint64_t sort = (uint64_t)shape->image_type << 48 ^ (uint64_t)format->image_channel_order << 24 ^
-                          format->image_channel_data_type;
-    return (gpuscope_shape){{sort, shape->image_width, height_of(shape), layers_of(shape)}};
 }

@@ -1,4 +1,5 @@
 /* Memory objects: buffers, their views, images and pipes. */
+#include "image.h"
 #include "opencl.h"
 
 REFERENCE_CALLS(mem, MemObject, CL_MEM_REFERENCE_COUNT)
@@ -220,26 +221,42 @@ cl_mem gpuscope_cl_scratch(const char *site, gpuscope_arena *arena, cl_command_q
                       &(gpuscope_request){&scratch_buffers, size, .arguments = &arguments});
 }
 
+static bool is_plain_shape(const cl_image_desc *shape)
+{
+    return !shape->buffer &&
+           !(shape->image_row_pitch | shape->image_slice_pitch | shape->num_mip_levels | shape->num_samples);
+}
+
+__attribute__((noinline)) static cl_mem take_image(const char *site, gpuscope_arena *arena,
+                                                   cl_command_queue queue, const cl_image_format *format,
+                                                   const cl_image_desc *shape)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_image_scratch");
+    if (!core.ready(call) || !given_image(call, format, shape))
+        return NULL;
+    if (!is_plain_shape(shape)) {
+        core.raise(call, GPUSCOPE_INVALID, 0,
+                   "a scratch image has no buffer, pitches, mip levels or samples: use arena_cl_image");
+        return NULL;
+    }
+    const gpuscope_shape key = image_key(format, shape);
+    const mem_arguments arguments = {CL_MEM_READ_WRITE, NULL, format, shape};
+    return gpuscope_cl_take_scratch(call, queue,
+                                    &(gpuscope_request){&scratch_images,
+                                                        gpuscope_cl_image_bytes(format, shape), &key,
+                                                        .arguments = &arguments});
+}
+
 cl_mem gpuscope_cl_image_scratch(const char *site, gpuscope_arena *arena, cl_command_queue queue,
                                  const cl_image_format *format, const cl_image_desc *shape)
 {
-    const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_image_scratch");
-    if ((!format || !shape) && (!core.ready(call) || !given_image(call, format, shape)))
-        return NULL;
-    if (shape->buffer || shape->image_row_pitch || shape->image_slice_pitch || shape->num_mip_levels ||
-        shape->num_samples) {
-        if (core.ready(call))
-            core.raise(call, GPUSCOPE_INVALID, 0,
-                       "a scratch image has no buffer, pitches, mip levels or samples: use arena_cl_image");
-        return NULL;
+    if (format && shape && is_plain_shape(shape)) {
+        const gpuscope_shape key = image_key(format, shape);
+        cl_mem next = core.next_object(site, arena, queue, 0, &image_scratch_kind, &key);
+        if (next)
+            return next;
     }
-    const gpuscope_shape key = gpuscope_cl_image_key(format, shape);
-    const mem_arguments arguments = {CL_MEM_READ_WRITE, NULL, format, shape};
-    const size_t size = gpuscope_cl_image_bytes(format, shape);
-    cl_mem next = core.next_object(site, arena, queue, size, &image_scratch_kind, &key);
-    return next ? next
-                : gpuscope_cl_take_scratch(
-                      call, queue, &(gpuscope_request){&scratch_images, size, &key, .arguments = &arguments});
+    return take_image(site, arena, queue, format, shape);
 }
 
 gpuscope_record *gpuscope_cl_hold_mem(const gpuscope_call *call, cl_mem memory, const known_context *domain)

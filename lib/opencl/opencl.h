@@ -165,12 +165,6 @@ size_t gpuscope_cl_memory_limit(const gpuscope_call *call, void *domain, void *q
 /* A hold on the memory object's record, which is made if need be. */
 gpuscope_record *gpuscope_cl_hold_mem(const gpuscope_call *call, cl_mem memory, const known_context *domain);
 
-/* image.c */
-
-size_t gpuscope_cl_image_bytes(const cl_image_format *format, const cl_image_desc *shape);
-
-gpuscope_shape gpuscope_cl_image_key(const cl_image_format *format, const cl_image_desc *shape);
-
 /* host.c */
 
 /* Keeps arena_cl_host memory until the driver has destroyed the object over it. `host` may be any record. */

@@ -379,24 +379,27 @@ TEST(changing_sizes_hit_98_percent_within_the_bound)
     const memory_type *type = first_type(DEVICE_ONLY);
     for (int pattern = 0; pattern < 4; pattern++) {
         uint64_t seed = 7;
-        size_t peak = 0;
+        size_t peak = 0, asked_peak = 0;
         end_app(GPUSCOPE_OK);
         begin_app();
         spy_stop_log();
         for (int round = 0; round < 2000; round++) {
             ARENA_SCOPE(scope, app);
-            size_t in_use = 0;
+            size_t in_use = 0, asked = 0;
             for (int i = 0; i < 16; i++) {
                 const size_t size = next_size(pattern, round, &seed);
                 type->make(scope, queue, size);
+                asked += size;
                 in_use += type->is_pointer ? (size + PAGE - 1) / PAGE * PAGE : size;
             }
             peak = in_use > peak ? in_use : peak;
+            asked_peak = asked > asked_peak ? asked : asked_peak;
             arena_end(scope);
             CHECK(counters().pool_bytes <= peak + peak / 2);
         }
         const gpuscope_device_counters now = counters();
-        CHECK_EQUAL(now.pool_peak_in_use, peak);
+        /* A carved block counts with its alignment. */
+        CHECK(asked_peak <= now.pool_peak_in_use && now.pool_peak_in_use <= peak);
         CHECK(type->is_pointer || now.total.peak_bytes <= peak + peak / 2);
         CHECK_EQUAL(now.pool_hits + now.pool_misses, 32000);
         CHECK(now.pool_hits >= 32000 / 100 * 98);

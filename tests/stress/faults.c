@@ -58,24 +58,12 @@ static void start_afresh(void)
 /* The library makes room and tries again, or can do without the answer. */
 static bool is_recoverable(const char *call)
 {
-    static const char *const calls[] = {"clCreateBuffer",
-                                        "clCreateImage",
-                                        "clSVMAlloc",
-                                        "hipMalloc",
-                                        "hipHostMalloc",
-                                        "hipHostRegister",
-                                        "clGetDeviceInfo",
-                                        "clGetEventInfo",
-                                        "clGetCommandQueueInfo",
-                                        "clGetDeviceIDs",
-                                        "clGetMemObjectInfo",
-                                        "clGetProgramInfo",
-                                        "hipMemGetAddressRange",
-                                        "hipPointerGetAttributes",
-                                        "hipStreamIsCapturing",
-                                        "hipThreadExchange",
-                                        "hipGetDevice",
-                                        "hipMemGetInfo"};
+    static const char *const calls[] = {
+        "clCreateBuffer",        "clCreateImage",           "clSVMAlloc",           "hipMalloc",
+        "hipHostMalloc",         "hipHostRegister",         "clGetDeviceInfo",      "clGetEventInfo",
+        "clGetCommandQueueInfo", "clGetDeviceIDs",          "clGetMemObjectInfo",   "clGetProgramInfo",
+        "hipMemGetAddressRange", "hipPointerGetAttributes", "hipStreamIsCapturing", "hipThreadExchange",
+        "hipGetDevice",          "hipMemGetInfo",           "hipStreamQuery"};
     for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
         if (strncmp(call, calls[i], strlen(calls[i])) == 0)
             return true;

@@ -92,8 +92,9 @@ __attribute__((noinline)) static void *take_in_any_case(const char *site, gpusco
     lock(&pool->lock, RANK_POOL);
     void *block = !is_at_cursor(pool, arena, queue, kind) || pool->cursor.ticket.thread != running_thread()
                       ? NULL
-                  : pool->cursor.lot ? carve_at_cursor(&pool->cursor, size, kept)
-                                     : take_object(pool, slot->scope, size, kind, shape, kept);
+                  : pool->cursor.split_lot ? gpuscope_carve_piece_at_cursor(pool, size, kept)
+                  : pool->cursor.lot       ? carve_at_cursor(&pool->cursor, size, kept)
+                                           : take_object(pool, slot->scope, size, kind, shape, kept);
     unlock(&pool->lock);
     return block;
 }

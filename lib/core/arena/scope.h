@@ -132,10 +132,11 @@ struct gpuscope_scope {
     gpuscope_list records;
     gpuscope_lot *lots[RECENT_LOTS]; /* that blocks can be added to, the latest first. Any may be NULL. */
     atomic_bool is_folded;
-    bool has_objects;   /* while it is folded */
-    bool is_alone;      /* likewise: on no thread was another queue around it */
-    uint64_t folded_on; /* the version of its queues then */
-    size_t unindexed;   /* clean-ups are indexed at the first lookup */
+    atomic_bool releases_at_cursor; /* a hint: its ticket may allow that */
+    bool has_objects;               /* while it is folded */
+    bool is_alone;                  /* likewise: on no thread was another queue around it */
+    uint64_t folded_on;             /* the version of its queues then */
+    size_t unindexed;               /* clean-ups are indexed at the first lookup */
     gpuscope_settings settings;
     gpuscope_failure failure;
     gpuscope_uses uses;

@@ -19,6 +19,13 @@ static inline void *reuse(gpuscope_scope *scope, gpuscope_known_queue *home, uin
     /* Blocks at the cursor are not charged. */
     if (!scope->meter && scope->state == SCOPE_LIVE)
         taking->ticket = ticket_for(scope, home, kind, naming);
+    /* Anything newer than the lot might be a clean-up with a block's handle. */
+    const gpuscope_lot *lot = scope->lots[0];
+    taking->ticket.may_release = lot && lot->is_split && lot->heap == heap &&
+                                 !host_touches(taking->request) && scope->records.prev == &lot->block->link &&
+                                 sole_queue(scope) == home &&
+                                 record_of(lot->block)->flags == (RECORD_POOLED | confinement_of(scope));
+    PUBLISH(scope->releases_at_cursor, taking->ticket.may_release);
     taking->ordered_until = host_touches(taking->request) ? 0 : ordered_until;
     taking->busy_since = 0;
     void *handle = heap ? carve(scope, heap, taking) : NULL;

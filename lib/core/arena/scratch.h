@@ -20,7 +20,8 @@ static inline unsigned confinement_of(const gpuscope_scope *scope)
 static inline gpuscope_ticket ticket_for(const gpuscope_scope *scope, const gpuscope_known_queue *home,
                                          const gpuscope_kind *kind, uint64_t naming)
 {
-    return (gpuscope_ticket){handle_in(scope->slot), home->sync.key.handle, kind, running_thread(), naming};
+    return (gpuscope_ticket){
+        handle_in(scope->slot), home->sync.key.handle, kind, running_thread(), naming, false};
 }
 
 /* Reserves what it would take to unfold it. */

@@ -139,6 +139,16 @@ static inline void add_borrow(gpuscope_scope *scope, gpuscope_use *use, gpuscope
     use->holds++;
 }
 
+/* The one queue that the scope's scratch can be on, or NULL. The scope is locked, and holds the queue. */
+static inline gpuscope_known_queue *sole_queue(const gpuscope_scope *scope)
+{
+    const gpuscope_uses *uses = &scope->uses;
+    if (count_passed(uses) != 1 || uses->is_partial || uses->took_settled)
+        return NULL;
+    const gpuscope_use *use = USE_AT(uses->all.next, in_all);
+    return use->flags & USE_TAKES && use->holds > 0 && !use->queue->sync.out_of_order ? use->queue : NULL;
+}
+
 /* use.c */
 
 /* Adds the use if need be, and gives it the flags. NULL without memory. All lanes are locked. */

@@ -96,16 +96,6 @@ gpuscope_warm_end gpuscope_end_warm(const gpuscope_call *call, gpuscope_scope *s
     return is_blank(scope) ? WARM_EMPTIED : WARM_CLAIMED;
 }
 
-/* The one queue that the scope's scratch can be on, or NULL. The scope is locked, and holds the queue. */
-static gpuscope_known_queue *sole_queue(gpuscope_scope *scope)
-{
-    const gpuscope_uses *uses = &scope->uses;
-    if (count_passed(uses) != 1 || uses->is_partial || uses->took_settled)
-        return NULL;
-    const gpuscope_use *use = USE_AT(uses->all.next, in_all);
-    return use->flags & USE_TAKES && use->holds > 0 && !use->queue->sync.out_of_order ? use->queue : NULL;
-}
-
 static bool can_return(const gpuscope_record *record, const gpuscope_pool *pool)
 {
     return is_simple(record) && record->block.from->pool == pool &&
@@ -113,14 +103,16 @@ static bool can_return(const gpuscope_record *record, const gpuscope_pool *pool)
 }
 
 /* The scope is locked. */
-static inline bool return_carved(gpuscope_scope *scope, const gpuscope_pool *pool, const void *handle,
+static inline bool return_carved(gpuscope_scope *scope, gpuscope_pool *pool, const void *handle,
                                  gpuscope_return *returning)
 {
     for (size_t i = 0; i < RECENT_LOTS; i++) {
         gpuscope_lot *lot = scope->lots[i];
-        const size_t size = lot && can_return(record_of(lot->block), pool)
-                                ? gpuscope_return_piece(lot, handle, returning)
-                                : 0;
+        if (!lot || !can_return(record_of(lot->block), pool))
+            continue;
+        lock_pool(pool);
+        const size_t size = gpuscope_return_piece(lot, handle, true, returning);
+        unlock_pool(pool);
         if (size == 0)
             continue;
         if (scope->meter)
@@ -150,17 +142,42 @@ static bool return_any(const gpuscope_call *call, gpuscope_scope *scope, uint64_
     return is_back;
 }
 
+static inline bool has_only_home(const gpuscope_call *call, gpuscope_scope *scope, gpuscope_known_queue *home)
+{
+    return !(scope->tree.namer && gpuscope_has_queue_around(scope, home)) && !is_capturing(call, &home->sync);
+}
+
+/* Leaves the cursor open. */
+static inline bool release_at_cursor(const gpuscope_call *call, gpuscope_scope *scope, const void *handle)
+{
+    gpuscope_pool *pool = scope->releases_at_cursor ? scope->slot->pool : NULL;
+    if (!pool || !has_only_home(call, scope, known_of(pool->home)))
+        return false;
+    gpuscope_return returning;
+    init_return(&returning, clock_now());
+    lock(&pool->lock, RANK_POOL);
+    const gpuscope_cursor_of_pool *cursor = &pool->cursor;
+    const bool is_back = cursor->ticket.taker == call->arena && cursor->ticket.may_release &&
+                         cursor->split_lot &&
+                         gpuscope_return_piece(cursor->split_lot, handle, false, &returning) > 0;
+    unlock(&pool->lock);
+    if (is_back)
+        after_return(call, scope, known_of(pool->home), &returning);
+    return is_back;
+}
+
 bool gpuscope_release_warm(const gpuscope_call *call, gpuscope_scope *scope, const void *handle)
 {
     if (!(scope->tree.marks & MARK_LENDS) || scope->state != SCOPE_LIVE ||
         (scope->tree.has_had_children && scope->uses.pulled != gpuscope_deep_version.time))
         return false;
+    if (release_at_cursor(call, scope, handle))
+        return true;
     lock_scope(scope);
     gpuscope_known_queue *home = sole_queue(scope);
     const uint64_t version = scope->uses.version;
     unlock_scope(scope);
-    if (!home || (scope->tree.namer && gpuscope_has_queue_around(scope, home)) ||
-        is_capturing(call, &home->sync))
+    if (!home || !has_only_home(call, scope, home))
         return false;
 
     gpuscope_return returning;

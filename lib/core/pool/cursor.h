@@ -14,6 +14,7 @@ static inline void lock_pool(gpuscope_pool *pool)
     if (pool->cursor.lot)
         gpuscope_close_cursor(pool);
     pool->cursor.ticket.taker = NULL;
+    pool->cursor.split_lot = NULL;
 }
 
 static inline void unlock_pool(gpuscope_pool *pool)

@@ -61,7 +61,9 @@ size_t gpuscope_size_for_slab(gpuscope_heap *heap, size_t size, bool *is_aside)
     const size_t bytes = aligned_size(heap, size);
     lock_pool(heap->pool);
     const size_t held = heap->main.size, lack = goes_aside(heap, bytes) ? lack_aside(heap, bytes) : 0;
-    const size_t growth = (heap->grown < held ? heap->grown : held) / GROWTH_SHARE;
+    /* More blocks like this one are the best guess. */
+    const size_t growth =
+        bytes ? (heap->grown < held ? heap->grown : held) / GROWTH_SHARE / bytes * bytes : 0;
     const size_t wanted =
         aligned_size(heap, larger_of(larger_of(bytes, growth), heap->plan > held ? heap->plan - held : 0));
     unlock_pool(heap->pool);

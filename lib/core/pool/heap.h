@@ -187,15 +187,20 @@ void *gpuscope_carve_block(gpuscope_heap *heap, gpuscope_block *block, gpuscope_
  * site. NULL without memory. */
 void *gpuscope_single_out(gpuscope_lot *lot, gpuscope_block *slab, const void *address,
                           gpuscope_block *single, const char **site);
-/* Takes back one block that nothing but the home has used, if the lot has it. Returns what was asked of it.
- */
-size_t gpuscope_return_piece(gpuscope_lot *lot, const void *start, gpuscope_return *returning);
 /* For a lot that has been emptied. As frees_home. */
 bool gpuscope_close_lot(gpuscope_lot *lot);
 /* Oldest first. It needs no lock but the owner's. */
 void gpuscope_list_lot(const gpuscope_lot *lot, void (*tell)(void *data, size_t size, const char *site),
                        void *data);
-/* The pool is locked for these two. The first gives the lot that has the address, or NULL. */
+/* The pool is locked for these. */
+
+/* For the cursor's `split_lot`. */
+void *gpuscope_carve_piece_at_cursor(gpuscope_pool *pool, size_t size, const char *site);
+/* Takes back one block that nothing but the home has used, if the lot has it. Returns what was asked of it.
+ */
+size_t gpuscope_return_piece(gpuscope_lot *lot, const void *start, bool may_empty,
+                             gpuscope_return *returning);
+/* The lot that has the address, or NULL. */
 gpuscope_block *gpuscope_lot_around(gpuscope_block *slab, const void *address);
 void gpuscope_return_lot(gpuscope_lot *lot, gpuscope_return *returning);
 

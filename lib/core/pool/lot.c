@@ -66,6 +66,12 @@ static void make_block(gpuscope_lot *lot, gpuscope_piece *piece, gpuscope_list *
     table_add(&lot->heap->blocks, &piece->node, hash_of);
 }
 
+static inline void count_block(gpuscope_lot *lot, size_t size, size_t bytes)
+{
+    lot->block->size += size;
+    count_out(lot->place.pool, size, bytes);
+}
+
 /* The newest run, grown by a block, if its slab's tail can serve. */
 static gpuscope_piece *extend_run(gpuscope_lot *lot, size_t bytes, const gpuscope_taking *taking)
 {
@@ -97,11 +103,14 @@ void *gpuscope_carve_block(gpuscope_heap *heap, gpuscope_block *block, gpuscope_
     }
     if (!block->from)
         open_lot(heap, block);
-    block->size += size;
-    count_out(pool, size, bytes);
+    count_block(lot, size, bytes);
     pool->hits += !taking->is_miss;
     if (lot->is_split) {
         make_block(lot, piece, &lot->pieces, size, taking->site);
+        taking->has_cursor = taking->ticket.taker != NULL;
+        pool->cursor.ticket = taking->ticket;
+        pool->cursor.split_lot = lot;
+        pool->cursor.usable_until = usable_until(pool, taking);
     } else {
         if (piece)
             add_run(lot, piece);
@@ -115,6 +124,24 @@ void *gpuscope_carve_block(gpuscope_heap *heap, gpuscope_block *block, gpuscope_
     char *start = piece->start + piece->size - bytes;
     unlock_pool(pool);
     return start;
+}
+
+void *gpuscope_carve_piece_at_cursor(gpuscope_pool *pool, size_t size, const char *site)
+{
+    gpuscope_lot *lot = pool->cursor.split_lot;
+    gpuscope_taking taking;
+    taking.ordered_until = pool->cursor.usable_until;
+    taking.slab = NULL;
+    taking.busy_since = 0;
+    taking.is_tended = taking.does_without_aside = false;
+    const size_t bytes = aligned_size(lot->heap, size);
+    gpuscope_piece *piece = bytes > 0 ? gpuscope_take_piece(lot->heap, bytes, &taking) : NULL;
+    if (!piece)
+        return NULL;
+    count_block(lot, size, bytes);
+    pool->hits++;
+    make_block(lot, piece, &lot->pieces, size, site);
+    return piece->start;
 }
 
 /* Makes each block a piece, newest first. False without memory. */
@@ -178,17 +205,20 @@ static void give(gpuscope_heap *heap, gpuscope_piece *piece, gpuscope_return *re
     gpuscope_give_piece(heap, piece, returning);
 }
 
-size_t gpuscope_return_piece(gpuscope_lot *lot, const void *start, gpuscope_return *returning)
+size_t gpuscope_return_piece(gpuscope_lot *lot, const void *start, bool may_empty, gpuscope_return *returning)
 {
     gpuscope_heap *heap = lot->heap;
     gpuscope_pool *pool = heap->pool;
     gpuscope_piece *piece = NULL;
-    lock_pool(pool);
+    ASSERT_LOCKED(&pool->lock);
     if ((lot->is_split && lot->logged == 0) || split(lot)) {
         FOR_EACH_IN_CHAIN (node, &heap->blocks, hash_of_address(start))
             piece = PIECE_AT(node, node)->start == start ? PIECE_AT(node, node) : piece;
     }
-    const size_t size = piece && piece->taker == lot && !slab_of(piece->slab)->taint ? piece->asked : 0;
+    const size_t size = piece && piece->taker == lot && !slab_of(piece->slab)->taint &&
+                                (may_empty || piece->asked < lot->block->size)
+                            ? piece->asked
+                            : 0;
     if (size > 0) {
         table_remove(&heap->blocks, &piece->node, hash_of);
         lot->block->size -= size;
@@ -196,7 +226,6 @@ size_t gpuscope_return_piece(gpuscope_lot *lot, const void *start, gpuscope_retu
         give(heap, piece, returning);
         note_return(pool, returning);
     }
-    unlock_pool(pool);
     return size;
 }
 

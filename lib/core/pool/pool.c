@@ -189,7 +189,7 @@ static void fence_return(const gpuscope_call *call, gpuscope_pool *pool, const g
     gpuscope_wait(call, pool->home, returning->time, WAIT_FENCE);
     gpuscope_load_fence(pool->home, bytes);
     if (returning->rests)
-        gpuscope_end_rest(call, pool, returning->time, WAIT_FENCE);
+        gpuscope_end_rest(call, pool, returning->time, WAIT_FENCE_IF_BUSY);
 }
 
 void gpuscope_return_blocks(const gpuscope_call *call, gpuscope_pool *pool, gpuscope_return *returning)

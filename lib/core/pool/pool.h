@@ -64,6 +64,7 @@ typedef struct {
     const gpuscope_kind *kind;
     uintptr_t thread;
     uint64_t version;
+    bool may_release; /* nothing but the home can have used its blocks */
 } gpuscope_ticket;
 
 /* One block of a lot. */
@@ -74,8 +75,9 @@ typedef struct {
 
 typedef struct {
     gpuscope_ticket ticket;      /* with no taker, it is closed */
-    uint64_t usable_until;       /* for whole objects */
-    gpuscope_lot *lot;           /* or NULL for whole objects */
+    uint64_t usable_until;       /* for whole objects, and a lot that is split */
+    gpuscope_lot *split_lot;     /* or NULL */
+    gpuscope_lot *lot;           /* whose run it extends, or NULL */
     gpuscope_block *first_block; /* if the lot is yet to be opened */
     struct gpuscope_slab *slab;
     char *top, *end;

@@ -55,12 +55,13 @@ static inline void check_out(gpuscope_pool *pool, gpuscope_block *block, size_t 
     count_out(pool, size, size);
 }
 
+/* A shape has one size. */
 static inline uint64_t hash_of_class(size_t class, const gpuscope_shape *shape)
 {
-    const uint64_t *words = shape && shape->words[0] ? shape->words : NULL;
-    return words ? hash_of_pair(class + words[0] * 0x1000193U + (words[1] << 40),
-                                words[2] + (words[3] << 20) + words[1])
-                 : class * UINT64_C(0x9e3779b97f4a7c15);
+    const uint64_t *words = shape ? shape->words : NULL;
+    const uint64_t key =
+        words && words[0] ? words[0] + words[1] * 0x1000193U + (words[2] << 37) + (words[3] << 21) : class;
+    return key * UINT64_C(0x9e3779b97f4a7c15);
 }
 
 static inline bool is_for(const gpuscope_shelf *shelf, const gpuscope_kind *kind, const gpuscope_shape *shape)
@@ -72,17 +73,18 @@ static inline bool is_for(const gpuscope_shelf *shelf, const gpuscope_kind *kind
 __attribute__((always_inline)) static inline gpuscope_block *
 take_at_cursor(gpuscope_pool *pool, const gpuscope_kind *kind, size_t size, const gpuscope_shape *shape)
 {
-    const size_t class = size_class(size), capacity = shape ? size : class;
+    const size_t class = shape ? 0 : size_class(size);
     FOR_EACH_IN_CHAIN (node, &pool->shelves, hash_of_class(class, shape)) {
         gpuscope_shelf *shelf = CONTAINER_OF(node, gpuscope_shelf, node);
-        if (shelf->place.capacity != capacity || !is_for(shelf, kind, shape) || list_empty(&shelf->idle))
+        if ((!shape && shelf->place.capacity != class) || !is_for(shelf, kind, shape) ||
+            list_empty(&shelf->idle))
             continue;
         gpuscope_block *block = BLOCK_AT(shelf->idle.prev);
         if (block->time >= pool->cursor.usable_until || rests(pool, block->time))
             return NULL;
         unshelve(pool, block);
         pool->lent_until = later_of(pool->lent_until, block->time);
-        check_out(pool, block, size);
+        check_out(pool, block, shape ? shelf->place.capacity : size);
         pool->hits++;
         return block;
     }

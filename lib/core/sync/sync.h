@@ -192,16 +192,17 @@ static inline bool is_gated(gpuscope_domain *domain)
 /* wait.c */
 
 typedef enum {
-    WAIT_LOOK,         /* asks the fences that there are */
-    WAIT_FENCE,        /* sets a fence, and asks nothing */
-    WAIT_POLL,         /* does both */
-    WAIT_PROBE,        /* polls for as long as a fresh fence takes on an idle queue */
-    WAIT_AWHILE,       /* polls for up to a second */
-    WAIT_COLLECT,      /* polls, but is WAIT_UNLESS_GATED where a fence can prove nothing */
-    WAIT_BRIEFLY,      /* is WAIT_UNLESS_GATED, but then polls for two seconds */
-    WAIT_UNLESS_GATED, /* blocks, if no user event can make that hang */
-    WAIT_BLOCK,        /* blocks, and never for later work */
-    WAIT_FINISH        /* blocks, by the runtime's call for the whole queue */
+    WAIT_LOOK,          /* asks the fences that there are */
+    WAIT_FENCE,         /* sets a fence, and asks nothing */
+    WAIT_FENCE_IF_BUSY, /* the same, unless the runtime says that the queue is idle */
+    WAIT_POLL,          /* sets one, and asks */
+    WAIT_PROBE,         /* polls for as long as a fresh fence takes on an idle queue */
+    WAIT_AWHILE,        /* polls for up to a second */
+    WAIT_COLLECT,       /* polls, but is WAIT_UNLESS_GATED where a fence can prove nothing */
+    WAIT_BRIEFLY,       /* is WAIT_UNLESS_GATED, but then polls for two seconds */
+    WAIT_UNLESS_GATED,  /* blocks, if no user event can make that hang */
+    WAIT_BLOCK,         /* blocks, and never for later work */
+    WAIT_FINISH         /* blocks, by the runtime's call for the whole queue */
 } gpuscope_patience;
 
 /* Waits for the work that the queue was given by `time`. FENCE_AHEAD: it may not block, or a capture is in

@@ -242,6 +242,15 @@ static gpuscope_progress wait_without_fences(const gpuscope_call *call, gpuscope
 static gpuscope_progress wait_without_blocking(const gpuscope_call *call, gpuscope_queue *queue,
                                                uint64_t time, gpuscope_patience patience)
 {
+    const gpuscope_backend *backend = queue->domain->backend;
+    if (patience == WAIT_FENCE_IF_BUSY) {
+        const uint64_t now = clock_tick();
+        if (backend->is_idle && !is_broken(queue) && backend->is_idle(call, queue->state)) {
+            advance_to(&queue->done, now);
+            return FENCE_PASSED;
+        }
+        patience = WAIT_FENCE;
+    }
     fence *made =
         patience == WAIT_LOOK || queue->fenced > time || is_broken(queue) ? NULL : make_fence(call, queue);
     if (made) {
@@ -297,7 +306,8 @@ gpuscope_progress gpuscope_wait(const gpuscope_call *call, gpuscope_queue *queue
     ASSERT_UNLOCKED();
     if (is_done(queue, time))
         return FENCE_PASSED;
-    if (patience == (queue->fenced > time ? WAIT_FENCE : WAIT_LOOK))
+    if (queue->fenced > time ? patience == WAIT_FENCE || patience == WAIT_FENCE_IF_BUSY
+                             : patience == WAIT_LOOK)
         return FENCE_AHEAD;
     if (queue->domain->is_lost || !visit(queue))
         return is_done(queue, time) ? FENCE_PASSED : FENCE_BROKEN;
