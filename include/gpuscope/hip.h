@@ -142,7 +142,8 @@ GPUSCOPE_API_ gpuscope_status gpuscope_hip_release_surface(const char *site, gpu
 
 /** At least `size` bytes of device memory from the stream's pool, with undefined contents. Use it on the
  * arena's own streams and those around it. The end does not wait: the pool hands it out again only behind the
- * work on those streams. The null and per-thread streams are fine. */
+ * work on those streams. The null and per-thread streams are fine. It is part of a larger allocation, so it
+ * cannot be detached. An end after the pool has grown can stall to merge those. */
 GPUSCOPE_API_ void *gpuscope_hip_scratch(const char *site, gpuscope_arena *arena, hipStream_t stream,
                                          size_t size);
 

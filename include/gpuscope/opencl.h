@@ -139,7 +139,8 @@ GPUSCOPE_API_ cl_mem gpuscope_cl_image_scratch(const char *site, gpuscope_arena 
                                                cl_command_queue queue, const cl_image_format *format,
                                                const cl_image_desc *shape);
 
-/** Coarse SVM scratch. The host reaches it through a mapping. */
+/** Coarse SVM scratch. The host reaches it through a mapping. It is part of a larger allocation, so it
+ * cannot be detached. An end after the pool has grown can stall to merge those. */
 GPUSCOPE_API_ void *gpuscope_cl_svm_scratch(const char *site, gpuscope_arena *arena, cl_command_queue queue,
                                             size_t size);
 
