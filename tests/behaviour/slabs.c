@@ -2,6 +2,7 @@
 #include "device.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 #define FOR_EACH_CARVED_TYPE(traits)                                                                         \
     FOR_EACH_TYPE (traits)                                                                                   \
@@ -182,6 +183,29 @@ TEST(a_clean_up_with_a_blocks_address_is_released_before_the_block)
     }
 }
 
+static clock_t time_to_label(const memory_type *type, uint32_t stride)
+{
+    enum {
+        COUNT = 20011 /* a prime, so that any stride meets every block */
+    };
+    static void *blocks[COUNT];
+    start_anew();
+    warm_up(type, COUNT * PAGE);
+    ARENA_SCOPE(scope, app);
+    for (uint32_t i = 0; i < COUNT; i++)
+        blocks[i] = type->make(scope, queue, PAGE);
+    const clock_t start = clock();
+    for (uint32_t i = 0; i < COUNT; i++)
+        CHECK_EQUAL(arena_label(scope, blocks[i * stride % COUNT], "block"), GPUSCOPE_OK);
+    return clock() - start;
+}
+
+TEST(a_block_is_found_about_as_fast_far_from_the_last_one_as_beside_it)
+{
+    FOR_EACH_CARVED_TYPE (DEVICE_ONLY)
+        CHECK(time_to_label(type, 7919) < 10 * time_to_label(type, 1) + CLOCKS_PER_SEC / 50);
+}
+
 /* Enough scopes that the next takes its blocks by the shortest way. */
 static gpuscope_arena *begin_warm(const memory_type *type, gpuscope_arena *parent)
 {
@@ -260,3 +284,24 @@ TEST(a_warm_scopes_blocks_keep_a_queue_that_its_owner_releases)
     }
     start_anew();
 }
+
+#ifdef GPUSCOPE_HIP
+TEST(scratch_that_a_root_left_to_a_graph_outlives_the_other_blocks_of_its_slab)
+{
+    const memory_type *type = first_type(DEVICE_ONLY);
+    gpuscope_arena *root = quiet_root(), *scope = arena_begin(app);
+    arena_hip_scratch(scope, queue, MiB);
+    arena_end(scope);
+    scope = arena_begin(app);
+    arena_hip_scratch(scope, queue, KiB);
+    void *memory = arena_hip_scratch(root, queue, KiB);
+    arena_hip_begin_capture(app, queue, hipStreamCaptureModeGlobal);
+    quick_write(queue, type, memory, 1);
+    CHECK_EQUAL(arena_end(root), GPUSCOPE_OK);
+    hipGraphExec_t exec = arena_hip_graph_exec(app, arena_hip_end_capture(app, queue));
+    CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
+    arena_trim(app);
+    CHECK_EQUAL(hipGraphLaunch(exec, queue), hipSuccess);
+    check_value(queue, type, memory, 1);
+}
+#endif

@@ -122,6 +122,46 @@ TEST(eight_threads_share_a_parent_pools_and_queues)
     sim_reset();
 }
 
+static atomic_bool is_over;
+
+static void *watch(void *root)
+{
+    FILE *sink = fopen("/dev/null", "w");
+    for (int round = 1; !is_over; round++) {
+        arena_report(root, sink, GPUSCOPE_JSON);
+        gpuscope_counters(root, &(gpuscope_device_counters){0}, 1);
+        if (round % 64 == 0)
+            arena_trim(root);
+    }
+    fclose(sink);
+    return NULL;
+}
+
+/* ThreadSanitizer is the judge. */
+TEST(warm_scopes_come_and_go_while_another_thread_reports_and_trims)
+{
+    spy_stop_log();
+    gpuscope_arena *root = quiet_root();
+    cl_command_queue queue = arena_cl_queue(root, arena_cl_context(root, arena_cl_device(root)), NULL, 0);
+    pthread_t watcher;
+    pthread_create(&watcher, NULL, watch, root);
+    uint64_t seed = 1;
+    for (int round = 0; round < (getenv("TEST_SMALL") ? 2000 : 40000); round++) {
+        ARENA_SCOPE(scope, root);
+        for (uint32_t i = random_below(&seed, 4); i < 4; i++) {
+            void *block = round % 2 ? arena_cl_svm_scratch(scope, queue, KiB)
+                                    : (void *)arena_cl_scratch(scope, queue, KiB);
+            if (round % 7 == 0 && i > 0)
+                arena_release(scope, block);
+        }
+    }
+    is_over = true;
+    pthread_join(watcher, NULL);
+    CHECK_EQUAL(arena_end(root), GPUSCOPE_OK);
+    CHECK_EQUAL(sim_live(), 0);
+    sim_reset();
+}
+
 static void *begin_and_end_roots(void *shared)
 {
     for (int round = 0; round < 200; round++) {

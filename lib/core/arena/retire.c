@@ -154,6 +154,10 @@ static void return_blocks(gpuscope_retirement *retirement, gpuscope_record *bloc
     give_cells_of(&returning, NULL);
 
     gpuscope_list *const older = records->prev;
+    /* Its other blocks may have come back after a pending scope ended. */
+    const uint64_t returned = list_empty(&returning.tainted) ? 0 : gpuscope_facts_of_pool(pool).returned;
+    if (returned > retirement->since)
+        gpuscope_move_since(retirement, returned);
     bool is_left_to_graph = false;
     for (gpuscope_record *slab; (slab = take_tainted(&returning, &is_left_to_graph));) {
         if (is_left_to_graph && !retirement->is_in_capture && !retirement->is_final)
@@ -483,8 +487,15 @@ void gpuscope_free_block(const gpuscope_call *call, gpuscope_block *block, bool 
     gpuscope_retire_list(&retirement, &records, time);
 }
 
-void gpuscope_leave_tainted(gpuscope_scope *scope, gpuscope_return *returning)
+void gpuscope_leave_tainted(const gpuscope_call *call, gpuscope_scope *scope, gpuscope_return *returning)
 {
-    for (gpuscope_record *slab; (slab = take_tainted(returning, &(bool){false}));)
-        list_add_newest(&scope->records, &slab->link);
+    gpuscope_retirement retirement;
+    gpuscope_start_retirement(&retirement, call, scope, WAIT_FINISH);
+    bool is_left_to_graph = false;
+    for (gpuscope_record *slab; (slab = take_tainted(returning, &is_left_to_graph));) {
+        if (is_left_to_graph)
+            pend(&retirement, slab, NEVER);
+        else
+            list_add_newest(&scope->records, &slab->link);
+    }
 }

@@ -130,7 +130,7 @@ void gpuscope_take_out(gpuscope_scope *scope, gpuscope_record *record);
 /* A gpuscope_evictor, for the call's scope. */
 void gpuscope_free_block(const gpuscope_call *call, gpuscope_block *block, bool rests, void *scope);
 /* Leaves the slabs that a return has emptied to the end of a claimed scope. */
-void gpuscope_leave_tainted(gpuscope_scope *scope, gpuscope_return *returning);
+void gpuscope_leave_tainted(const gpuscope_call *call, gpuscope_scope *scope, gpuscope_return *returning);
 /* Whether a later release depends on the work of a foreign queue that is about to become unknown. */
 bool gpuscope_is_relied_on(const gpuscope_retirement *retirement, gpuscope_known_queue *queue);
 /* Leaves what a root could not release inside a capture with its domain, or alone. */

@@ -27,13 +27,24 @@ static inline void after_return(const gpuscope_call *call, gpuscope_scope *scope
         gpuscope_let_go(call, &home->record);
 }
 
+/* A view holds an object without locking its owner. The scope is locked, since unfolding adds a record. */
+static inline bool has_only_simple(const gpuscope_scope *scope)
+{
+    for (gpuscope_list *at = scope->records.next; scope->has_objects && at != &scope->records;
+         at = at->next) {
+        if (!is_simple(RECORD_AT(at)))
+            return false;
+    }
+    return true;
+}
+
 /* Claims the scope, if it has no children, and is still folded on that pool or with NULL has nothing. */
 static inline bool claim_folded(gpuscope_scope *scope, const gpuscope_pool *pool)
 {
     lock_folded(scope);
     const bool is_claimed = scope->state == SCOPE_LIVE && scope->slot->pool == pool && !scope->tree.lanes &&
                             list_empty(&scope->tree.lane.children) && scope->pending.count_of_children == 0 &&
-                            (pool ? scope->is_folded : is_blank(scope));
+                            (pool ? scope->is_folded && has_only_simple(scope) : is_blank(scope));
     if (is_claimed) {
         PUBLISH(scope->slot->pool, NULL);
         PUBLISH(scope->is_folded, false);
@@ -70,7 +81,7 @@ static void return_all(const gpuscope_call *call, gpuscope_scope *scope, gpuscop
     gpuscope_return_blocks(call, &home->pool, &returning);
     give_cells_of(&returning, &scope->spares);
     if (!list_empty(&returning.tainted))
-        gpuscope_leave_tainted(scope, &returning);
+        gpuscope_leave_tainted(call, scope, &returning);
     after_return(call, scope, home, &returning);
 }
 
@@ -82,12 +93,6 @@ gpuscope_warm_end gpuscope_end_warm(const gpuscope_call *call, gpuscope_scope *s
     gpuscope_known_queue *home = known_of(pool->home);
     if (!scope->is_folded || may_have_queue_around(scope, home) || is_capturing(call, &home->sync))
         return WARM_UNCLAIMED;
-    /* A view holds an object without locking its owner. */
-    for (gpuscope_list *at = scope->records.next; scope->has_objects && at != &scope->records;
-         at = at->next) {
-        if (!is_simple(RECORD_AT(at)))
-            return WARM_UNCLAIMED;
-    }
     if (!claim_folded(scope, pool))
         return WARM_UNCLAIMED;
     if (return_tail(scope, pool))

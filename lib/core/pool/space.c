@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 enum {
-    MOST_COMPARED = 16 /* holes of one class, so that a search takes a constant time */
+    MOST_COMPARED = 16, /* holes of one class, so that a search takes a constant time */
+    NEAR_LATEST = 4     /* pieces */
 };
 
 static unsigned class_of(size_t size)
@@ -65,6 +66,44 @@ void gpuscope_free_spares(gpuscope_space *space)
         space->spares = spare->above;
 }
 
+/* Few pieces are ever sought by address, so only searches add to the tree. It is a treap. */
+
+static uint64_t priority_of(const gpuscope_piece *piece)
+{
+    return hash_of_pair((uintptr_t)piece, (uintptr_t)piece >> 12);
+}
+
+static void add_to_tree(gpuscope_piece *piece)
+{
+    gpuscope_piece **place = &piece->slab->tree;
+    while (*place && priority_of(*place) > priority_of(piece))
+        place = &(*place)->branches[piece->start > (*place)->start];
+    gpuscope_piece **ends[] = {&piece->branches[0], &piece->branches[1]};
+    for (gpuscope_piece *at = *place; at;) {
+        const bool is_higher = at->start > piece->start;
+        *ends[is_higher] = at;
+        ends[is_higher] = &at->branches[!is_higher];
+        at = *ends[is_higher];
+    }
+    *ends[0] = *ends[1] = NULL;
+    *place = piece;
+    piece->is_in_tree = true;
+}
+
+__attribute__((noinline)) static void remove_from_tree(const gpuscope_piece *piece)
+{
+    gpuscope_piece **place = &piece->slab->tree, *left[] = {piece->branches[0], piece->branches[1]};
+    while (*place != piece)
+        place = &(*place)->branches[piece->start > (*place)->start];
+    while (left[0] && left[1]) {
+        const bool is_higher = priority_of(left[1]) > priority_of(left[0]);
+        *place = left[is_higher];
+        place = &left[is_higher]->branches[!is_higher];
+        left[is_higher] = *place;
+    }
+    *place = left[0] ? left[0] : left[1];
+}
+
 /* `below` may be NULL only in an empty slab. */
 static gpuscope_piece *insert_above(gpuscope_slab *slab, gpuscope_piece *below, char *start, size_t size)
 {
@@ -73,7 +112,7 @@ static gpuscope_piece *insert_above(gpuscope_slab *slab, gpuscope_piece *below, 
     piece->start = start;
     piece->size = size;
     piece->slab = slab;
-    piece->is_hole = false;
+    piece->is_hole = piece->is_in_tree = false;
     piece->below = below;
     piece->above = below ? below->above : NULL;
     *(piece->above ? &piece->above->below : &slab->highest) = piece;
@@ -90,6 +129,8 @@ static void drop(gpuscope_piece *piece)
         piece->below->above = piece->above;
     if (slab->latest == piece)
         slab->latest = piece->below;
+    if (piece->is_in_tree)
+        remove_from_tree(piece);
     if (MOST_SPARE_CELLS == 0 && slab->space->spares) {
         free(piece);
         return;
@@ -189,10 +230,12 @@ static void absorb(gpuscope_piece *piece, gpuscope_piece *neighbour)
     if (!neighbour || !neighbour->is_hole)
         return;
     unlist_hole(piece->slab->space, neighbour);
-    piece->start = neighbour == piece->below ? neighbour->start : piece->start;
+    char *start = neighbour == piece->below ? neighbour->start : piece->start;
     piece->size += neighbour->size;
     piece->time = later_of(piece->time, neighbour->time);
     drop(neighbour);
+    /* Only now, since no two in the tree may have one start. */
+    piece->start = start;
 }
 
 void gpuscope_free_piece(gpuscope_piece *piece, uint64_t time)
@@ -212,14 +255,29 @@ void gpuscope_free_piece(gpuscope_piece *piece, uint64_t time)
     drop(piece);
 }
 
+static bool covers(const gpuscope_piece *piece, const char *address)
+{
+    return address >= piece->start && address < piece->start + piece->size;
+}
+
+static gpuscope_piece *toward(const gpuscope_piece *piece, const char *address)
+{
+    return address < piece->start ? piece->below : piece->above;
+}
+
 gpuscope_piece *gpuscope_piece_around(gpuscope_slab *slab, const char *address)
 {
     if (address >= slab->top)
         return NULL;
     gpuscope_piece *piece = slab->latest ? slab->latest : slab->highest;
-    while (address < piece->start)
-        piece = piece->below;
-    while (address >= piece->start + piece->size)
-        piece = piece->above;
+    for (int steps = 0; steps < NEAR_LATEST && !covers(piece, address); steps++)
+        piece = toward(piece, address);
+    for (gpuscope_piece *at = slab->tree; at && !covers(piece, address);
+         at = at->branches[address > at->start])
+        piece = at;
+    for (; !covers(piece, address); piece = toward(piece, address)) {
+        if (!piece->is_in_tree)
+            add_to_tree(piece);
+    }
     return slab->latest = piece;
 }

@@ -23,6 +23,7 @@ typedef struct gpuscope_slab {
     char *start, *top, *end;
     uint64_t time; /* of the tail */
     gpuscope_piece *highest, *latest;
+    gpuscope_piece *tree; /* of the pieces that searches have passed */
 } gpuscope_slab;
 
 struct gpuscope_piece {
@@ -30,7 +31,7 @@ struct gpuscope_piece {
     size_t size;
     gpuscope_piece *below, *above;
     gpuscope_slab *slab;
-    bool is_hole;
+    bool is_hole, is_in_tree;
 
     /* Its taker may use these. */
     uint64_t time; /* of a hole: the latest of all that was merged into it */
@@ -39,6 +40,8 @@ struct gpuscope_piece {
     void *taker;
     const char *site;
     size_t asked;
+
+    gpuscope_piece *branches[2]; /* in the tree: lower and higher */
 };
 
 #define PIECE_AT(at, member) CONTAINER_OF(at, gpuscope_piece, member)
@@ -77,7 +80,7 @@ gpuscope_piece *gpuscope_start_piece(gpuscope_slab *slab);
 /* Returns the upper `size` bytes of a taken piece, as another. */
 gpuscope_piece *gpuscope_split(gpuscope_piece *piece, size_t size);
 void gpuscope_free_piece(gpuscope_piece *piece, uint64_t time);
-/* The piece or hole around an address in the slab, or NULL in its tail. Quick near the latest piece. */
+/* The piece or hole around an address in the slab, or NULL in its tail. Amortised O(log n). */
 gpuscope_piece *gpuscope_piece_around(gpuscope_slab *slab, const char *address);
 
 static inline bool can_extend(const gpuscope_piece *piece, size_t size)
