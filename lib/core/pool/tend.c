@@ -72,21 +72,23 @@ static gpuscope_block *take_surplus(gpuscope_pool *pool, uint64_t until)
 
 void gpuscope_shed(const gpuscope_call *call, gpuscope_pool *pool, gpuscope_evictor *evict, void *data)
 {
-    bool is_urgent = pool->device->held > gpuscope_pool_limit;
+    bool is_urgent = pool->device->held > gpuscope_pool_limit, is_worth_a_wait = is_urgent;
     lock_pool(pool);
     const bool has_surplus = pool->has_surplus;
     const bool is_due = has_surplus || pool->is_scattered;
     pool->has_surplus = pool->is_scattered = false;
-    FOR_EACH_HEAP (heap, pool)
+    FOR_EACH_HEAP (heap, pool) {
         is_urgent |= gpuscope_is_oversized(heap);
+        is_worth_a_wait |= gpuscope_surplus_slab(heap) != NULL;
+    }
     unlock_pool(pool);
     if (!is_due)
         return;
     const uint64_t now = clock_now();
-    const bool can = can_free(call, pool, now,
-                              !has_surplus ? FOR_NO_QUEUE
-                              : is_urgent  ? FOR_ALL_QUEUES
-                                           : FOR_HOME);
+    const bool can = is_worth_a_wait && can_free(call, pool, now,
+                                                 !has_surplus ? FOR_NO_QUEUE
+                                                 : is_urgent  ? FOR_ALL_QUEUES
+                                                              : FOR_HOME);
     for (gpuscope_block *block; can && (block = take_surplus(pool, now));)
         evict(call, block, false, data);
     if (can && pool->device->held > gpuscope_pool_limit)
@@ -97,7 +99,8 @@ void gpuscope_shed(const gpuscope_call *call, gpuscope_pool *pool, gpuscope_evic
     lock_pool(pool);
     FOR_EACH_HEAP (heap, pool) {
         /* So the end of the period plans again. */
-        heap->planned_for = heap->has_surplus && has_surplus && !can ? 0 : heap->planned_for;
+        heap->planned_for =
+            heap->has_surplus && has_surplus && is_worth_a_wait && !can ? 0 : heap->planned_for;
         heap->has_surplus = false;
     }
     unlock_pool(pool);
