@@ -105,6 +105,28 @@ TEST(an_arena_outlives_a_pending_child_that_another_thread_completes)
         pthread_join(threads[i], NULL);
     CHECK_EQUAL(arena_end(parent), GPUSCOPE_OK);
 }
+
+TEST(a_release_of_scratch_waits_for_nothing_when_there_is_no_slab_to_give_back)
+{
+    FOR_EACH_TYPE (DEVICE_ONLY) {
+        gpuscope_arena *holder = quiet_root();
+        void *own = new_queue(holder), *small = type->make(holder, own, KiB);
+        type->make(holder, own, KiB);
+        scope = arena_begin(holder);
+        type->make(scope, own, 8 * MiB);
+        arena_end(scope);
+        scope = arena_begin(holder);
+        type->make(scope, own, 4 * MiB);
+        arena_trim(app);
+        arena_end_async(scope);
+        arena_trim(app);
+        const work running = slow_work(own);
+        CHECK_EQUAL(arena_release(holder, small), GPUSCOPE_OK);
+        CHECK(!is_finished(running));
+        arena_end(holder);
+    }
+}
+
 static void *home;
 
 static void *use_scratch_once(void *unused)

@@ -229,4 +229,43 @@ TEST(an_async_end_does_not_wait_for_a_borrowed_stream_that_other_memory_relies_o
     end_app(GPUSCOPE_OK);
     destroy_raw_queue(stream);
 }
+
+TEST(an_async_end_does_not_wait_for_a_stream_whose_other_borrower_has_ended_since)
+{
+    hipStream_t stream = raw_queue();
+    arena_hip_register(app, callers_memory, sizeof callers_memory, 0);
+    other = arena_begin(app);
+    borrow(other, stream);
+    scope = arena_begin(app);
+    arena_hip_scratch(scope, stream, KiB);
+    /* So that it is pending, with nothing to free. */
+    try_and_fail(scope);
+    CHECK_EQUAL(arena_end_async(scope), GPUSCOPE_RUNTIME_ERROR);
+    CHECK_EQUAL(claim_failures(), 1);
+    sim_run_all();
+    arena_hip_scratch(other, stream, KiB);
+    const work running = slow_work(stream);
+    CHECK_EQUAL(arena_end(other), GPUSCOPE_OK);
+    gpuscope_arena *next = arena_begin(app);
+    arena_defer(next, do_nothing, NULL);
+    CHECK_EQUAL(arena_end_async(next), GPUSCOPE_OK);
+    CHECK(!is_finished(running));
+    end_app(GPUSCOPE_OK);
+    destroy_raw_queue(stream);
+}
+
+TEST(an_async_end_does_not_wait_for_a_stream_that_only_moved_scratch_keeps)
+{
+    hipStream_t stream = raw_queue();
+    arena_hip_register(app, callers_memory, sizeof callers_memory, 0);
+    other = arena_begin(app);
+    scope = arena_begin(app);
+    CHECK_EQUAL(arena_move(other, scope, arena_hip_scratch(other, stream, KiB)), GPUSCOPE_OK);
+    CHECK_EQUAL(arena_end(other), GPUSCOPE_OK);
+    const work running = slow_work(stream);
+    CHECK_EQUAL(arena_end_async(scope), GPUSCOPE_OK);
+    CHECK(!is_finished(running));
+    end_app(GPUSCOPE_OK);
+    destroy_raw_queue(stream);
+}
 #endif

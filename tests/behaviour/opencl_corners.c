@@ -1,6 +1,8 @@
 /* Clean-ups that meet mappings and user events. */
 #include "opencl_device.h"
 
+#include <time.h>
+
 static gpuscope_arena *scope;
 
 static void map_buffer(void *buffer)
@@ -59,6 +61,63 @@ TEST(a_failed_arena_at_the_pending_limit_does_not_hang_in_a_siblings_end)
 
 #ifdef SIMULATED
 static _Alignas(4096) char programs_memory[4096];
+
+static clock_t nest_async_ends(void)
+{
+    static gpuscope_arena *nested[10000];
+    const size_t depth = sizeof nested / sizeof *nested;
+    gpuscope_arena *parent = arena_begin(app);
+    for (size_t i = 0; i < depth; i++)
+        arena_defer_nowait(nested[i] = arena_begin(i ? nested[i - 1] : parent), do_nothing, NULL);
+    const clock_t start = clock();
+    for (size_t i = depth; i-- > 0;)
+        arena_end_async(nested[i]);
+    const clock_t taken = clock() - start;
+    CHECK_EQUAL(arena_end(parent), GPUSCOPE_OK);
+    return taken;
+}
+
+TEST(a_user_event_does_not_make_nested_async_ends_quadratic)
+{
+    const clock_t without = nest_async_ends();
+    arena_cl_user_event(app, context);
+    CHECK(nest_async_ends() < 10 * without + CLOCKS_PER_SEC / 10);
+}
+
+TEST(a_pending_clean_up_that_runs_to_make_room_fails_no_user_event_of_an_ancestor)
+{
+    scope = arena_begin(app);
+    arena_set_budget(scope, MiB);
+    gpuscope_arena *middle = arena_begin(scope), *inner = arena_begin(middle);
+    BUFFER->make(inner, queue, MiB);
+    arena_defer(inner, end_scope, NULL);
+    CHECK_EQUAL(arena_end_async(middle), GPUSCOPE_OK);
+    cl_event gate = arena_cl_user_event(scope, context);
+    BUFFER->make(arena_begin(scope), queue, MiB);
+    CHECK_FAILURE(scope, GPUSCOPE_INVALID, "a clean-up cannot end an ancestor");
+    CHECK_EQUAL(clSetUserEventStatus(gate, CL_COMPLETE), CL_SUCCESS);
+    CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
+}
+
+TEST(a_slab_that_a_pending_scope_empties_outlives_the_later_work_on_its_other_blocks)
+{
+    FOR_EACH_TYPE (DEVICE_ONLY) {
+        gpuscope_arena *parent = arena_begin(app);
+        scope = arena_begin(parent);
+        type->make(scope, queue, 8 * KiB);
+        arena_end(scope);
+        scope = arena_begin(parent);
+        type->make(scope, queue, KiB);
+        BUFFER->make(scope, queue, KiB);
+        CHECK_EQUAL(arena_end_async(scope), GPUSCOPE_OK);
+        scope = arena_begin(parent);
+        slow_write(queue, type, type->make(scope, queue, KiB), 1);
+        CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
+        /* The end fails it, and so recycles no scratch. */
+        arena_cl_user_event(parent, arena_cl_context(parent, arena_cl_device(parent)));
+        CHECK_EQUAL(arena_end(parent), GPUSCOPE_OK);
+    }
+}
 
 static cl_event block(cl_command_queue blocked)
 {

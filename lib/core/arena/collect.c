@@ -3,11 +3,13 @@
 #include "warm.h"
 
 static atomic_size_t live_roots;
+/* Only a search completes a scope whose parent stays pending. */
+static atomic_size_t searches;
 
 void gpuscope_note_root(bool forked)
 {
     if (forked)
-        live_roots = 0;
+        live_roots = searches = 0;
     else
         live_roots++;
 }
@@ -67,6 +69,7 @@ gpuscope_status gpuscope_collect(const char *site, gpuscope_arena *arena)
 bool gpuscope_complete_holders(const gpuscope_call *call, gpuscope_search search)
 {
     bool found = false;
+    searches++;
     for (unsigned rounds = 0;; gpuscope_pause(&rounds)) {
         search.left = SIZE_MAX;
         search.met_others = false;
@@ -74,8 +77,10 @@ bool gpuscope_complete_holders(const gpuscope_call *call, gpuscope_search search
             found |= complete(call, holder, WAIT_UNLESS_GATED, NULL);
         found |= search.met_others;
         if (!search.met_others || !search.meter)
-            return found;
+            break;
     }
+    searches--;
+    return found;
 }
 
 /* Nobody else is left to end a capture on a stream that the root owns and was the last to pass. */
@@ -108,7 +113,7 @@ static gpuscope_status end_claimed(const gpuscope_call *call, gpuscope_scope *sc
     gpuscope_retirement retirement;
     gpuscope_start_retirement(&retirement, call, scope, WAIT_FINISH);
     /* A user event cannot be unfailed, nor a capture resumed. */
-    if ((!parent || gpuscope_first_count() > 0) && gpuscope_is_ending_under(scope))
+    if ((!parent || gpuscope_first_count() > 0) && gpuscope_is_ending_under(scope, !parent || searches > 0))
         return refuse(call, scope);
     gpuscope_unblock(&retirement, &scope->records, scope);
     bool would_hang = false;

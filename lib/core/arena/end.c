@@ -183,18 +183,34 @@ static void fence_scope(gpuscope_retirement *retirement, gpuscope_scope *scope, 
     await_fences(retirement, scope, WAIT_FENCE);
 }
 
-/* A borrowed stream cannot be retained, so its last borrower may have to wait for it, and to free its pool.
- */
-static bool ends_a_stream(const gpuscope_retirement *retirement, gpuscope_scope *scope)
+static bool is_last_to_keep(const gpuscope_retirement *retirement, gpuscope_known_queue *queue, size_t holds)
 {
+    if (!(queue->record.flags & RECORD_NOT_OURS))
+        return false;
+    const gpuscope_pool_facts pool = gpuscope_facts_of_pool(&queue->pool);
+    return queue->record.users <= holds + pool.holds_home &&
+           (!pool.is_empty || gpuscope_is_relied_on(retirement, queue));
+}
+
+/* A borrowed stream cannot be retained, so its last borrower may have to wait for it, and to free its pool.
+ * What was moved in may stand for a borrower. */
+static bool ends_a_stream(gpuscope_retirement *retirement, gpuscope_scope *scope)
+{
+    size_t moved = 0;
     bool ends = false;
     LIST_FOR_EACH (at, &scope->records) {
         gpuscope_known_queue *queue = queue_kept_by(RECORD_AT(at));
-        if (!queue || !(queue->record.flags & RECORD_NOT_OURS))
-            continue;
-        const gpuscope_pool_facts pool = gpuscope_facts_of_pool(&queue->pool);
-        ends |= queue->record.users <= 1U + pool.holds_home &&
-                (!pool.is_empty || gpuscope_is_relied_on(retirement, queue));
+        ends = ends || (queue && is_last_to_keep(retirement, queue, 1));
+        moved += extras_of(RECORD_AT(at)) && RECORD_AT(at)->extras->hold_count > 0;
+    }
+    if (ends || moved == 0)
+        return ends;
+    FOR_EACH_QUEUE (queue, gpuscope_own_queues(retirement), NULL) {
+        lock_scope(scope);
+        const gpuscope_use *use = find_use(scope, queue->key);
+        const size_t holds = use ? use->holds : 0;
+        unlock_scope(scope);
+        ends = ends || (use && is_last_to_keep(retirement, known_of(queue), holds + moved));
     }
     return ends;
 }
@@ -245,8 +261,13 @@ static gpuscope_scope *finish(gpuscope_retirement *retirement, gpuscope_scope *s
     }
     if (children.has_kept)
         return gpuscope_claim_kept(scope);
-    if (is_async && ends_a_stream(retirement, scope))
+    if (retirement->patience == WAIT_POLL && ends_a_stream(retirement, scope)) {
+        /* Its other borrowers may have ended since the scope did. */
+        scope->pending.blocks = true;
+        if (!is_async)
+            return NULL;
         contents.traits |= KIND_BLOCKS;
+    }
     if (is_async && (contents.needs & (NEED_WAITS | NEED_FLUSH) ||
                      contents.traits & (KIND_CLEAN_UP | KIND_BLOCKS) || children.pending_count > 0)) {
         fence_scope(retirement, scope, contents, children);

@@ -239,7 +239,7 @@ void gpuscope_unlock_lanes(gpuscope_scope *scope);
 /* Walks the tree under `top`, parents first, keeping `at` from going. Call it until it returns NULL. */
 gpuscope_scope *gpuscope_walk(gpuscope_scope *top, gpuscope_scope *at, bool descend);
 /* Whether the caller is a clean-up of a descendant. */
-bool gpuscope_is_ending_under(gpuscope_scope *top);
+bool gpuscope_is_ending_under(gpuscope_scope *top, bool also_under_pending);
 /* Claims a live scope for this thread to end. */
 bool gpuscope_claim(gpuscope_scope *scope);
 /* Claims the newest live child. With none, `*ender` gets a thread that is ending a child, or 0. */

@@ -194,7 +194,7 @@ gpuscope_status gpuscope_reset(const char *site, gpuscope_arena *arena)
     gpuscope_scope *scope = enter(call);
     if (!scope)
         return gpuscope_refusal(arena);
-    if (is_ending_here(scope) || gpuscope_is_ending_under(scope))
+    if (is_ending_here(scope) || gpuscope_is_ending_under(scope, true))
         return gpuscope_raise(call, GPUSCOPE_INVALID, 0,
                               "a clean-up cannot reset an arena that is ending, or its ancestor");
     gpuscope_list records = EMPTY_LIST(records);

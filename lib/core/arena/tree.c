@@ -286,10 +286,11 @@ gpuscope_scope *gpuscope_walk(gpuscope_scope *top, gpuscope_scope *at, bool desc
     return next;
 }
 
-bool gpuscope_is_ending_under(gpuscope_scope *top)
+bool gpuscope_is_ending_under(gpuscope_scope *top, bool also_under_pending)
 {
     bool is_ending = false;
-    for (gpuscope_scope *at = top; (at = gpuscope_walk(top, at, true));)
+    for (gpuscope_scope *at = top;
+         (at = gpuscope_walk(top, at, also_under_pending || at->state != SCOPE_PENDING));)
         is_ending |= is_ending_here(at);
     return is_ending;
 }
