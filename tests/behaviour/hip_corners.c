@@ -254,6 +254,19 @@ TEST(an_async_end_does_not_wait_for_a_stream_whose_other_borrower_has_ended_sinc
     destroy_raw_queue(stream);
 }
 
+TEST(an_async_end_does_not_wait_for_a_stream_that_it_has_async_memory_on)
+{
+    hipStream_t stream = raw_queue();
+    arena_defer(app, do_nothing, NULL);
+    scope = arena_begin(app);
+    arena_hip_malloc_async(scope, stream, KiB);
+    const work running = slow_work(stream);
+    CHECK_EQUAL(arena_end_async(scope), GPUSCOPE_OK);
+    CHECK(!is_finished(running));
+    end_app(GPUSCOPE_OK);
+    destroy_raw_queue(stream);
+}
+
 TEST(an_async_end_does_not_wait_for_a_stream_that_only_moved_scratch_keeps)
 {
     hipStream_t stream = raw_queue();

@@ -183,36 +183,13 @@ static void fence_scope(gpuscope_retirement *retirement, gpuscope_scope *scope, 
     await_fences(retirement, scope, WAIT_FENCE);
 }
 
-static bool is_last_to_keep(const gpuscope_retirement *retirement, gpuscope_known_queue *queue, size_t holds)
+/* Leaves a scope pending with nothing but the streams that it was the last to keep. */
+static void keep_streams(gpuscope_retirement *retirement, gpuscope_scope *scope, gpuscope_children children)
 {
-    if (!(queue->record.flags & RECORD_NOT_OURS))
-        return false;
-    const gpuscope_pool_facts pool = gpuscope_facts_of_pool(&queue->pool);
-    return queue->record.users <= holds + pool.holds_home &&
-           (!pool.is_empty || gpuscope_is_relied_on(retirement, queue));
-}
-
-/* A borrowed stream cannot be retained, so its last borrower may have to wait for it, and to free its pool.
- * What was moved in may stand for a borrower. */
-static bool ends_a_stream(gpuscope_retirement *retirement, gpuscope_scope *scope)
-{
-    size_t moved = 0;
-    bool ends = false;
-    LIST_FOR_EACH (at, &scope->records) {
-        gpuscope_known_queue *queue = queue_kept_by(RECORD_AT(at));
-        ends = ends || (queue && is_last_to_keep(retirement, queue, 1));
-        moved += extras_of(RECORD_AT(at)) && RECORD_AT(at)->extras->hold_count > 0;
-    }
-    if (ends || moved == 0)
-        return ends;
-    FOR_EACH_QUEUE (queue, gpuscope_own_queues(retirement), NULL) {
-        lock_scope(scope);
-        const gpuscope_use *use = find_use(scope, queue->key);
-        const size_t holds = use ? use->holds : 0;
-        unlock_scope(scope);
-        ends = ends || (use && is_last_to_keep(retirement, known_of(queue), holds + moved));
-    }
-    return ends;
+    list_splice(&scope->records, &retirement->streams);
+    if (!is_fenced(scope))
+        fence_scope(retirement, scope, (gpuscope_contents){0}, children);
+    scope->pending.blocks = true;
 }
 
 static void turn_to_scope(gpuscope_retirement *retirement, gpuscope_scope *scope)
@@ -261,13 +238,6 @@ static gpuscope_scope *finish(gpuscope_retirement *retirement, gpuscope_scope *s
     }
     if (children.has_kept)
         return gpuscope_claim_kept(scope);
-    if (retirement->patience == WAIT_POLL && ends_a_stream(retirement, scope)) {
-        /* Its other borrowers may have ended since the scope did. */
-        scope->pending.blocks = true;
-        if (!is_async)
-            return NULL;
-        contents.traits |= KIND_BLOCKS;
-    }
     if (is_async && (contents.needs & (NEED_WAITS | NEED_FLUSH) ||
                      contents.traits & (KIND_CLEAN_UP | KIND_BLOCKS) || children.pending_count > 0)) {
         fence_scope(retirement, scope, contents, children);
@@ -277,6 +247,10 @@ static gpuscope_scope *finish(gpuscope_retirement *retirement, gpuscope_scope *s
     retirement->ran_clean_up = false;
     gpuscope_retire(retirement, contents);
     gpuscope_empty_spare_slot(&retirement->call, scope);
+    if (!list_empty(&retirement->streams)) {
+        keep_streams(retirement, scope, children);
+        return NULL;
+    }
     *result = END_DONE;
     return retirement->ran_clean_up && scope->tree.has_had_children ? scope : NULL;
 }

@@ -175,7 +175,8 @@ static void return_blocks(gpuscope_retirement *retirement, gpuscope_record *bloc
         list_insert(older->next, &home->link);
 }
 
-bool gpuscope_is_relied_on(const gpuscope_retirement *retirement, gpuscope_known_queue *queue)
+/* Whether a later release depends on the work of a foreign queue that is about to become unknown. */
+static bool is_relied_on(const gpuscope_retirement *retirement, gpuscope_known_queue *queue)
 {
     gpuscope_known_domain *domain = known_domain_of(&queue->record);
     const bool is_own_reliance =
@@ -205,7 +206,7 @@ static gpuscope_verdict settle_queue(gpuscope_retirement *retirement, gpuscope_k
     const unsigned flags = known->record.flags;
     if (is_done(queue, time))
         return SETTLED;
-    if (flags & RECORD_FOREIGN && !gpuscope_is_relied_on(retirement, known)) {
+    if (flags & RECORD_FOREIGN && !is_relied_on(retirement, known)) {
         if (carries_too_much(retirement, queue))
             gpuscope_wait(&retirement->call, queue, time, WAIT_UNLESS_GATED);
         if (!gpuscope_facts_of_pool(&known->pool).is_empty)
@@ -252,6 +253,17 @@ static bool take_last_user(gpuscope_known_queue *known, uint64_t time)
     return is_taken;
 }
 
+/* A borrowed stream cannot be retained, so its last borrower may have to wait for it, and to free its pool.
+ */
+static bool would_block_async_end(const gpuscope_retirement *retirement, gpuscope_known_queue *known,
+                                  uint64_t time)
+{
+    return retirement->patience == WAIT_POLL && retirement->is_whole &&
+           known->record.flags & RECORD_NOT_OURS &&
+           (!gpuscope_facts_of_pool(&known->pool).is_empty ||
+            (!is_done(&known->sync, time) && is_relied_on(retirement, known)));
+}
+
 static void close_queue(gpuscope_retirement *retirement, gpuscope_known_queue *known)
 {
     gpuscope_record *record = &known->record;
@@ -259,6 +271,11 @@ static void close_queue(gpuscope_retirement *retirement, gpuscope_known_queue *k
     uint64_t time = 0;
     if (is_left_to_pool(known, &time))
         return;
+    if (would_block_async_end(retirement, known, time)) {
+        list_remove(&record->link);
+        list_add_oldest(&retirement->streams, &record->link);
+        return;
+    }
     const gpuscope_verdict verdict = settle_queue(retirement, known, time);
     if (verdict == PENDS && !retirement->is_final) {
         list_remove(&record->link);

@@ -50,6 +50,7 @@ typedef struct {
     uint64_t began;
     uint64_t floor; /* a clean-up or an unmap may have queued work until then */
     gpuscope_list kept;
+    gpuscope_list streams;         /* borrowed ones that an async end must leave with the scope at hand */
     const gpuscope_group *touched; /* whose pending list is worth a look */
     bool touched_many;
     gpuscope_capture capture;                 /* in any domain, if `knows_capture` */
@@ -131,8 +132,6 @@ void gpuscope_take_out(gpuscope_scope *scope, gpuscope_record *record);
 void gpuscope_free_block(const gpuscope_call *call, gpuscope_block *block, bool rests, void *scope);
 /* Leaves the slabs that a return has emptied to the end of a claimed scope. */
 void gpuscope_leave_tainted(const gpuscope_call *call, gpuscope_scope *scope, gpuscope_return *returning);
-/* Whether a later release depends on the work of a foreign queue that is about to become unknown. */
-bool gpuscope_is_relied_on(const gpuscope_retirement *retirement, gpuscope_known_queue *queue);
 /* Leaves what a root could not release inside a capture with its domain, or alone. */
 void gpuscope_leave_kept(gpuscope_retirement *retirement);
 void gpuscope_let_go(const gpuscope_call *call, gpuscope_record *record);

@@ -20,6 +20,7 @@ void gpuscope_start_retirement(gpuscope_retirement *retirement, const gpuscope_c
                                                        : gpuscope_settings_of(scope).pending_limit;
     retirement->began = clock_now();
     list_init(&retirement->kept);
+    list_init(&retirement->streams);
 }
 
 static void forget_queues(gpuscope_retirement *retirement)

@@ -30,8 +30,9 @@ static void dissolve(gpuscope_scope *top, gpuscope_scope *tier, gpuscope_list *c
             gpuscope_take_out(at, record);
             record->flags |= RECORD_KEPT;
             /* A graph must not hold itself, nor a borrowed stream, which need only outlive the arena. */
-            const bool stays =
-                first_with(record, KIND_GRAPH) || (!record->kind->backend && queue_kept_by(record));
+            const bool stays = first_with(record, KIND_GRAPH) ||
+                               (!record->kind->backend && queue_kept_by(record)) ||
+                               (record->kind->traits & KIND_QUEUE && record->flags & RECORD_NOT_OURS);
             list_add_oldest(stays ? &staying : contents, &record->link);
         }
         unlock_both(at);
