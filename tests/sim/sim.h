@@ -25,6 +25,8 @@ void sim_seed(unsigned seed);
 /* Runs all that can run (unflushed OpenCL commands cannot), then any delayed destructor callbacks. The host
  * has not synchronised with that work until it waits or polls. */
 void sim_run_all(void);
+/* Earlier polls no longer count toward finishing a command. */
+void sim_forget_polls(void);
 /* Unfinished commands, other than markers and barriers. */
 size_t sim_pending(const void *queue);
 

@@ -113,6 +113,12 @@ void sim_seed(unsigned seed)
     engine.random = seed * UINT64_C(0x9e3779b97f4a7c15);
 }
 
+void sim_forget_polls(void)
+{
+    ENGINE_LOCKED;
+    engine.poll_round++;
+}
+
 void sim_run_all(void)
 {
     ENGINE_LOCKED;

@@ -32,7 +32,7 @@ typedef struct {
     bool expect_violations, allow_leaks, fail_next_command, reuse_handles;
     bool delay_destructors, tolerate_release_under_user_event, free_buffers_at_once, flush_before_finish;
     bool double_svm_offsets, offer_il_extension, capture_before_wait;
-    unsigned failures_before_async_frees;
+    unsigned failures_before_async_frees, poll_round;
     int hip_release;      /* or 0 for the usual one */
     int platform_version; /* 10 * major + minor, or 0 for the newest */
     const char *platform_version_text, *platform_name;
@@ -177,7 +177,7 @@ struct command {
     edge *waiters;
     size_t blockers; /* unfinished dependencies, and one more until it is flushed */
     size_t ready_position;
-    unsigned polls;
+    unsigned polls, poll_round;
 
     use *uses;
     size_t use_count;

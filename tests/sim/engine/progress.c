@@ -160,6 +160,8 @@ run_result engine_run_through(command *last)
 
 void engine_note_poll(command *polled)
 {
+    polled->polls = polled->poll_round == engine.poll_round ? polled->polls : 0;
+    polled->poll_round = engine.poll_round;
     if (++polled->polls % POLLS_TO_FINISH == 0)
         run_through(polled, false);
 }

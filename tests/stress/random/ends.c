@@ -116,8 +116,11 @@ static void plan_waits(end_plan *plan)
         plan->may_wait |= queues_in(model.arenas[arena].pending_waits, arena);
     }
     /* A queue goes with its last user. */
+    set ownerless = 0;
     FOR_EACH(queue, may_own_queues(plan->arena))
-        plan->may_wait |= model.queues[queue].has_lost_its_owner ? just(queue) : 0;
+        ownerless |= model.queues[queue].has_lost_its_owner ? just(queue) : 0;
+    plan->may_wait |= ownerless;
+    model.may_have_pending_queue |= ownerless && unset_user_events();
 }
 
 static void plan_result(end_plan *plan)
@@ -202,6 +205,17 @@ static void set_user_events_in_the_way(end_plan *plan)
                                      any_has_failed(plan->arenas | just(plan->arena)));
 }
 
+/* Any arena sees those of all. */
+static size_t pool_bytes(int arena)
+{
+    gpuscope_device_counters devices[8];
+    const size_t count = arena_counters(handle_of(arena), devices, 8);
+    size_t bytes = 0;
+    for (size_t i = 0; i < count && i < 8; i++)
+        bytes += devices[i].pool_bytes;
+    return bytes;
+}
+
 bool prepare_end(end_plan *plan, way_to_end way, int arena, int thing)
 {
     *plan = (end_plan){.way = way, .arena = arena, .arenas = way == RELEASE ? 0 : subtree(arena)};
@@ -228,10 +242,23 @@ bool prepare_end(end_plan *plan, way_to_end way, int arena, int thing)
         if (is_step(&model.things[number]))
             note_step_due(model.things[number].handle, way);
     }
+    plan->pool_bytes = plan->watched && model.is_lazy ? pool_bytes(arena) : 0;
+    /* Or one more poll could pass for a wait. */
+    sim_forget_polls();
     model.counter++;
     enter_tree_of(arena);
     claim_failures();
     return true;
+}
+
+/* An end may wait a while for a block's own queue, but only if that lets the pool give memory back. */
+static set queues_of_shed_pools(const end_plan *plan)
+{
+    set homes = 0;
+    FOR_EACH(thing, plan->things)
+        homes |= model.things[thing].rule == SCRATCH ? just(model.things[thing].queue) : 0;
+    const set others = live_arenas() & ~plan->arenas;
+    return homes && others && pool_bytes(__builtin_ctzll(others)) < plan->pool_bytes ? homes : 0;
 }
 
 static void check_waits(const end_plan *plan)
@@ -246,9 +273,14 @@ static void check_waits(const end_plan *plan)
     const bool is_async = plan->way == END_ASYNC && !is_root(plan->arena);
     set spared = 0;
     FOR_EACH(other, live_arenas() & ~plan->arenas)
-        spared |= model.arenas[other].named & plan->watched & ~hip_queues();
-    spared &= ~with_predecessors((is_async ? 0 : plan->may_wait) | drained_queues(plan));
+        spared |= model.arenas[other].named & plan->watched & (is_async ? ~(set)0 : ~hip_queues());
+    /* An async end frees no HIP memory, and leaves even a stream that only it has borrowed to a later call.
+     */
+    spared |= is_async ? plan->watched & (just(FIRST_MADE_QUEUE) - 1) : 0;
+    spared &= ~with_predecessors((is_async ? 0 : plan->may_wait | queues_of_shed_pools(plan)) |
+                                 drained_queues(plan));
     FOR_EACH(queue, spared) {
+        set_device(model.queues[queue].domain);
         if (!CHECK(sim_pending(model.queues[queue].handle) > 0))
             say("    promise 3: it has waited for q%d", queue);
     }
@@ -321,8 +353,8 @@ static void note_pending(const end_plan *plan)
         has_step |= is_step(thing);
         collect_waits.queues |= thing->graph ? thing->base_waits : 0;
         homes |= thing->rule == SCRATCH && plan->is_in_capture && stays ? just(thing->queue) : 0;
-        waits_around |=
-            may_wait_for(thing) || thing->rule == STEP || thing->rule == SVM || thing->rule == USER_EVENT;
+        waits_around |= may_wait_for(thing) || thing->rule == STEP || thing->rule == SVM ||
+                        thing->rule == CONTEXT || thing->rule == USER_EVENT;
         waits.domains |= thing->rule == PROGRAMS_MEMORY ? just(thing->domain) : 0;
     }
     /* What is kept counts as the keeper's from then on. An async end fences for it instead. */
@@ -468,8 +500,10 @@ void settle(int arena)
     (void)arena;
     set_user_events(all_things());
     finish_queues((known_queues() | (just(FIRST_MADE_QUEUE) - 1)) & ~queues_of(NONE));
-    /* The program cannot flush a queue that only scratch or a kept scope has, so a first round does. */
-    bool has_unknown_queue = model.has_captured;
+    /* The program cannot flush a queue that only scratch, a kept scope or a pending list has, so a first
+     * round does. */
+    bool has_unknown_queue = model.has_captured || model.may_have_pending_queue;
+    model.may_have_pending_queue = false;
     FOR_EACH(thing, all_things())
         has_unknown_queue |= (just(model.things[thing].queue) & ~known_queues()) != 0;
     for (int round = !has_unknown_queue; round < 2; round++) {

@@ -179,6 +179,7 @@ typedef struct {
     int thread; /* the one whose turn it is */
     int counter;
     bool is_lazy, has_tight_limit, has_captured, has_tied;
+    bool may_have_pending_queue; /* its last borrower ended while a user event forbade its release */
 } model_state;
 
 extern model_state model;

@@ -94,10 +94,19 @@ bool is_printing(void)
     return options->prints;
 }
 
+static void print_driver_calls(void)
+{
+    for (size_t i = 0; i < spy_length(); i++)
+        printf("#               %s(%p)\n", spy_at(i).name, spy_at(i).subject);
+    spy_reset();
+}
+
 void say(const char *format, ...)
 {
     if (!is_printing())
         return;
+    if (options->prints_driver_calls)
+        print_driver_calls();
     va_list arguments;
     va_start(arguments, format);
     printf("# thread %d: ", model.thread);

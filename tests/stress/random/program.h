@@ -13,7 +13,7 @@ enum {
 
 typedef struct {
     uint64_t seed;
-    bool prints;
+    bool prints, prints_driver_calls;
     const char *without; /* names of steps */
     bool leaves_out[MOST_STEPS];
 } program_options;
@@ -109,6 +109,7 @@ typedef struct {
     set statuses;                  /* it must return one of these, or OK if there is none */
     set must_wait, may_wait;       /* queues */
     set watched;                   /* queues that got fresh work, to see whether it is waited for */
+    size_t pool_bytes;             /* beforehand */
     bool is_prompt, is_in_capture; /* the first: it neither is, nor may end as, an async end */
 } end_plan;
 

@@ -5,6 +5,7 @@
  *   RANDOM_SECONDS=N   goes on for that long
  *   RANDOM_PRINT=1     runs only the first, and prints each call before it is made
  *   RANDOM_SHRINK=1    the same, but without the steps that its failure does not need
+ *   RANDOM_CALLS=1     with either, prints the driver's calls too
  *   RANDOM_WITHOUT=a,b leaves out the steps of program.c that have these names */
 #include "program.h"
 
@@ -99,6 +100,7 @@ TEST(random_programs_keep_every_promise)
     if (shrinks)
         shrink();
     options.prints = prints;
+    options.prints_driver_calls = setting("RANDOM_CALLS", 0);
 
     signal(SIGABRT, name_program_and_die);
     signal(SIGALRM, name_program_and_die);
