@@ -200,6 +200,66 @@ TEST(a_spike_goes_back_within_five_seconds_and_work_that_repeats_keeps_its_memor
     arena_end(other);
 }
 
+TEST(a_spike_goes_back_also_under_frames_that_overlap)
+{
+    NEEDS_SLABS();
+    begin_work(carved_type());
+    use_each_type(app, queue, 40 * MiB);
+    gpuscope_arena *frames[2] = {0};
+    const double start = seconds();
+    /* The count is for a loaded machine. */
+    for (int round = 0; round < 90 || seconds() - start < 5; round++) {
+        arena_end(frames[round % 2]);
+        frames[round % 2] = arena_begin(app);
+        FOR_EACH_TYPE (SCRATCH)
+            quick_write(queue, type, type->make(frames[round % 2], queue, MiB), round + 1);
+        finish(queue);
+        pause_for(50);
+    }
+    CHECK(counters().pool_bytes <= 20 * MiB);
+}
+
+TEST(a_spike_that_comes_again_uses_the_slab_that_a_block_has_pinned)
+{
+    NEEDS_SLABS();
+    workload load = begin_work(carved_type());
+    phases(&load, 1);
+    take(&load, app, 64);
+    for (const double start = seconds(); seconds() - start < 4.5; pause_for(50))
+        layers(&load, 8);
+    for (int step = 0; step < 4; step++) {
+        layers(&load, 60);
+        CHECK(counters().pool_bytes <= load.peak + load.peak / 4);
+    }
+}
+
+#ifdef SIMULATED
+TEST(giving_back_the_memory_of_many_queues_fences_each_only_a_few_times)
+{
+    enum {
+        QUEUES = 40
+    };
+    const memory_type *type = first_type(DEVICE_ONLY);
+    gpuscope_arena *scopes[QUEUES];
+    void *queues[QUEUES];
+    for (int i = 0; i < QUEUES; i++) {
+        gpuscope_arena *owner = arena_begin(app);
+        queues[i] = new_queue(owner);
+        type->make(scopes[i] = arena_begin(owner), queues[i], MiB);
+    }
+    for (int i = 0; i < QUEUES; i++)
+        arena_end(scopes[i]);
+    mark();
+    for (int round = 0; round < 120 && counters().pool_bytes >= MiB; round++) {
+        pause_for(50);
+        ARENA_SCOPE(scope, app);
+        type->make(scope, queue, PAGE);
+    }
+    CHECK(counters().pool_bytes < MiB);
+    CHECK(fences_since_mark() + spy_count("hipStreamQuery") <= 8 * QUEUES);
+}
+#endif
+
 TEST(after_a_trim_the_pools_do_not_fill_up_to_the_old_peak)
 {
     FOR_EACH_TYPE (DEVICE_ONLY) {
@@ -244,6 +304,20 @@ TEST(a_call_or_a_variable_caps_what_the_pools_hold)
         layers(&load, 30);
         CHECK(counters().pool_bytes >= load.peak);
     }
+}
+
+TEST(over_the_cap_an_end_that_can_give_nothing_back_waits_for_nothing)
+{
+    NEEDS_SLABS();
+    workload load = begin_work(carved_type());
+    arena_set_pool_limit(app, 10 * MiB);
+    arena_release(app, take(&load, app, 32));
+    take(&load, app, 1);
+    take(&load, app, 640);
+    layers(&load, 2);
+    const work running = slow_work(queue);
+    layers(&load, 2);
+    CHECK(!is_finished(running));
 }
 
 #define NEEDS_BUFFERS()                                                                                      \

@@ -152,8 +152,8 @@ static void *add_slab(const miss *missed, gpuscope_heap *heap, gpuscope_room roo
     if (!taking->is_aside && (taking->slab = take_others_slab(missed, heap, size)))
         return carve_anew(missed, heap);
     if (bytes == 0 || most < bytes) {
-        taking->does_without_aside = true;
-        void *start = taking->is_aside ? carve_anew(missed, heap) : NULL;
+        taking->gets_no_slab = true;
+        void *start = carve_anew(missed, heap);
         return start ? start : add_object(missed);
     }
     size = size < most ? size : most;

@@ -16,7 +16,8 @@ enum {
     GENEROUS_SHARE = 4,
     STEADY_RISE = 6, /* which random sizes make once in 720 runs */
     QUICK_PER_BYTE = 256 << 20,
-    NOISE_SHARE = 128
+    NOISE_SHARE = 128,
+    DRAINED_SHARE = 3 /* of a slab, that the work has not needed of late */
 };
 
 static size_t footprint_of(size_t size)
@@ -37,6 +38,7 @@ gpuscope_heap *gpuscope_open_heap(gpuscope_pool *pool, const gpuscope_kind *kind
         list_init(&heap->resting);
         list_init(&heap->main.slabs);
         list_init(&heap->aside.slabs);
+        list_init(&heap->draining.slabs);
         pool->heaps = heap;
     }
     unlock_pool(pool);
@@ -230,6 +232,23 @@ static gpuscope_piece *carve_in(gpuscope_space *space, size_t bytes, gpuscope_te
     return taking->lacks_memory ? NULL : gpuscope_carve(space, bytes, terms);
 }
 
+/* Whether new slabs would add too much to the draining ones, or cannot be had. */
+static bool needs_draining_slabs(const gpuscope_heap *heap, size_t bytes, const gpuscope_taking *taking)
+{
+    const size_t size = heap->draining.size;
+    return size > 0 && (taking->gets_no_slab || bytes > size || heap->main.size + bytes > size / 5 * 2);
+}
+
+static void stop_draining(gpuscope_heap *heap)
+{
+    while (!list_empty(&heap->draining.slabs)) {
+        gpuscope_slab *slab = SLAB_AT(heap->draining.slabs.next);
+        heap->slabs_out += slab_of(slab)->out > 0;
+        gpuscope_move_slab(slab, &heap->main);
+    }
+    heap->needs_plan = true;
+}
+
 /* NULL also where a slab is missing aside. */
 static gpuscope_piece *carve(gpuscope_heap *heap, size_t bytes, gpuscope_terms *terms,
                              gpuscope_taking *taking)
@@ -237,9 +256,13 @@ static gpuscope_piece *carve(gpuscope_heap *heap, size_t bytes, gpuscope_terms *
     if (goes_aside(heap, bytes)) {
         gpuscope_piece *piece =
             heap->aside.size >= bytes ? carve_in(&heap->aside, bytes, terms, taking) : NULL;
-        if (piece || (!taking->slab && !taking->does_without_aside && lack_aside(heap, bytes) > 0))
+        if (piece || (!taking->slab && !taking->gets_no_slab && lack_aside(heap, bytes) > 0))
             return piece;
     }
+    gpuscope_piece *piece = carve_in(&heap->main, bytes, terms, taking);
+    if (piece || !needs_draining_slabs(heap, bytes, taking))
+        return piece;
+    stop_draining(heap);
     return carve_in(&heap->main, bytes, terms, taking);
 }
 
@@ -295,7 +318,7 @@ void gpuscope_give_piece(gpuscope_heap *heap, gpuscope_piece *piece, gpuscope_re
         block->time = slab->taint;
         list_add_newest(&returning->tainted, &block->link);
         heap->pool->blocks_out++;
-    } else if (!is_main && is_aside_too_large(heap)) {
+    } else if (slab->slab.space == &heap->draining || (!is_main && is_aside_too_large(heap))) {
         heap->pool->has_surplus = true;
     }
     if (heap->needs_plan && is_main)
@@ -318,6 +341,20 @@ void gpuscope_keep_bound(gpuscope_heap *heap)
         heap->has_surplus = heap->pool->has_surplus = true;
 }
 
+/* Those that were idle in the last period are left to the plan. */
+static void drain_outsized(gpuscope_heap *heap, size_t most)
+{
+    for (gpuscope_list *at = heap->main.slabs.next, *next; at != &heap->main.slabs; at = next) {
+        gpuscope_heap_slab *slab = slab_of(SLAB_AT(at));
+        next = at->next;
+        if (slab->out > 0 && slab->periods_out > 1 && slab->place.capacity / DRAINED_SHARE > most) {
+            heap->slabs_out--;
+            gpuscope_move_slab(&slab->slab, &heap->draining);
+        }
+    }
+    heap->pool->has_surplus |= first_idle(&heap->draining) != NULL;
+}
+
 void gpuscope_age_heap(gpuscope_heap *heap, uint64_t period, size_t kept)
 {
     gpuscope_wake_pieces(heap, done_of(heap->pool->home));
@@ -334,6 +371,7 @@ void gpuscope_age_heap(gpuscope_heap *heap, uint64_t period, size_t kept)
         heap->planned_for = 0;
         gpuscope_free_spares(&heap->main);
     }
+    drain_outsized(heap, most);
     if (heap->is_generous && heap->rises == 0)
         heap->planned_for = 0;
     heap->needs_plan |= heap->planned_for == 0 && heap->main.size > 0;
@@ -343,7 +381,8 @@ void gpuscope_age_heap(gpuscope_heap *heap, uint64_t period, size_t kept)
 
 gpuscope_block *gpuscope_surplus_slab(gpuscope_heap *heap)
 {
-    gpuscope_block *block = heap->has_surplus ? first_idle(&heap->main) : NULL;
+    gpuscope_block *block = first_idle(&heap->draining);
+    block = block || !heap->has_surplus ? block : first_idle(&heap->main);
     return block || !is_aside_too_large(heap) ? block : first_idle(&heap->aside);
 }
 
@@ -362,8 +401,10 @@ static gpuscope_block *longest_idle_in(gpuscope_space *space, gpuscope_block *lo
 gpuscope_block *gpuscope_longest_idle_slab(gpuscope_pool *pool, size_t *bytes)
 {
     gpuscope_block *longest = NULL;
-    FOR_EACH_HEAP (heap, pool)
+    FOR_EACH_HEAP (heap, pool) {
+        longest = longest_idle_in(&heap->draining, longest, bytes);
         longest = longest_idle_in(&heap->aside, longest_idle_in(&heap->main, longest, bytes), bytes);
+    }
     return longest;
 }
 
@@ -388,7 +429,7 @@ gpuscope_block *gpuscope_pick_slab(gpuscope_pool *pool, const gpuscope_kind *kin
 void gpuscope_close_heaps(gpuscope_pool *pool)
 {
     for (gpuscope_heap *heap; (heap = pool->heaps); free(heap)) {
-        ASSERT(heap->main.size == 0 && heap->aside.size == 0);
+        ASSERT(heap->main.size == 0 && heap->aside.size == 0 && heap->draining.size == 0);
         pool->heaps = heap->next;
         for (gpuscope_lot *lot; (lot = heap->spare_lots); free(lot)) {
             heap->spare_lots = lot->next_spare;
@@ -396,6 +437,7 @@ void gpuscope_close_heaps(gpuscope_pool *pool)
         }
         gpuscope_free_spares(&heap->main);
         gpuscope_free_spares(&heap->aside);
+        gpuscope_free_spares(&heap->draining);
         gpuscope_table_clear(&heap->blocks, NULL);
     }
 }

@@ -54,6 +54,8 @@ struct gpuscope_heap {
 
     /* Blocks that could pin a far larger main slab go aside. */
     gpuscope_space main, aside;
+    /* Blocks that overlap in time would pin an outsized slab for good, so it serves only as a last resort. */
+    gpuscope_space draining;
 };
 
 /* All but `place` is covered by its owner's lock, and changed under its pool's too. */

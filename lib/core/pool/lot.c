@@ -133,7 +133,7 @@ void *gpuscope_carve_piece_at_cursor(gpuscope_pool *pool, size_t size, const cha
     taking.ordered_until = pool->cursor.usable_until;
     taking.slab = NULL;
     taking.busy_since = 0;
-    taking.is_tended = taking.does_without_aside = false;
+    taking.is_tended = taking.gets_no_slab = false;
     const size_t bytes = aligned_size(lot->heap, size);
     gpuscope_piece *piece = bytes > 0 ? gpuscope_take_piece(lot->heap, bytes, &taking) : NULL;
     if (!piece)

@@ -134,7 +134,7 @@ typedef struct {
     bool lacks_memory;      /* likewise */
     gpuscope_block *slab;   /* that the heap is to get first, or NULL */
     bool is_aside, is_miss; /* of that slab */
-    bool does_without_aside;
+    bool gets_no_slab;
     gpuscope_ticket ticket; /* for the cursor that is left, unless it has no taker */
     uint64_t busy_since;    /* the time of a block that fits but may be in use, or 0 */
     bool may_order;         /* it would do once the taker's queues are behind the home */

@@ -161,6 +161,29 @@ void gpuscope_remove_slab(gpuscope_slab *slab)
     space->size -= (size_t)(slab->end - slab->start);
 }
 
+void gpuscope_move_slab(gpuscope_slab *slab, gpuscope_space *to)
+{
+    gpuscope_space *from = slab->space;
+    const size_t extent = (size_t)(slab->top - slab->start), size = (size_t)(slab->end - slab->start);
+    size_t taken = extent;
+    for (gpuscope_piece *piece = slab->highest; piece; piece = piece->below) {
+        if (piece->is_hole) {
+            unlist_hole(from, piece);
+            list_hole(to, piece);
+            taken -= piece->size;
+        }
+    }
+    from->taken -= taken;
+    from->extent -= extent;
+    from->size -= size;
+    to->taken += taken;
+    to->extent += extent;
+    to->size += size;
+    list_remove(&slab->link);
+    list_add_newest(&to->slabs, &slab->link);
+    slab->space = to;
+}
+
 static bool accepts(gpuscope_terms *terms, uint64_t time)
 {
     if (time >= terms->until && (terms->oldest_refused == 0 || time < terms->oldest_refused))

@@ -64,6 +64,8 @@ typedef struct {
 void gpuscope_add_slab(gpuscope_space *space, gpuscope_slab *slab, void *start, size_t size, uint64_t time);
 /* Drops its pieces, which must be in no list of a taker's. */
 void gpuscope_remove_slab(gpuscope_slab *slab);
+/* With all that is in it. */
+void gpuscope_move_slab(gpuscope_slab *slab, gpuscope_space *to);
 /* Makes sure that the next carve or split has a piece. False without memory. */
 bool gpuscope_add_spare(gpuscope_space *space);
 void gpuscope_free_spares(gpuscope_space *space);

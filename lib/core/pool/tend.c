@@ -17,16 +17,27 @@ static struct {
     uint64_t milliseconds, time;
 } ends[PERIOD_COUNT];
 
-static bool passes(const gpuscope_call *call, gpuscope_pool *pool, gpuscope_queue *queue, uint64_t time,
-                   bool is_patient)
+/* What the pools share in one call, or each would fence and wait for every queue anew. */
+typedef struct {
+    const gpuscope_call *call;
+    gpuscope_evictor *evict;
+    void *data;
+    uint64_t began;
+    bool is_impatient;
+} tending;
+
+static bool passes(tending *turn, gpuscope_pool *pool, gpuscope_queue *queue, uint64_t time, bool is_wanted)
 {
-    lock_pool(pool);
-    is_patient &= !pool->is_impatient;
-    unlock_pool(pool);
-    if (gpuscope_wait(call, queue, time, is_patient ? WAIT_AWHILE : WAIT_PROBE) == FENCE_PASSED)
+    if (is_done(queue, time))
         return true;
     lock_pool(pool);
-    pool->is_impatient |= is_patient;
+    const bool is_patient = is_wanted && !pool->is_impatient && !turn->is_impatient;
+    unlock_pool(pool);
+    if (gpuscope_wait(turn->call, queue, time, is_patient ? WAIT_AWHILE : WAIT_PROBE) == FENCE_PASSED)
+        return true;
+    turn->is_impatient |= is_wanted;
+    lock_pool(pool);
+    pool->is_impatient |= is_wanted;
     unlock_pool(pool);
     return false;
 }
@@ -39,17 +50,17 @@ typedef enum {
 } urgency;
 
 /* Whether what came back by `time` can be freed without blocking. */
-static bool can_free(const gpuscope_call *call, gpuscope_pool *pool, uint64_t time, urgency waits)
+static bool can_free(tending *turn, gpuscope_pool *pool, uint64_t time, urgency waits)
 {
     gpuscope_domain *domain = pool->home->domain;
     const bool frees_block = domain->backend->finish_domain != NULL;
-    const uint64_t now = clock_now();
-    bool can = gpuscope_can_evict(call, pool) &&
-               passes(call, pool, pool->home, frees_block ? now : time, waits >= FOR_HOME);
+    const uint64_t now = turn->began;
+    bool can = gpuscope_can_evict(turn->call, pool) &&
+               passes(turn, pool, pool->home, frees_block ? now : time, waits >= FOR_HOME);
     gpuscope_cursor queues = gpuscope_known_queues(domain);
     for (gpuscope_queue *queue; frees_block && (queue = gpuscope_next_queue(&queues));)
         can = can && (queue->domain != domain || gpuscope_is_elsewhere(queue) ||
-                      passes(call, pool, queue, now, waits == FOR_ALL_QUEUES));
+                      passes(turn, pool, queue, now, waits == FOR_ALL_QUEUES));
     lock_pool(pool);
     pool->is_impatient &= !can;
     unlock_pool(pool);
@@ -70,40 +81,44 @@ static gpuscope_block *take_surplus(gpuscope_pool *pool, uint64_t until)
     return block;
 }
 
-void gpuscope_shed(const gpuscope_call *call, gpuscope_pool *pool, gpuscope_evictor *evict, void *data)
+static void shed(tending *turn, gpuscope_pool *pool)
 {
-    bool is_urgent = pool->device->held > gpuscope_pool_limit, is_worth_a_wait = is_urgent;
+    const bool is_over_limit = pool->device->held > gpuscope_pool_limit;
     lock_pool(pool);
-    const bool has_surplus = pool->has_surplus;
-    const bool is_due = has_surplus || pool->is_scattered;
+    const bool has_surplus = pool->has_surplus, is_due = has_surplus || pool->is_scattered;
+    bool is_urgent = is_over_limit;
+    bool is_worth_a_wait = is_due && is_over_limit && gpuscope_longest_idle(pool, &(size_t){0});
     pool->has_surplus = pool->is_scattered = false;
     FOR_EACH_HEAP (heap, pool) {
-        is_urgent |= gpuscope_is_oversized(heap);
+        is_urgent |= gpuscope_is_oversized(heap) || heap->draining.size > 0;
         is_worth_a_wait |= gpuscope_surplus_slab(heap) != NULL;
     }
     unlock_pool(pool);
     if (!is_due)
         return;
-    const uint64_t now = clock_now();
-    const bool can = is_worth_a_wait && can_free(call, pool, now,
-                                                 !has_surplus ? FOR_NO_QUEUE
-                                                 : is_urgent  ? FOR_ALL_QUEUES
-                                                              : FOR_HOME);
+    const uint64_t now = turn->began;
+    const urgency waits = !has_surplus ? FOR_NO_QUEUE : is_urgent ? FOR_ALL_QUEUES : FOR_HOME;
+    const bool can = is_worth_a_wait && can_free(turn, pool, now, waits);
     for (gpuscope_block *block; can && (block = take_surplus(pool, now));)
-        evict(call, block, false, data);
+        turn->evict(turn->call, block, false, turn->data);
     if (can && pool->device->held > gpuscope_pool_limit)
-        gpuscope_end_rest(call, pool, now, WAIT_PROBE);
+        gpuscope_end_rest(turn->call, pool, now, WAIT_PROBE);
     while (can && pool->device->held > gpuscope_pool_limit &&
-           gpuscope_evict_one(call, pool, now, evict, data)) {
+           gpuscope_evict_one(turn->call, pool, now, turn->evict, turn->data)) {
     }
     lock_pool(pool);
     FOR_EACH_HEAP (heap, pool) {
         /* So the end of the period plans again. */
-        heap->planned_for =
-            heap->has_surplus && has_surplus && is_worth_a_wait && !can ? 0 : heap->planned_for;
+        if (heap->has_surplus && has_surplus && is_worth_a_wait && !can)
+            heap->planned_for = 0;
         heap->has_surplus = false;
     }
     unlock_pool(pool);
+}
+
+void gpuscope_shed(const gpuscope_call *call, gpuscope_pool *pool, gpuscope_evictor *evict, void *data)
+{
+    shed(&(tending){call, evict, data, clock_now(), false}, pool);
 }
 
 /* The sum of its pools' peaks is never less than the device's. */
@@ -131,8 +146,7 @@ static void age_device(gpuscope_pools *device, size_t kept)
     unlock(&device->lock);
 }
 
-static void age_pool(const gpuscope_call *call, gpuscope_pool *pool, size_t kept, gpuscope_evictor *evict,
-                     void *data)
+static void age_pool(tending *turn, gpuscope_pool *pool, size_t kept)
 {
     const uint64_t unused_since = ends[(period - kept) % PERIOD_COUNT].time;
     age_device(pool->device, kept);
@@ -142,22 +156,23 @@ static void age_pool(const gpuscope_call *call, gpuscope_pool *pool, size_t kept
     unlock_pool(pool);
     /* Where no free blocks, the fence that this sets has passed by the next period. */
     const urgency waits = pool->home->domain->backend->finish_domain ? FOR_ALL_QUEUES : FOR_NO_QUEUE;
-    if (has_unused && can_free(call, pool, unused_since - 1, waits)) {
-        gpuscope_end_rest(call, pool, unused_since - 1, WAIT_PROBE);
-        while (gpuscope_evict_one(call, pool, unused_since - 1, evict, data)) {
+    if (has_unused && can_free(turn, pool, unused_since - 1, waits)) {
+        gpuscope_end_rest(turn->call, pool, unused_since - 1, WAIT_PROBE);
+        while (gpuscope_evict_one(turn->call, pool, unused_since - 1, turn->evict, turn->data)) {
         }
     }
     lock_pool(pool);
     FOR_EACH_HEAP (heap, pool)
         gpuscope_age_heap(heap, period, kept);
     unlock_pool(pool);
-    gpuscope_shed(call, pool, evict, data);
+    shed(turn, pool);
 }
 
 void gpuscope_tend(const gpuscope_call *call, gpuscope_pool *pool,
                    gpuscope_pool *(*pool_of)(gpuscope_queue *), gpuscope_evictor *evict, void *data)
 {
-    gpuscope_shed(call, pool, evict, data);
+    tending turn = {call, evict, data, clock_now(), false};
+    shed(&turn, pool);
     const uint64_t now = gpuscope_milliseconds();
     if (now < gpuscope_end_of_period.time || atomic_exchange(&is_ageing, true))
         return;
@@ -171,7 +186,7 @@ void gpuscope_tend(const gpuscope_call *call, gpuscope_pool *pool,
             kept++;
         gpuscope_cursor queues = gpuscope_known_queues(NULL);
         for (gpuscope_queue *queue; (queue = gpuscope_next_queue(&queues));)
-            age_pool(call, pool_of(queue), kept, evict, data);
+            age_pool(&turn, pool_of(queue), kept);
     }
     is_ageing = false;
 }
