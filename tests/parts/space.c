@@ -87,7 +87,7 @@ TEST(pieces_never_overlap_and_free_room_is_always_merged)
     close_space(&space, slabs);
 }
 
-TEST(the_best_hole_comes_before_any_tail_and_a_young_one_is_refused)
+TEST(a_hole_that_fits_well_comes_before_any_tail_and_a_young_one_is_refused)
 {
     static gpuscope_space space;
     gpuscope_slab slabs[SLABS];

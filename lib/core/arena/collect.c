@@ -166,7 +166,7 @@ static inline gpuscope_status end(const gpuscope_call *call, bool is_async)
     gpuscope_scope *scope = enter(call);
     if (!scope)
         return gpuscope_refusal(call->arena);
-    const gpuscope_warm_end warm = is_async ? WARM_UNCLAIMED : gpuscope_end_warm(call, scope);
+    const gpuscope_warm_end warm = gpuscope_end_warm(call, scope, !is_async);
     if (warm == WARM_EMPTIED)
         return remove_emptied(scope);
     /* Otherwise the caller is one of its clean-ups, or of its descendants'. */
@@ -192,7 +192,7 @@ void gpuscope_scope_exit_(gpuscope_arena *const *variable)
     gpuscope_scope *scope = slot->scope;
     PUBLISH(slot->readable, 0);
     const gpuscope_call call = {scope->site, "ARENA_SCOPE", *variable, NULL, NULL};
-    const gpuscope_warm_end warm = gpuscope_end_warm(&call, scope);
+    const gpuscope_warm_end warm = gpuscope_end_warm(&call, scope, true);
     if (warm == WARM_UNCLAIMED && !gpuscope_claim(scope)) {
         gpuscope_drop_scope(scope);
         return;

@@ -62,7 +62,8 @@ __attribute__((noinline)) static void *fold_again(gpuscope_scope *scope, const v
     void *block = NULL;
     lock_folded(scope);
     gpuscope_known_queue *home = scope->last_fold.home;
-    if (home && scope->last_fold.version == version_for(naming, thread) && home->sync.key.handle == queue &&
+    if (home && scope->last_fold.version == version_for(naming, thread) &&
+        are_unmoved(scope->last_fold.handovers) && home->sync.key.handle == queue &&
         scope->last_fold.parent == handle_in(scope->tree.parent->slot) && can_fold(scope)) {
         gpuscope_pool *pool = &home->pool;
         note_passed_by(thread, scope, &home->sync);
@@ -72,7 +73,7 @@ __attribute__((noinline)) static void *fold_again(gpuscope_scope *scope, const v
         unlock_pool(pool);
     }
     if (block)
-        set_folded(scope, home, version_for(naming, thread), true);
+        set_folded(scope, home, version_for(naming, thread), scope->last_fold.handovers);
     unlock_scope(scope);
     return block;
 }
@@ -121,6 +122,16 @@ static inline gpuscope_pool *lock_at_once(const char *site, const gpuscope_arena
     return NULL;
 }
 
+/* The pool is locked by its bias, and is unlocked here. */
+__attribute__((noinline)) static void *piece_or_other(const char *site, gpuscope_arena *arena, void *queue,
+                                                      size_t size, const gpuscope_shortcut *shortcut,
+                                                      gpuscope_pool *pool)
+{
+    void *block = pool->cursor.split_lot ? gpuscope_carve_piece_at_cursor(pool, size, site) : NULL;
+    unlock_by_bias(&pool->lock);
+    return block ? block : next_or_other(site, arena, queue, size, shortcut);
+}
+
 void *gpuscope_next_block(const char *site, gpuscope_arena *arena, void *queue, size_t size,
                           const gpuscope_shortcut *shortcut)
 {
@@ -130,9 +141,8 @@ void *gpuscope_next_block(const char *site, gpuscope_arena *arena, void *queue, 
         unlock_by_bias(&pool->lock);
         return block;
     }
-    if (pool)
-        unlock_by_bias(&pool->lock);
-    return next_or_other(site, arena, queue, size, shortcut);
+    return pool ? piece_or_other(site, arena, queue, size, shortcut, pool)
+                : next_or_other(site, arena, queue, size, shortcut);
 }
 
 void *gpuscope_next_object(const char *site, gpuscope_arena *arena, void *queue, size_t size,

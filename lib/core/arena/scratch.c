@@ -80,19 +80,21 @@ static bool has_for_children(gpuscope_scope *parent, gpuscope_queue_key key,
 static void remember_fold(gpuscope_scope *scope, gpuscope_known_queue *home)
 {
     gpuscope_known_queue *before = scope->last_fold.home;
-    if (home && home != before)
+    if (home != before)
         refer_to(&home->sync);
     if (before && home != before)
         gpuscope_drop_queue(&before->sync);
     scope->last_fold.home = home;
     scope->last_fold.parent = handle_in(scope->tree.parent->slot);
     scope->last_fold.version = scope->folded_on;
+    scope->last_fold.handovers = scope->folded_handovers;
 }
 
 /* A scope's first block, if that can leave it folded. */
 static void *fold(gpuscope_scope *scope, gpuscope_queue_key key, gpuscope_taking *taking)
 {
     const uint64_t naming = gpuscope_naming_version.time;
+    const uint64_t handovers = gpuscope_handovers.time;
     bool is_alone = false;
     gpuscope_known_queue *home =
         scope->tree.has_had_children ? NULL : only_queue_around(scope, key, &is_alone);
@@ -106,8 +108,8 @@ static void *fold(gpuscope_scope *scope, gpuscope_queue_key key, gpuscope_taking
         handle = reuse(scope, home, NEVER, naming, taking);
     }
     if (handle) {
-        set_folded(scope, home, version_for(naming, scope->uses.thread), is_alone);
-        remember_fold(scope, is_alone ? home : NULL);
+        set_folded(scope, home, version_for(naming, scope->uses.thread), is_alone ? 0 : handovers);
+        remember_fold(scope, home);
     }
     unlock_scope(scope);
     unlock(&lane->lock);

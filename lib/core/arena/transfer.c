@@ -134,8 +134,7 @@ static gpuscope_status part_with(const gpuscope_call *call, gpuscope_query query
     /* NULL is what a failed acquisition gives. */
     if (!scope || !query.handle)
         return scope ? GPUSCOPE_OK : gpuscope_refusal(call->arena);
-    if (!detaches && !query.kind && gpuscope_release_warm(call, scope, query.handle))
-        return GPUSCOPE_OK;
+
     gpuscope_record *stays = NULL;
     lock_both(scope);
     const bool has_memory = query.kind || gpuscope_name_block(scope, query.handle);
@@ -166,7 +165,11 @@ gpuscope_status gpuscope_release_match(const gpuscope_call *call, gpuscope_query
 
 gpuscope_status gpuscope_release(const char *site, gpuscope_arena *arena, const void *handle)
 {
-    return part_with(GPUSCOPE_CALL("arena_release"), (gpuscope_query){.handle = handle}, false);
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_release");
+    gpuscope_scope *scope = find_scope(arena);
+    if (scope && handle && gpuscope_release_warm(call, scope, handle))
+        return GPUSCOPE_OK;
+    return part_with(call, (gpuscope_query){.handle = handle}, false);
 }
 
 gpuscope_status gpuscope_detach(const char *site, gpuscope_arena *arena, const void *handle)

@@ -15,7 +15,7 @@ enum {
 
 _Static_assert(sizeof(gpuscope_use) <= CELL_SIZE, "a use fits in a cell");
 
-gpuscope_clock gpuscope_naming_version = {1}, gpuscope_deep_version;
+gpuscope_clock gpuscope_naming_version = {1}, gpuscope_deep_version, gpuscope_handovers = {1};
 const gpuscope_queue_set gpuscope_every_queue = {.is_all = true};
 
 static uint64_t hash_of(gpuscope_node *node)

@@ -85,7 +85,7 @@ static void return_all(const gpuscope_call *call, gpuscope_scope *scope, gpuscop
     after_return(call, scope, home, &returning);
 }
 
-gpuscope_warm_end gpuscope_end_warm(const gpuscope_call *call, gpuscope_scope *scope)
+gpuscope_warm_end gpuscope_end_warm(const gpuscope_call *call, gpuscope_scope *scope, bool may_block)
 {
     gpuscope_pool *pool = scope->slot->pool;
     if (!pool)
@@ -93,7 +93,8 @@ gpuscope_warm_end gpuscope_end_warm(const gpuscope_call *call, gpuscope_scope *s
     gpuscope_known_queue *home = known_of(pool->home);
     if (!scope->is_folded || may_have_queue_around(scope, home) || is_capturing(call, &home->sync))
         return WARM_UNCLAIMED;
-    if (!claim_folded(scope, pool))
+    /* A return can have to free slabs, or end the queue. */
+    if (!may_block || !claim_folded(scope, pool))
         return WARM_UNCLAIMED;
     if (return_tail(scope, pool))
         return WARM_EMPTIED;

@@ -12,7 +12,7 @@ typedef enum {
 } gpuscope_warm_end;
 
 /* For a scope that is folded, or has nothing. */
-gpuscope_warm_end gpuscope_end_warm(const gpuscope_call *call, gpuscope_scope *scope);
+gpuscope_warm_end gpuscope_end_warm(const gpuscope_call *call, gpuscope_scope *scope, bool may_block);
 bool gpuscope_release_warm(const gpuscope_call *call, gpuscope_scope *scope, const void *handle);
 
 #endif

@@ -1,8 +1,8 @@
 /* Which slabs a heap should have.
  *
  * It grows by a slab at each miss. Once the work has come back, a plan replaces the idle slabs by one that
- * would have held it all: first by the most that was taken, and if that misses too, by how far the pieces
- * reached. After that it keeps what it has, since repeated work meets no second miss (space.h). */
+ * would have held it all. If that falls short, one more goes by how far the pieces reached. After that it
+ * keeps what it has, since repeated work meets no second miss (space.h). */
 #include "heap.h"
 
 #include <stdlib.h>
@@ -174,37 +174,59 @@ static census count_slabs(const gpuscope_heap *heap)
     return found;
 }
 
+static gpuscope_basis next_basis(const gpuscope_heap *heap, bool is_new)
+{
+    const gpuscope_demand most = heap->most;
+    if (!is_new)
+        return heap->basis >= BY_EXTENT ? AS_IT_IS : BY_EXTENT;
+    return most.extent > most.taken + most.taken / NOISE_SHARE ? ON_TRIAL
+           : deserves_more_room(heap)                          ? BY_RISE
+                                                               : BY_PEAK;
+}
+
+static size_t size_by(const gpuscope_heap *heap, gpuscope_basis basis)
+{
+    const size_t most = heap->most.taken, largest = most + most / 5 * 2;
+    const size_t extent = heap->most.extent < largest ? larger_of(heap->most.extent, most) : largest;
+    return basis == ON_TRIAL ? aligned_size(heap, largest)
+           : basis == BY_EXTENT
+               ? with_headroom(heap, extent, 4 * NOISE_SHARE)
+               : with_headroom(heap, most, basis == BY_RISE ? GENEROUS_SHARE : HEADROOM_SHARE);
+}
+
 /* Plans only between steps, which is when no more is pinned than at the last plan. */
 static void make_plan(gpuscope_heap *heap)
 {
+    if (!list_empty(&heap->resting))
+        return;
     const census slabs = count_slabs(heap);
     const size_t most = heap->most.taken, unused = slabs.pinned - heap->main.taken;
     const bool is_new = heap->planned_for == 0 ||
                         most > heap->planned_for + heap->planned_for / NOISE_SHARE ||
                         slabs.lately < heap->planned_beside;
-    if (!list_empty(&heap->resting) || slabs.in_step > most / GROWTH_SHARE || unused > most / GROWTH_SHARE ||
-        !(is_new || (heap->grown > 0 && slabs.lately == heap->planned_beside)))
+    const bool has_news =
+        heap->grown > 0 || (heap->basis == ON_TRIAL && heap->most.extent >= most - most / HEADROOM_SHARE);
+    if (slabs.in_step > most / GROWTH_SHARE || unused > most / GROWTH_SHARE ||
+        !(is_new || (has_news && slabs.lately == heap->planned_beside)))
         return;
-    const bool keeps = !is_new && heap->fits_extent;
-    const size_t extent = heap->most.extent < most + most / 3 ? heap->most.extent : most + most / 3;
-    heap->is_generous = is_new && deserves_more_room(heap);
-    if (!keeps)
-        heap->plan =
-            unused + (is_new ? with_headroom(heap, most, heap->is_generous ? GENEROUS_SHARE : HEADROOM_SHARE)
-                             : with_headroom(heap, larger_of(extent, most), NOISE_SHARE));
+    const gpuscope_basis basis = next_basis(heap, is_new);
+    if (basis != AS_IT_IS)
+        heap->plan = unused + size_by(heap, basis);
     const size_t wanted = footprint_of(heap->plan > slabs.pinned ? heap->plan - slabs.pinned : 0);
+    const bool is_wasteful = slabs.idle > wanted + wanted / NOISE_SHARE + GRANULE / 2;
     heap->has_surplus =
-        slabs.idle > 0 &&
-        (gpuscope_is_oversized(heap) || (!keeps && slabs.idle > wanted + wanted / NOISE_SHARE + GRANULE / 2));
-    heap->fits_extent = !is_new && (keeps || heap->has_surplus);
+        slabs.idle > 0 && (gpuscope_is_oversized(heap) || (basis != AS_IT_IS && is_wasteful) ||
+                           (basis == ON_TRIAL && most >= LEAST_WITH_ASIDE));
+    /* Slabs that stay are not what the plan says, so they may get another. */
+    heap->basis = heap->has_surplus || basis == AS_IT_IS || basis == BY_RISE ? basis : BY_PEAK;
     heap->most.extent = heap->has_surplus ? 0 : heap->most.extent;
     heap->planned_for = is_new ? most : heap->planned_for;
     heap->planned_beside = slabs.lately;
     heap->grown = 0;
-    heap->needs_plan = slabs.lately > 0;
+    heap->needs_plan = slabs.lately > 0 || heap->basis == ON_TRIAL;
     heap->pool->has_surplus |= heap->has_surplus;
     /* A run ends with its slab, so many slabs are slow even if they waste nothing. */
-    if (is_new && slabs.idle_count > MOST_SCATTERED)
+    if (is_new && basis != ON_TRIAL && slabs.idle_count > MOST_SCATTERED)
         heap->has_surplus = heap->pool->is_scattered = true;
 }
 
@@ -372,7 +394,7 @@ void gpuscope_age_heap(gpuscope_heap *heap, uint64_t period, size_t kept)
         gpuscope_free_spares(&heap->main);
     }
     drain_outsized(heap, most);
-    if (heap->is_generous && heap->rises == 0)
+    if (heap->basis == BY_RISE && heap->rises == 0)
         heap->planned_for = 0;
     heap->needs_plan |= heap->planned_for == 0 && heap->main.size > 0;
     if (heap->needs_plan)

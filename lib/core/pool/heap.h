@@ -30,6 +30,15 @@ typedef struct {
     size_t taken, extent;
 } gpuscope_demand;
 
+/* What the size of a heap's main slabs goes by. */
+typedef enum {
+    BY_PEAK,   /* the most that was taken */
+    BY_RISE,   /* the same, with room for work that keeps growing */
+    ON_TRIAL,  /* far more, to see how far pieces that leave holes reach in one slab */
+    BY_EXTENT, /* how far they reached */
+    AS_IT_IS
+} gpuscope_basis;
+
 struct gpuscope_heap {
     gpuscope_heap *next;
     gpuscope_pool *pool;
@@ -50,7 +59,8 @@ struct gpuscope_heap {
     size_t most_at_last_step;
     unsigned rises; /* steps in a row that each took more than any before */
     bool is_slow_to_get;
-    bool needs_plan, fits_extent, is_generous, has_surplus;
+    gpuscope_basis basis;
+    bool needs_plan, has_surplus;
 
     /* Blocks that could pin a far larger main slab go aside. */
     gpuscope_space main, aside;

@@ -162,6 +162,11 @@ static bool split(gpuscope_lot *lot)
         }
         make_block(lot, piece, lot->pieces.next, entry.size, entry.site);
     }
+    if (lot->log_room > FIRST_LOG_ROOM) {
+        free(lot->log);
+        lot->log = NULL;
+        lot->log_room = 0;
+    }
     return true;
 }
 

@@ -6,7 +6,9 @@
 #include <stdlib.h>
 
 enum {
-    MOST_COMPARED = 16, /* holes of one class, so that a search takes a constant time */
+    CLASSES_AS_GOOD = 2 << CLASS_BITS, /* up to four times the size */
+    NEGLIGIBLE = 256 << 10,
+    MOST_COMPARED = 16, /* holes, so that a search takes a constant time */
     NEAR_LATEST = 4     /* pieces */
 };
 
@@ -33,13 +35,30 @@ static unsigned next_stocked(const gpuscope_space *space, unsigned class)
     return CLASS_COUNT;
 }
 
+/* A bit for this class and for each of the next ones. */
+static uint64_t stocked_from(const gpuscope_space *space, unsigned class)
+{
+    const uint64_t *words = &space->stocked[class / 64];
+    return words[0] >> class % 64 | words[1] << 1 << (63 - class % 64);
+}
+
+static inline bool is_lower(const gpuscope_piece *a, const gpuscope_piece *b)
+{
+    return (uintptr_t)a->start < (uintptr_t)b->start;
+}
+
+/* The first few of a class are its lowest, in order. */
 static void list_hole(gpuscope_space *space, gpuscope_piece *hole)
 {
     const unsigned class = class_of(hole->size);
     if (!(space->stocked[class / 64] & bit_of(class)))
         list_init(&space->holes[class]);
     space->stocked[class / 64] |= bit_of(class);
-    list_add_newest(&space->holes[class], &hole->link);
+    gpuscope_list *const head = &space->holes[class], *before = head->next;
+    for (unsigned left = hole->size > NEGLIGIBLE ? MOST_COMPARED : 0;
+         left > 0 && before != head && is_lower(PIECE_AT(before, link), hole); left--)
+        before = before->next;
+    list_insert(before, &hole->link);
     hole->is_hole = true;
 }
 
@@ -191,19 +210,30 @@ static bool accepts(gpuscope_terms *terms, uint64_t time)
     return time < terms->until;
 }
 
+static inline gpuscope_piece *first_fit(gpuscope_list *holes, size_t size, gpuscope_terms *terms)
+{
+    unsigned compared = 0;
+    for (gpuscope_list *at = holes->next; at != holes && compared++ < MOST_COMPARED; at = at->next) {
+        if (PIECE_AT(at, link)->size >= size && accepts(terms, PIECE_AT(at, link)->time))
+            return PIECE_AT(at, link);
+    }
+    return NULL;
+}
+
+/* The lowest of the holes that fit about as well as any. The very best would scatter long-lived pieces, and
+ * make how far they reach a matter of luck. */
 static gpuscope_piece *best_hole(gpuscope_space *space, size_t size, gpuscope_terms *terms)
 {
+    unsigned class = class_of(size);
     gpuscope_piece *best = NULL;
-    for (unsigned class = class_of(size); !best && (class = next_stocked(space, class)) < CLASS_COUNT;
-         class ++) {
-        unsigned compared = 0;
-        LIST_FOR_EACH_NEWEST (at, &space->holes[class]) {
-            gpuscope_piece *hole = PIECE_AT(at, link);
-            if (hole->size >= size && (!best || hole->size < best->size) && accepts(terms, hole->time))
-                best = hole;
-            if (++compared == MOST_COMPARED || (best && best->size == size))
-                break;
-        }
+    while (!best && (class = next_stocked(space, class)) < CLASS_COUNT)
+        best = first_fit(&space->holes[class ++], size, terms);
+    if (!best || size <= NEGLIGIBLE)
+        return best;
+    for (uint64_t others = stocked_from(space, class) & ((1U << CLASSES_AS_GOOD) - 1); others;
+         others &= others - 1) {
+        gpuscope_piece *hole = PIECE_AT(space->holes[class + (unsigned)__builtin_ctzll(others)].next, link);
+        best = is_lower(hole, best) && hole->time < terms->until ? hole : best;
     }
     return best;
 }

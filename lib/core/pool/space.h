@@ -1,7 +1,7 @@
 /* Divides slabs into pieces, and knows nothing of the memory that they stand for.
  *
- * A slab is used from its start, so it has a top, and holes below that. A request takes the hole that fits
- * best, and else the oldest slab's tail that has room. So a slab that was added for a miss changes nothing
+ * A slab is used from its start, so it has a top, and holes below that. A request takes a hole that fits
+ * well, and else the oldest slab's tail that has room. So a slab that was added for a miss changes nothing
  * before that point, and work that repeats meets no second miss. */
 #ifndef GPUSCOPE_SPACE_H
 #define GPUSCOPE_SPACE_H
@@ -51,7 +51,8 @@ struct gpuscope_space {
     size_t taken, extent, size; /* in bytes: of pieces, below the tops, and of slabs */
     gpuscope_list slabs;
     gpuscope_piece *spares;
-    uint64_t stocked[CLASS_COUNT / 64]; /* a bit for each class with holes. The others' lists mean nothing. */
+    uint64_t
+        stocked[CLASS_COUNT / 64 + 2]; /* a bit for each class with holes. The others' lists mean nothing. */
     gpuscope_list holes[CLASS_COUNT];
 };
 

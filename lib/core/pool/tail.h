@@ -12,7 +12,7 @@ static inline bool open_at_tail(gpuscope_heap *heap, gpuscope_block *block, size
     gpuscope_space *space = &heap->main;
     gpuscope_lot *lot = heap->spare_lots;
     if (!lot || lot->log_room == 0 || !space->spares || space->extent != space->taken || space->size == 0 ||
-        size <= larger_of(heap->aside.size, room_aside(heap)) || heap->needs_plan || heap->is_generous ||
+        size <= larger_of(heap->aside.size, room_aside(heap)) || heap->needs_plan || heap->basis == BY_RISE ||
         !list_empty(&heap->resting))
         return false;
     gpuscope_slab *slab = SLAB_AT(space->slabs.next);

@@ -6,6 +6,7 @@
 #include "measure.h"
 
 enum {
+    WARM_UP_STEPS = 3, /* after which a pool has its slabs */
     FRAMES_PER_FINISH = 8
 };
 

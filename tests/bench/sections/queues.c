@@ -43,10 +43,13 @@ static uint64_t time_queues(const char *name, void *(*first)(gpuscope_arena *), 
     one.bystander = backend.kinds[0]->plain(root, one.queues[0], 4 * KIB);
     job many = one;
     many.blocks = scaled(1000);
+    for (size_t i = 0; i < WARM_UP_STEPS; i++)
+        run_scopes(&many, FRAMES_PER_FINISH);
+    const uint64_t before = read_counters(root).waits;
     way ways[] = {{.run = run_scopes, .data = &one}, {.run = run_scopes, .data = &many}};
     measure(ways, COUNT(ways),
             (plan){.batch = MILLISECOND, .budget = 80 * MILLISECOND, .least = FRAMES_PER_FINISH});
-    const uint64_t waits = read_counters(root).waits;
+    const uint64_t waits = read_counters(root).waits - before;
     arena_end(root);
 
     begin_row("queues");

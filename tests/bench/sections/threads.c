@@ -47,7 +47,8 @@ static void *run_thread(void *data)
                    .queue = shared->tree == SHARED_WITH_QUEUES ? shared->queues[shared->handed_out++]
                                                                : backend.queue(own),
                    .size = 4 * KIB};
-    shared->once(&scope);
+    for (size_t i = 0; i < WARM_UP_STEPS; i++)
+        shared->once(&scope);
     pthread_barrier_wait(&shared->warm);
     size_t scopes = 0;
     for (; !atomic_load_explicit(&shared->stop, memory_order_relaxed); scopes += SCOPES_PER_LOOK) {
