@@ -116,6 +116,13 @@ static gpuscope_record *take_tainted(gpuscope_return *returning, bool *is_left_t
     return slab;
 }
 
+/* Those of a scope that is ending, which no other thread touches. Else NULL. */
+static gpuscope_spares *spares_of(const gpuscope_retirement *retirement)
+{
+    gpuscope_scope *scope = retirement->scope;
+    return scope && retirement->outcome.records == &scope->records ? &scope->spares : NULL;
+}
+
 /* Returns the run of newest records that are like this block. With a taint, it is a lot, and is not reused.
  */
 static void return_blocks(gpuscope_retirement *retirement, gpuscope_record *block, unsigned taint)
@@ -151,7 +158,7 @@ static void return_blocks(gpuscope_retirement *retirement, gpuscope_record *bloc
     if (owner && owner->meter)
         gpuscope_refund(owner, bytes);
     gpuscope_return_blocks(&retirement->call, pool, &returning);
-    give_cells_of(&returning, NULL);
+    give_cells_of(&returning, spares_of(retirement));
 
     gpuscope_list *const older = records->prev;
     /* Its other blocks may have come back after a pending scope ended. */
@@ -327,8 +334,7 @@ static void run_clean_ups(gpuscope_retirement *retirement, const gpuscope_kind *
 static void release(gpuscope_retirement *retirement, gpuscope_record *record, unsigned needs)
 {
     const unsigned traits = record->kind->traits;
-    gpuscope_scope *scope = retirement->scope;
-    gpuscope_spares *spares = scope && retirement->outcome.records == &scope->records ? &scope->spares : NULL;
+    gpuscope_spares *spares = spares_of(retirement);
     uint32_t last = 1;
     if (traits & KIND_CLEAN_UP && record->flags == RECORD_SECONDARY && record->place != ON_STACK) {
         run_clean_ups(retirement, record->kind, spares);

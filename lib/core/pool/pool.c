@@ -181,7 +181,7 @@ static void fence_return(const gpuscope_call *call, gpuscope_pool *pool, const g
                          size_t bytes)
 {
     /* A large slab has no misses, at which its earlier fences would be asked. */
-    if (pool->heaps && pool->home->fence_count > 1) {
+    if (pool->heaps && pool->home->fence_count >= MOST_BATCHES_AHEAD) {
         const uint64_t fenced = pool->home->fenced - 1;
         gpuscope_wait(call, pool->home, fenced, WAIT_LOOK);
         gpuscope_end_rest(call, pool, fenced, WAIT_LOOK);
