@@ -17,12 +17,16 @@ stress_sources = files(
   'random/refusals.c',
   'random/run.c',
   'random/things.c',
+  'random/time.c',
   'random/work.c',
   'threads.c',
 )
 stress_options = {
   'c_args': ['-DSOURCE_FILE="@0@"'.format(meson.current_source_dir() / 'heap.h'), '-Wno-deprecated-declarations'],
-  'link_args': '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign,--wrap=free',
+  'link_args': [
+    '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign,--wrap=free',
+    '-Wl,--wrap=gpuscope_nanoseconds,--wrap=gpuscope_milliseconds,--wrap=gpuscope_pause',
+  ],
   'dependencies': [harness_dep, on_sim_opencl_dep],
 }
 if sim_hip and sim_kernel_compiler.found()

@@ -52,6 +52,11 @@ void begin_root(int unused)
     claim_failures();
     note_begun(arena, quiet_root(), NONE);
     arena_set_pending_limit(handle_of(arena), limit);
+    if (model.has_tight_limit && below(4) == 0) {
+        const size_t cap = (size_t)below(1024) * KiB;
+        say("set_pool_limit(a%d, %zu)", arena, cap);
+        arena_set_pool_limit(handle_of(arena), cap);
+    }
 }
 
 void begin_child(int parent)

@@ -29,6 +29,7 @@ static const step steps[] = {
     STEP(begin_root, 2, ALWAYS),
     STEP(begin_child, 20, ALWAYS),
     STEP(run_scope, 6, ALWAYS),
+    STEP(run_frames_of_scratch, 3, ALWAYS),
     STEP(end_arena, 16, ALWAYS),
     STEP(set_flags, 2, ALWAYS),
     STEP(look_around, 2, ALWAYS),
@@ -49,6 +50,7 @@ static const step steps[] = {
     STEP(settle, 1, ALWAYS),
     STEP(call_stale_arena, 2, ALWAYS),
     STEP(adopt_again, 2, ALWAYS),
+    STEP(let_time_pass, 4, ALWAYS),
     STEP(pass_null, 1, ALWAYS),
     STEP(fail_or_recover, 8, FAILURES),
     STEP(make_user_event, 6, USER_EVENTS),
@@ -264,6 +266,7 @@ bool run_program(const program_options *given)
     forget_clean_ups();
     forget_released();
     forget_stale_arenas();
+    simulate_time(true);
     choose_settings();
     make_foreign_queues();
 
@@ -277,6 +280,7 @@ bool run_program(const program_options *given)
         pthread_join(threads[i], NULL);
 
     end_program();
+    simulate_time(false);
     claim_failures();
     /* Arenas are left behind, and their objects must stay for the tests that follow. */
     if (has_failed_check())

@@ -54,6 +54,11 @@ void use_thing(int thing);
 void borrow_queue(int arena), enqueue_work(int arena), use_on_a_peer(int arena), finish_a_queue(int arena);
 void make_user_event(int arena), set_user_event(int arena);
 
+/* time.c */
+
+void simulate_time(bool simulates);
+void let_time_pass(int arena);
+
 /* things.c */
 
 void register_kind(const resource_kind *);
@@ -76,6 +81,7 @@ model_thing *add_thing(int arena, const resource_kind *, void *handle, int domai
 /* Fails unless each kind has been made. */
 void check_all_kinds_were_made(void);
 void acquire_memory(int arena), acquire_queue(int arena), acquire_anything(int arena);
+void run_frames_of_scratch(int parent);
 void move_one(int arena), move_all(int arena), detach_one(int arena);
 
 /* clean_ups.c */

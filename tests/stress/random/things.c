@@ -69,6 +69,15 @@ static int free_queue_number(void)
     return any_of((just(QUEUES) - 1) & ~taken);
 }
 
+/* A pool sets small blocks aside only once it has tens of MiB. */
+static size_t any_size(const resource_kind *kind)
+{
+    const int most = below(2) ? 4 : 64;
+    const bool is_large = kind->rule == SCRATCH && !strstr(kind->name, "image") && below(4) == 0;
+    const size_t unit = !is_large ? 256 : below(8) ? 16 * KiB : 1024 * KiB;
+    return unit * (size_t)(1 + below(most));
+}
+
 static bool choose_arguments(acquisition *call)
 {
     const unsigned traits = call->kind->traits;
@@ -76,7 +85,7 @@ static bool choose_arguments(acquisition *call)
     call->domain = (traits & HIP ? FIRST_HIP_DOMAIN : 0) + below(2);
     if (traits & HIP && device != NONE)
         call->domain = device;
-    call->size = (size_t)256 * (size_t)(1 + below(below(2) ? 4 : 64));
+    call->size = any_size(call->kind);
     call->queue = call->base = call->made_queue = NONE;
     if (call->kind->base_traits) {
         call->base = any_of(live_things(call->kind->base_traits));
@@ -198,11 +207,10 @@ static void *make(const acquisition *call)
     });
 }
 
-static void acquire(int arena, int kind)
+static void acquire_by(int kind, acquisition call)
 {
-    acquisition call = {.kind = kinds[kind], .arena = arena};
-    const int thing = next_thing();
-    if (thing == NONE || !choose_arguments(&call) || !is_legal(&call))
+    const int thing = next_thing(), arena = call.arena;
+    if (thing == NONE || !is_legal(&call))
         return;
     clear_the_way(&call);
     const bool fits = !(call.kind->traits & BUDGETED) || call.size <= room_in(arena);
@@ -226,6 +234,54 @@ static void acquire(int arena, int kind)
     note_made(&call, handle);
     if (call.kind->traits & MEMORY)
         use_thing(thing);
+}
+
+static void acquire(int arena, int kind)
+{
+    acquisition call = {.kind = kinds[kind], .arena = arena};
+    if (choose_arguments(&call))
+        acquire_by(kind, call);
+}
+
+static bool is_still(int arena, int number)
+{
+    return handle_of(arena) && model.arenas[arena].number == number;
+}
+
+/* Returns whether nothing but its own blocks happened in it. */
+static bool run_frame(int parent, int kind, acquisition call)
+{
+    const set before = live_arenas();
+    begin_child(parent);
+    if ((call.arena = any_of(live_arenas() & ~before)) == NONE)
+        return false;
+    const int number = model.arenas[call.arena].number;
+    for (int blocks = 1 + below(3); blocks > 0 && !has_failed_check(); blocks--) {
+        acquire_by(kind, call);
+        call.size = below(4) ? call.size : any_size(call.kind);
+    }
+    const bool is_disturbed = below(4) == 0 && !has_failed_check();
+    if (is_disturbed)
+        take_inner_step(call.arena);
+    if (is_still(call.arena, number) && !has_failed_check())
+        end_in_this_way(END, call.arena);
+    return !is_disturbed && !has_failed_check();
+}
+
+/* Only scopes that repeat each other take the pools' warm paths. */
+void run_frames_of_scratch(int parent)
+{
+    int kind = below(kind_count);
+    while (kinds[kind]->rule != SCRATCH || !(kinds[kind]->traits & BUDGETED))
+        kind = below(kind_count);
+    acquisition call = {.kind = kinds[kind], .arena = parent};
+    if (!choose_arguments(&call))
+        return;
+    const int around = any_of((model.arenas[parent].named | queues_around(parent)) & passable_queues(parent) &
+                              queues_of(call.domain));
+    call.queue = around == NONE ? call.queue : around;
+    for (int frames = 2 + below(4); frames > 0 && run_frame(parent, kind, call);)
+        frames--;
 }
 
 void acquire_memory(int arena)
