@@ -153,6 +153,27 @@ static void *borrow_home(void *arena)
     return NULL;
 }
 
+static void *move_scratch(void *to)
+{
+    CHECK_EQUAL(arena_move(scope, to, memory), GPUSCOPE_OK);
+    return borrow_home(scope);
+}
+
+TEST(moved_scratch_is_safe_on_a_new_queue_of_the_thread_that_took_it)
+{
+    gpuscope_arena *root = quiet_root(), *to = arena_begin(root);
+    written_type = first_type(DEVICE_ONLY);
+    scope = arena_begin(root);
+    home = raw_queue();
+    use_scratch_once(NULL);
+    memory = written_type->make(scope, home, KiB);
+    on_new_thread(move_scratch, to);
+    CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
+    check_value(new_queue(root), written_type, memory, 2);
+    CHECK_EQUAL(arena_end(root), GPUSCOPE_OK);
+    destroy_raw_queue(home);
+}
+
 TEST(scratch_is_safe_on_a_parents_new_queue_after_another_thread_has_passed_its_own)
 {
     gpuscope_arena *root = quiet_root();

@@ -200,6 +200,26 @@ TEST(a_queue_does_not_fail_behind_scratch_whose_own_queue_had_work_terminated)
     clSetUserEventStatus(unset, CL_COMPLETE);
 }
 
+TEST(a_queue_does_not_fail_behind_scratch_that_was_reused_after_work_was_terminated)
+{
+    scope = arena_begin(app);
+    gpuscope_arena *sibling = arena_begin(app);
+    SCRATCH_BUFFER->make(scope, queue, KiB);
+    cl_event failed = arena_cl_user_event(sibling, context);
+    clEnqueueBarrierWithWaitList(queue, 1, &failed, NULL);
+    slow_work(queue);
+    CHECK_EQUAL(arena_end_async(sibling), GPUSCOPE_OK);
+    cl_event unset = arena_cl_user_event(app, context);
+    for (int i = 0; i < 2; i++) {
+        void *block = SCRATCH_BUFFER->make(scope, queue, KiB);
+        slow_write(queue, SCRATCH_BUFFER, block, i);
+        arena_release(scope, block);
+    }
+    cl_command_queue second = new_queue(scope);
+    CHECK(arena_cl_map(scope, second, BUFFER->make(scope, second, KiB), CL_MAP_READ, 0, KiB));
+    clSetUserEventStatus(unset, CL_COMPLETE);
+}
+
 TEST(the_last_user_of_a_failed_user_event_waits_for_nothing)
 {
     gpuscope_arena *owner = arena_begin(app);

@@ -59,6 +59,8 @@ static bool carry_scratch(const gpuscope_call *call, gpuscope_scope *from, gpusc
     gpuscope_queue_set homes = {0}, users = {0};
     gpuscope_gather_own(from, USE_SCRATCH | USE_TAKES, &homes);
     const bool carried = add_all(call, to, &homes, USE_SCRATCH | USE_TAKES);
+    /* The threads that took it may go on to use it on their new queues. */
+    to->uses.passers |= from->uses.passers;
     gpuscope_gather_own(to, 0, &users);
     gpuscope_gather_around(to, AROUND_SCRATCH, &users);
     FOR_EACH_QUEUE (home, &homes, NULL)

@@ -140,15 +140,16 @@ static gpuscope_record *enrol(gpuscope_scope *scope, const gpuscope_resource *re
 }
 
 /* A queue that must later follow the past users of scratch, or be seen to have passed what is pending, can
- * then do so without getting behind the gate. */
-static void fence_before_gate(const gpuscope_call *call, gpuscope_domain *domain)
+ * then do so without getting behind the gate. After terminated work only a wait can, and nothing waits for a
+ * new gate yet. */
+static void fence_before_gate(const gpuscope_call *call, gpuscope_domain *domain, bool is_new)
 {
     const uint64_t now = clock_now();
     if (is_gated(domain))
         return;
     FOR_EACH_QUEUE (queue, &gpuscope_every_queue, domain) {
         if (domain->backlog.count > 0 || !gpuscope_facts_of_pool(&known_of(queue)->pool).is_empty)
-            gpuscope_wait(call, queue, now, WAIT_POLL);
+            gpuscope_wait(call, queue, now, is_new ? WAIT_COLLECT : WAIT_POLL);
     }
 }
 
@@ -168,7 +169,7 @@ static void *own(const gpuscope_call *call, const gpuscope_resource *resource, u
     const char *site = keep_site(call->site);
     gpuscope_record *surplus = NULL;
     if (kind->traits & KIND_USER_EVENT && resource->needs)
-        fence_before_gate(call, domain_of(resource->needs));
+        fence_before_gate(call, domain_of(resource->needs), resource->way == OWN_CREATED);
     else if (kind->traits & KIND_FIRST && resource->queue)
         home_of(resource->queue)->sync.captures++;
 

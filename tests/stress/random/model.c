@@ -181,8 +181,23 @@ void note_new_queues(int arena, set queues)
     }
 }
 
+/* Promise 4 does not cover a block that has been handed to this thread, since workers stay apart. */
+void note_naming(int arena, int queue)
+{
+    FOR_EACH(number, has(model.arenas[arena].named, queue) ? 0 : things_of(subtree(arena) & ~just(arena))) {
+        model_thing *thing = &model.things[number];
+        if (thing->rule == SCRATCH && thing->thread != model.thread &&
+            !has(model.arenas[thing->owner].passers, model.thread) &&
+            model.queues[thing->queue].last_threads != just(model.thread) &&
+            !has(queues_around(thing->owner), queue))
+            thing->unordered |= just(queue);
+    }
+}
+
 void note_passing(int arena, int queue, bool succeeded)
 {
+    note_naming(arena, queue);
+    model.arenas[arena].passers |= succeeded ? just(model.thread) : 0;
     note_new_queues(arena, just(queue) & ~model.arenas[arena].named);
     model_queue *passed = &model.queues[queue];
     passed->last_threads = just(model.thread) | (succeeded ? 0 : passed->last_threads);

@@ -120,6 +120,7 @@ typedef struct {
     set unreturned;                             /* the statuses of scopes that were left under it */
 
     set threads; /* that began it or passed it a queue; the library may count their queues as this thread's */
+    set passers; /* that it has certainly been passed one by */
     set named, may_name;
     set kept_homes;                           /* the queues of scratch that it may keep */
     set homes;                                /* of a root: queues whose scratch its tree has had */
@@ -151,6 +152,7 @@ typedef struct {
     bool goes_with_graphs; /* it was tied while it was kept, so `owner` no longer keeps it */
     int tag;               /* of its work; a view has that of its base */
     int domain, queue;
+    int thread; /* that acquired it */
     size_t identity, size;
     bool is_confined, has_users, has_ambiguous_handle, is_unbudgeted;
     bool is_left_idle; /* a view of memory that is safe on some queues only */
@@ -210,6 +212,8 @@ bool is_inside_capture(int arena);
 bool may_be_inside_capture(int arena);
 /* The queues may be new to the arena, and so be ordered behind the earlier users of its tree's scratch. */
 void note_new_queues(int arena, set queues);
+/* The arena is about to name the queue. */
+void note_naming(int arena, int queue);
 /* A call got the queue as an argument. Unless it `succeeded`, the library need not have noticed. */
 void note_passing(int arena, int queue, bool succeeded);
 

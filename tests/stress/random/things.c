@@ -37,6 +37,7 @@ model_thing *add_thing(int arena, const resource_kind *kind, void *handle, int d
                            .tag = ++model.counter,
                            .domain = domain,
                            .queue = NONE,
+                           .thread = model.thread,
                            .identity = sim_identity(handle)};
     return added;
 }
@@ -118,7 +119,11 @@ static bool is_legal(const acquisition *call)
         return false;
     if (has_failed(call->arena) && (traits & SHARES_HANDLE || call->base != NONE))
         return false;
-    return call->kind->rule != MAPPING || finish_queues(just(call->queue));
+    if (call->kind->rule != MAPPING)
+        return true;
+    /* The call blocks on its queue, after it may have ordered that behind another. */
+    note_new_queues(call->arena, just(call->queue) & ~model.arenas[call->arena].named);
+    return finish_queues(just(call->queue));
 }
 
 /* An acquisition may wait to make room. */
@@ -313,6 +318,7 @@ static void note_moved(int thing, int to)
     model_thing *moved = &model.things[thing];
     if (moved->rule == QUEUE) {
         model.arenas[moved->owner].named &= ~just(moved->queue);
+        note_naming(to, moved->queue);
         model.arenas[to].named |= just(moved->queue);
         model.queues[moved->queue].is_shared = true;
     } else if (moved->rule == STEP || moved->rule == NOWAIT_STEP) {
