@@ -66,3 +66,27 @@ TEST(a_failed_arena_does_not_hang_on_its_tied_graph)
         CHECK(arena_end(root) == GPUSCOPE_OK && arena_end(neighbour) == GPUSCOPE_OK);
     }
 }
+
+static void check_idle(void *memory)
+{
+    CHECK(!sim_in_use(memory));
+}
+
+TEST(a_tied_clean_up_waits_for_a_queue_that_only_its_own_scope_borrowed)
+{
+    NEEDS_HIP();
+    static char used;
+    gpuscope_arena *owner = quiet_root(), *root = quiet_root(), *child = arena_begin(root);
+    cl_device_id device = arena_cl_device(owner);
+    cl_command_queue queue = clCreateCommandQueue(arena_cl_context(owner, device), device, 0, NULL);
+    void *stream = hip->stream(root);
+    hip->begin_capture(root, stream, true);
+    arena_cl_borrow(child, queue);
+    arena_defer(child, check_idle, &used);
+    sim_touch(queue, &used, 0);
+    CHECK_EQUAL(arena_end(child), GPUSCOPE_OK);
+    CHECK_EQUAL(hip->tie(root, hip->end_capture(root, stream)), GPUSCOPE_OK);
+    CHECK_EQUAL(arena_end(root), GPUSCOPE_OK);
+    arena_cl_adopt_queue(owner, queue);
+    CHECK_EQUAL(arena_end(owner), GPUSCOPE_OK);
+}

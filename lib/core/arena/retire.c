@@ -193,7 +193,8 @@ static bool is_relied_on(const gpuscope_retirement *retirement, gpuscope_known_q
     const bool is_exposed = domain->sync.group->exposed > domain->covered;
     gpuscope_unlock_records();
     return queue->reliers > is_own_reliance || (queue->pool.watchers > 0 && !retirement->ends_root) ||
-           is_exposed || (!domain->sync.backend->finish_domain && domain->sync.backlog.count > 0);
+           is_exposed || !is_done(&queue->sync, queue->tied) ||
+           (!domain->sync.backend->finish_domain && domain->sync.backlog.count > 0);
 }
 
 /* A foreign queue that is known for one scope at a time cannot keep its own count of released buffers. */

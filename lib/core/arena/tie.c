@@ -7,6 +7,19 @@
  * of their clean-ups. It is found under the arena's handle for as long as a graph has it. */
 static const gpuscope_kind bundle_kind = {"tied scopes", .needs = NEED_EVERY, .traits = KIND_SAFE_IN_USE};
 
+/* The bundle's wait covers only known queues, so these must not become unknown with the scope's work on them.
+ */
+static void mark_queues(gpuscope_scope *scope)
+{
+    gpuscope_queue_set own = {0};
+    gpuscope_gather_own(scope, 0, &own);
+    FOR_EACH_QUEUE (queue, &own, NULL)
+        advance_to(&known_of(queue)->tied, clock_now());
+    FOR_EACH_QUEUE (queue, &scope->pending.awaited, NULL)
+        advance_to(&known_of(queue)->tied, clock_now());
+    gpuscope_clear_set(&own);
+}
+
 /* Empties a claimed kept scope, and those under it, into the bundle. */
 static void dissolve(gpuscope_scope *top, gpuscope_scope *tier, gpuscope_list *contents)
 {
@@ -23,6 +36,7 @@ static void dissolve(gpuscope_scope *top, gpuscope_scope *tier, gpuscope_list *c
             gpuscope_pause(&rounds);
             continue;
         }
+        mark_queues(at);
         gpuscope_list staying = EMPTY_LIST(staying);
         lock_both(at);
         while (!list_empty(&at->records)) {

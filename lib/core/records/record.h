@@ -107,6 +107,7 @@ typedef struct {
     gpuscope_record record;
     _Atomic uint64_t active;    /* when a user last let go of it */
     atomic_size_t reliers;      /* arenas that will wait for it without keeping it known */
+    _Atomic uint64_t tied;      /* when a graph last took over a scope that would have waited for it */
     _Atomic uint64_t join_mark; /* of the last retirement that ordered it behind other queues */
     char padding[64];
     gpuscope_queue sync;
