@@ -46,7 +46,7 @@ static void forget_parent_process(void)
 
 /* Bytes, or with K, M, G or T so many times 1024. Leaves `*size` alone for no text, and for one that is no
  * size. */
-static bool read_size(const char *text, atomic_size_t *size)
+static bool read_size(const char *text, size_t *size)
 {
     static const char units[] = "KMGT";
     if (!text || !*text)
@@ -77,9 +77,10 @@ static bool add_root(void)
         gpuscope_is_pooling = !no_pool || !*no_pool || strcmp(no_pool, "0") == 0;
         if (gpuscope_constant_sites.size == 0)
             gpuscope_constant_sites = gpuscope_constant_span();
-        gpuscope_pool_limit = SIZE_MAX;
+        size_t limit = SIZE_MAX;
+        read_size(getenv("GPUSCOPE_POOL_LIMIT"), &limit);
+        gpuscope_pool_limit = limit;
         gpuscope_forget_periods();
-        read_size(getenv("GPUSCOPE_POOL_LIMIT"), &gpuscope_pool_limit);
         gpuscope_the_observer = gpuscope_open_trace();
     }
     is_opening = false;
@@ -116,7 +117,7 @@ static void check_root(const gpuscope_call *call, gpuscope_scope *root, bool has
     const char *limit = getenv("GPUSCOPE_POOL_LIMIT");
     if (has_stale_parent)
         gpuscope_raise(&own, GPUSCOPE_INVALID, 0, "the parent has ended");
-    else if (!read_size(limit, &(atomic_size_t){0}))
+    else if (!read_size(limit, &(size_t){0}))
         gpuscope_raise(&own, GPUSCOPE_INVALID, 0,
                        "GPUSCOPE_POOL_LIMIT is \"%s\", and not a size such as 512M or 2G", limit);
 }

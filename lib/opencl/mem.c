@@ -168,7 +168,9 @@ cl_mem gpuscope_cl_buffer(const char *site, gpuscope_arena *arena, cl_command_qu
 
 static bool given_image(const gpuscope_call *call, const cl_image_format *format, const cl_image_desc *shape)
 {
-    return core.given(call, format, "format") && core.given(call, shape, "shape");
+    if (!format || !shape)
+        core.given(call, NULL, format ? "shape" : "format");
+    return format && shape;
 }
 
 cl_mem gpuscope_cl_image(const char *site, gpuscope_arena *arena, cl_command_queue queue, cl_mem_flags flags,

@@ -27,7 +27,8 @@ enum {
     SCRATCH = 2,
     WAITS = 4,        /* its end waits for every known queue */
     HOST_TOUCHES = 8, /* scratch that the host can write at once */
-    DEVICE_ONLY = 16  /* other scratch */
+    DEVICE_ONLY = 16, /* other scratch */
+    CARVED = 32       /* scratch that shares slabs */
 };
 
 typedef struct {
@@ -45,8 +46,7 @@ extern memory_type memory_types[];
     for (const memory_type *type = memory_types; type->name; type++)                                         \
         if (type->is_missing || (type->traits & (wanted)) != (wanted)) {                                     \
         } else
-/* Whether it is scratch that shares slabs. */
-bool is_carved(const memory_type *type);
+
 /* NULL if there is none. */
 const memory_type *first_type(unsigned traits);
 

@@ -49,8 +49,9 @@ memory_type memory_types[] = {
     {"device memory", PLAIN | WAITS, make_device, "hipFree", true, false},
     {"managed memory", PLAIN | WAITS, make_managed, "hipFree", true, false},
     {"pinned memory", PLAIN | WAITS, make_pinned, "hipHostFree", true, false},
-    {"scratch memory", SCRATCH | DEVICE_ONLY, make_scratch, "hipFree", true, false},
-    {"scratch pinned memory", SCRATCH | HOST_TOUCHES, make_pinned_scratch, "hipHostFree", true, false},
+    {"scratch memory", SCRATCH | CARVED | DEVICE_ONLY, make_scratch, "hipFree", true, false},
+    {"scratch pinned memory", SCRATCH | CARVED | HOST_TOUCHES, make_pinned_scratch, "hipHostFree", true,
+     false},
     {0},
 };
 
@@ -216,9 +217,4 @@ bool came_before(const char *first, const char *second)
 {
     return !has_spy ||
            (spy_find(first, NULL, 0) >= 0 && spy_find(first, NULL, 0) < spy_find(second, NULL, 0));
-}
-
-bool is_carved(const memory_type *type)
-{
-    return type->traits & SCRATCH;
 }

@@ -88,10 +88,14 @@ const char *open_device(void)
     is_rusticl = strstr(platform_name, "rusticl");
     has_images = images;
     has_out_of_order = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-    for (memory_type *type = memory_types; type->name; type++)
+    for (memory_type *type = memory_types; type->name; type++) {
+        if (type->traits & SCRATCH && type->is_pointer &&
+            (type->traits & HOST_TOUCHES || !strstr(platform_name, "AMD")))
+            type->traits |= CARVED;
         type->is_missing =
             type->is_pointer && !(svm & (type->traits & HOST_TOUCHES ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER
                                                                      : CL_DEVICE_SVM_COARSE_GRAIN_BUFFER));
+    }
 #ifndef SIMULATED
     after_all = close_context;
     prepare_work();
@@ -196,14 +200,4 @@ bool came_before(const char *first, const void *its_subject, const char *second,
 {
     const long position = spy_find(first, its_subject, 0);
     return position >= 0 && position < spy_find(second, subject, 0);
-}
-
-bool is_carved(const memory_type *type)
-{
-    cl_platform_id platform = NULL;
-    char name[256] = "";
-    clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
-    clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
-    return type->traits & SCRATCH && type->is_pointer &&
-           (type->traits & HOST_TOUCHES || !strstr(name, "AMD"));
 }

@@ -14,7 +14,7 @@ static void *take(workload *load, gpuscope_arena *scope, size_t units)
 {
     load->in_use += units * load->unit;
     load->peak = load->in_use > load->peak ? load->in_use : load->peak;
-    void *block = load->type->make(scope, queue, units * load->unit);
+    void *block = !load->type ? NULL : load->type->make(scope, queue, units * load->unit);
     CHECK(block);
     return block;
 }
@@ -87,16 +87,8 @@ static workload begin_work(const memory_type *type)
     return (workload){type, 32 * KiB, .seed = 1};
 }
 
-static const memory_type *carved_type(void)
-{
-    FOR_EACH_TYPE (DEVICE_ONLY) {
-        if (is_carved(type))
-            return type;
-    }
-    return NULL;
-}
+#define carved_type() first_type(CARVED | DEVICE_ONLY)
 
-/* A device that is not tight for such work has at least five times its peak. */
 #define NEEDS_SLABS() SKIP_UNLESS(carved_type(), "this runtime has no scratch that is carved")
 
 TEST(changing_sizes_hold_little_more_than_their_peak_also_beside_a_block_that_stays)

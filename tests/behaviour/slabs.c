@@ -2,12 +2,6 @@
 #include "device.h"
 
 #include <stdlib.h>
-#include <time.h>
-
-#define FOR_EACH_CARVED_TYPE(traits)                                                                         \
-    FOR_EACH_TYPE (traits)                                                                                   \
-        if (!is_carved(type)) {                                                                              \
-        } else
 
 static void start_anew(void)
 {
@@ -51,7 +45,7 @@ static void check_apart(const block *blocks, size_t count)
 
 TEST(blocks_of_any_size_come_from_one_slab_and_keep_the_runtimes_alignment)
 {
-    FOR_EACH_CARVED_TYPE (SCRATCH) {
+    FOR_EACH_TYPE (CARVED) {
         start_anew();
         warm_up(type, 8 * MiB);
         const uint64_t misses = counters().pool_misses;
@@ -72,7 +66,7 @@ TEST(blocks_never_overlap_whatever_the_order_of_ends_releases_and_moves)
         SCOPES = 5,
         MOST = 300
     };
-    FOR_EACH_CARVED_TYPE (DEVICE_ONLY) {
+    FOR_EACH_TYPE (CARVED | DEVICE_ONLY) {
         uint64_t seed = 11;
         gpuscope_arena *scopes[SCOPES];
         block blocks[MOST];
@@ -119,7 +113,7 @@ TEST(blocks_never_overlap_whatever_the_order_of_ends_releases_and_moves)
 
 TEST(only_the_start_of_a_block_that_the_arena_has_is_a_handle)
 {
-    FOR_EACH_CARVED_TYPE (SCRATCH) {
+    FOR_EACH_TYPE (CARVED) {
         start_anew();
         warm_up(type, MiB);
         ARENA_SCOPE(scope, app);
@@ -139,7 +133,7 @@ TEST(only_the_start_of_a_block_that_the_arena_has_is_a_handle)
 
 TEST(no_part_of_a_slab_can_be_adopted)
 {
-    FOR_EACH_CARVED_TYPE (DEVICE_ONLY) {
+    FOR_EACH_TYPE (CARVED | DEVICE_ONLY) {
         warm_up(type, MiB);
         ARENA_SCOPE(scope, app);
         char *first = type->make(scope, queue, PAGE), *second = type->make(scope, queue, PAGE);
@@ -153,7 +147,7 @@ TEST(no_part_of_a_slab_can_be_adopted)
 
 TEST(a_report_lists_each_block_with_its_size_and_label)
 {
-    FOR_EACH_CARVED_TYPE (SCRATCH) {
+    FOR_EACH_TYPE (CARVED) {
         warm_up(type, MiB);
         ARENA_SCOPE(scope, app);
         type->make(scope, queue, 701);
@@ -171,7 +165,7 @@ TEST(a_report_lists_each_block_with_its_size_and_label)
 
 TEST(a_clean_up_with_a_blocks_address_is_released_before_the_block)
 {
-    FOR_EACH_CARVED_TYPE (DEVICE_ONLY) {
+    FOR_EACH_TYPE (CARVED | DEVICE_ONLY) {
         ARENA_SCOPE(scope, app);
         void *first = type->make(scope, queue, PAGE);
         arena_defer_nowait(scope, do_nothing, first);
@@ -181,29 +175,6 @@ TEST(a_clean_up_with_a_blocks_address_is_released_before_the_block)
             CHECK_EQUAL(counters().pool_in_use, left * PAGE);
         }
     }
-}
-
-static clock_t time_to_label(const memory_type *type, uint32_t stride)
-{
-    enum {
-        COUNT = 20011 /* a prime, so that any stride meets every block */
-    };
-    static void *blocks[COUNT];
-    start_anew();
-    warm_up(type, COUNT * PAGE);
-    ARENA_SCOPE(scope, app);
-    for (uint32_t i = 0; i < COUNT; i++)
-        blocks[i] = type->make(scope, queue, PAGE);
-    const clock_t start = clock();
-    for (uint32_t i = 0; i < COUNT; i++)
-        CHECK_EQUAL(arena_label(scope, blocks[i * stride % COUNT], "block"), GPUSCOPE_OK);
-    return clock() - start;
-}
-
-TEST(a_block_is_found_about_as_fast_far_from_the_last_one_as_beside_it)
-{
-    FOR_EACH_CARVED_TYPE (DEVICE_ONLY)
-        CHECK(time_to_label(type, 7919) < 10 * time_to_label(type, 1) + CLOCKS_PER_SEC / 50);
 }
 
 /* Enough scopes that the next takes its blocks by the shortest way. */

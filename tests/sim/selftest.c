@@ -115,6 +115,7 @@ static void launch_add(hipModule_t module, void *values)
 
 static void users_on_two_streams(bool wrong)
 {
+    sim_set_block(block, BYTES);
     sim_touch(streams[0], block, 1);
     sim_run_all();
     if (!wrong)

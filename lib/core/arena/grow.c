@@ -176,10 +176,9 @@ void *gpuscope_grow(const gpuscope_call *call, gpuscope_scope *scope, gpuscope_u
 {
     const gpuscope_request *request = taking->request;
     const gpuscope_allocator *allocator = request->allocator;
-    gpuscope_known_domain *domain = known_domain_of(&use->queue->record);
-    const miss missed = {call,   scope,
-                         taking, &use->queue->pool,
-                         domain, gpuscope_admit(call, domain, use->queue->state, request)};
+    gpuscope_known_domain *domain = (gpuscope_known_domain *)use->queue->record.needs;
+    const size_t limit = gpuscope_admit(call, domain, use->queue->state, request);
+    const miss missed = {call, scope, taking, &use->queue->pool, domain, limit};
     if (missed.limit == 0)
         return refuse(&missed);
     taking->ticket.taker = NULL;

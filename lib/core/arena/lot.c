@@ -96,9 +96,11 @@ gpuscope_record *gpuscope_hold_around(const gpuscope_backend *backend, const voi
         unlock_scope(owner);
     }
     found = found && try_hold(found) ? found : NULL;
-    /* The whole slab stands in for a block that can get no record, and serves no more. */
+    /* The whole slab stands in for a block that can get no record, and nothing in it is reused. */
     if (lot && !found) {
         gpuscope_taint_slab(&slab->block, RECORD_TROUBLED);
+        /* The first user is its pool. */
+        slab->users += slab->users == 0;
         found = hold_again(slab);
     }
     gpuscope_unlock_records();

@@ -153,6 +153,16 @@ static void fence_before_gate(const gpuscope_call *call, gpuscope_domain *domain
     }
 }
 
+/* Tells the queues of a user event or a capture that is about to be owned. */
+static void announce(const gpuscope_call *call, const gpuscope_resource *resource)
+{
+    const unsigned traits = resource->kind->traits;
+    if (traits & KIND_USER_EVENT && resource->needs)
+        fence_before_gate(call, domain_of(resource->needs), resource->way == OWN_CREATED);
+    else if (traits & KIND_FIRST && resource->queue)
+        home_of(resource->queue)->sync.captures++;
+}
+
 static void *own(const gpuscope_call *call, const gpuscope_resource *resource, unsigned flags, bool is_paid)
 {
     const gpuscope_kind *kind = resource->kind;
@@ -168,10 +178,7 @@ static void *own(const gpuscope_call *call, const gpuscope_resource *resource, u
 
     const char *site = keep_site(call->site);
     gpuscope_record *surplus = NULL;
-    if (kind->traits & KIND_USER_EVENT && resource->needs)
-        fence_before_gate(call, domain_of(resource->needs), resource->way == OWN_CREATED);
-    else if (kind->traits & KIND_FIRST && resource->queue)
-        home_of(resource->queue)->sync.captures++;
+    announce(call, resource);
 
     lock_both(scope);
     gpuscope_record *primary = may_be_known ? gpuscope_index_find(kind->backend, resource->handle, 0) : NULL;

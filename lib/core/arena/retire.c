@@ -90,7 +90,7 @@ static gpuscope_record *make_plain(gpuscope_record *block, bool is_exposed, bool
     block->flags = flags | RECORD_PREPARED | (is_exposed ? 0 : RECORD_CONFINED);
     block->site = "the pool";
     gpuscope_record *home = gpuscope_unpool(block, is_out);
-    block->users++;
+    block->users += block->users == 0;
     return home;
 }
 
@@ -121,6 +121,21 @@ static gpuscope_spares *spares_of(const gpuscope_retirement *retirement)
 {
     gpuscope_scope *scope = retirement->scope;
     return scope && retirement->outcome.records == &scope->records ? &scope->spares : NULL;
+}
+
+static void add_tainted(gpuscope_retirement *retirement, gpuscope_pool *pool, gpuscope_return *returning)
+{
+    /* Its other blocks may have come back after a pending scope ended. */
+    const uint64_t returned = gpuscope_facts_of_pool(pool).returned;
+    if (returned > retirement->since)
+        gpuscope_move_since(retirement, returned);
+    bool is_left_to_graph = false;
+    for (gpuscope_record *slab; (slab = take_tainted(returning, &is_left_to_graph));) {
+        if (is_left_to_graph && !retirement->is_in_capture && !retirement->is_final)
+            pend(retirement, slab, NEVER);
+        else
+            list_add_newest(retirement->outcome.records, &slab->link);
+    }
 }
 
 /* Returns the run of newest records that are like this block. With a taint, it is a lot, and is not reused.
@@ -161,17 +176,8 @@ static void return_blocks(gpuscope_retirement *retirement, gpuscope_record *bloc
     give_cells_of(&returning, spares_of(retirement));
 
     gpuscope_list *const older = records->prev;
-    /* Its other blocks may have come back after a pending scope ended. */
-    const uint64_t returned = list_empty(&returning.tainted) ? 0 : gpuscope_facts_of_pool(pool).returned;
-    if (returned > retirement->since)
-        gpuscope_move_since(retirement, returned);
-    bool is_left_to_graph = false;
-    for (gpuscope_record *slab; (slab = take_tainted(&returning, &is_left_to_graph));) {
-        if (is_left_to_graph && !retirement->is_in_capture && !retirement->is_final)
-            pend(retirement, slab, NEVER);
-        else
-            list_add_newest(records, &slab->link);
-    }
+    if (!list_empty(&returning.tainted))
+        add_tainted(retirement, pool, &returning);
     /* A queue that goes with the scope takes all of its pool along. */
     if (returning.has_surplus && scope && !(flags & RECORD_PARKED) && retirement->patience == WAIT_FINISH &&
         !retirement->is_in_capture && !(retirement->is_whole && home->users == 1))
@@ -179,7 +185,7 @@ static void return_blocks(gpuscope_retirement *retirement, gpuscope_record *bloc
     if (returning.has_surplus)
         leave(pool->home);
     if (returning.frees_home && !drop_unless_last(home))
-        list_insert(older->next, &home->link);
+        list_add_oldest(older, &home->link);
 }
 
 /* Whether a later release depends on the work of a foreign queue that is about to become unknown. */

@@ -13,6 +13,7 @@ enum {
     GROWTH_SHARE = 8, /* of what it has grown by */
     MOST_SCATTERED = 4,
     HEADROOM_SHARE = 32,
+    MARGIN_SHARE = 512, /* over what the same work has just reached */
     GENEROUS_SHARE = 4,
     STEADY_RISE = 6, /* which random sizes make once in 720 runs */
     QUICK_PER_BYTE = 256 << 20,
@@ -190,7 +191,7 @@ static size_t size_by(const gpuscope_heap *heap, gpuscope_basis basis)
     const size_t extent = heap->most.extent < largest ? larger_of(heap->most.extent, most) : largest;
     return basis == ON_TRIAL ? aligned_size(heap, largest)
            : basis == BY_EXTENT
-               ? with_headroom(heap, extent, 4 * NOISE_SHARE)
+               ? with_headroom(heap, extent, MARGIN_SHARE)
                : with_headroom(heap, most, basis == BY_RISE ? GENEROUS_SHARE : HEADROOM_SHARE);
 }
 

@@ -148,7 +148,7 @@ typedef struct {
     bool host_touches; /* some of them */
     size_t limit;      /* of the bytes that the host may be ahead by */
     bool ends_step;    /* no scope around theirs has scratch, except a root */
-    unsigned taint;    /* for lots: if it is not 0, their slabs get it, and serve no more */
+    unsigned taint;    /* for lots: if it is not 0, their slabs get it, and go once they are empty */
 
     bool frees_home;       /* the caller gets the pool's hold on it */
     bool has_surplus;      /* and so the caller gets a visit to it, for gpuscope_shed */

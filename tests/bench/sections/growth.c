@@ -107,6 +107,16 @@ static void image_shapes(const job *own)
     }
 }
 
+static void labels_in_no_order(const job *own)
+{
+    const memory_kind *kind = backend.kinds[0];
+    ARENA_SCOPE(scope, own->parent);
+    for (size_t i = 0; i < own->count; i++)
+        own->items[i] = kind->scratch(scope, own->queue, BLOCK_SIZE);
+    for (size_t i = 0; i < own->count; i++)
+        arena_label(scope, own->items[i * 7919 % own->count], "block");
+}
+
 static void queues_by_hand(const job *own)
 {
     for (size_t i = 0; i < own->count; i++)
@@ -140,6 +150,7 @@ static const shape shapes[] = {
     {"nesting with a budget and a block at each level", nest_budgets, blocks_by_hand},
     {"nesting with an async end at each level", nest_async_ends, NULL},
     {"image shapes", image_shapes, images_by_hand},
+    {"labels on scratch, in no order", labels_in_no_order, NULL},
 };
 
 typedef struct {
