@@ -267,6 +267,23 @@ TEST(an_async_end_does_not_wait_for_a_stream_that_it_has_async_memory_on)
     destroy_raw_queue(stream);
 }
 
+TEST(beside_a_capture_plain_memory_waits_for_a_stream_that_only_a_child_borrowed)
+{
+    hipStream_t stream = raw_queue();
+    other = quiet_root();
+    others_stream = arena_hip_stream(other, hipStreamNonBlocking);
+    scope = arena_begin(app);
+    void *memory = arena_hip_malloc(scope, KiB);
+    borrow(arena_begin(scope), stream);
+    const work running = slow_write(stream, DEVICE_MEMORY, memory, 1);
+    begin_capture_elsewhere(other, others_stream);
+    CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
+    CHECK(is_finished(running));
+    end_capture_elsewhere();
+    CHECK_EQUAL(arena_end(other), GPUSCOPE_OK);
+    destroy_raw_queue(stream);
+}
+
 TEST(an_async_end_does_not_wait_for_a_stream_that_only_moved_scratch_keeps)
 {
     hipStream_t stream = raw_queue();

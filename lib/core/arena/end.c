@@ -373,6 +373,7 @@ static gpuscope_result end_under(gpuscope_retirement *retirement, gpuscope_scope
             unclaim(next, at);
             continue;
         }
+        retirement->ends_descendant = at != top;
         if (!next && (at != top || ends_top))
             next = finish(retirement, at, &result);
         if (!next && at == top)

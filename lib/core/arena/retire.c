@@ -189,7 +189,7 @@ static void return_blocks(gpuscope_retirement *retirement, gpuscope_record *bloc
 }
 
 /* Whether a later release depends on the work of a foreign queue that is about to become unknown. */
-static bool is_relied_on(const gpuscope_retirement *retirement, gpuscope_known_queue *queue)
+static bool is_relied_on(gpuscope_retirement *retirement, gpuscope_known_queue *queue)
 {
     gpuscope_known_domain *domain = known_domain_of(&queue->record);
     const bool is_own_reliance =
@@ -197,7 +197,12 @@ static bool is_relied_on(const gpuscope_retirement *retirement, gpuscope_known_q
     /* A wait for the device covers the domain's own queues, known or not. */
     lock_records();
     const bool is_exposed = domain->sync.group->exposed > domain->covered;
+    const bool counts_on_device = domain->covered > 0;
     gpuscope_unlock_records();
+    /* Beside a capture, an ancestor that is about to end waits for its own streams instead. */
+    if (counts_on_device && retirement->ends_descendant &&
+        gpuscope_capture_anywhere(retirement) == CAPTURE_ACTIVE)
+        return true;
     return queue->reliers > is_own_reliance || (queue->pool.watchers > 0 && !retirement->ends_root) ||
            is_exposed || !is_done(&queue->sync, queue->tied) ||
            (!domain->sync.backend->finish_domain && domain->sync.backlog.count > 0);
@@ -269,8 +274,7 @@ static bool take_last_user(gpuscope_known_queue *known, uint64_t time)
 
 /* A borrowed stream cannot be retained, so its last borrower may have to wait for it, and to free its pool.
  */
-static bool would_block_async_end(const gpuscope_retirement *retirement, gpuscope_known_queue *known,
-                                  uint64_t time)
+static bool would_block_async_end(gpuscope_retirement *retirement, gpuscope_known_queue *known, uint64_t time)
 {
     return retirement->patience == WAIT_POLL && retirement->is_whole &&
            known->record.flags & RECORD_NOT_OURS &&

@@ -43,9 +43,10 @@ typedef struct {
     bool must_not_hang; /* so what cannot be left pending is left alone */
     bool is_final;      /* nothing can be left pending */
     bool ends_root;
-    bool is_suspect;    /* work was terminated, so nothing is recycled */
-    bool is_in_capture; /* for a root, which has no parent to keep its contents */
-    bool lost_capture;  /* a capturing queue has become unknown */
+    bool ends_descendant; /* of the arena that the call is about */
+    bool is_suspect;      /* work was terminated, so nothing is recycled */
+    bool is_in_capture;   /* for a root, which has no parent to keep its contents */
+    bool lost_capture;    /* a capturing queue has become unknown */
     bool ran_clean_up;
     uint64_t began;
     uint64_t floor; /* a clean-up or an unmap may have queued work until then */
@@ -114,6 +115,8 @@ bool gpuscope_is_neighbours_capture(gpuscope_retirement *retirement, const gpusc
                                     gpuscope_queue *queue);
 gpuscope_verdict gpuscope_await(gpuscope_retirement *retirement, gpuscope_queue *queue, uint64_t time,
                                 gpuscope_patience patience);
+/* Asks the driver once for a retirement. */
+gpuscope_capture gpuscope_capture_anywhere(gpuscope_retirement *retirement);
 /* Without a record, for all domains. */
 gpuscope_verdict gpuscope_settle(gpuscope_retirement *retirement, gpuscope_record *record, unsigned needs);
 /* Notes the queues beside the scope's own that its end would wait for. */

@@ -156,7 +156,7 @@ gpuscope_contents gpuscope_prepare_all(gpuscope_retirement *retirement)
     return found;
 }
 
-static gpuscope_capture capture_anywhere(gpuscope_retirement *retirement)
+gpuscope_capture gpuscope_capture_anywhere(gpuscope_retirement *retirement)
 {
     if (!retirement->knows_capture)
         retirement->capture = gpuscope_capture_in(&retirement->call, NULL);
@@ -220,7 +220,7 @@ bool gpuscope_is_inside_capture(gpuscope_retirement *retirement, unsigned needs)
     /* Scratch can be captured only where it can be used, and a queue only by itself. */
     const bool is_local = !(needs & NEED_WAITS & ~(unsigned)NEED_HOME);
     if (!(needs & (NEED_WAITS | NEED_JOIN)) || !gpuscope_has_capturable_queue() ||
-        (!is_local && capture_anywhere(retirement) == CAPTURE_NONE))
+        (!is_local && gpuscope_capture_anywhere(retirement) == CAPTURE_NONE))
         return false;
     bool is_inside = needs & NEED_CHILDREN && keeps_a_child(retirement);
     FOR_EACH_QUEUE (queue, gpuscope_own_queues(retirement), NULL)
@@ -383,7 +383,7 @@ static gpuscope_verdict settle_device(const task *need)
     gpuscope_verdict verdict = PENDS;
     retirement->knows_capture &= !retirement->may_have_new_capture;
     retirement->may_have_new_capture = false;
-    if (capture_anywhere(retirement) != CAPTURE_ACTIVE)
+    if (gpuscope_capture_anywhere(retirement) != CAPTURE_ACTIVE)
         verdict = domain->failed > retirement->began && domain->done <= need->time
                       ? FAILED
                       : verdict_of(gpuscope_wait_for_device(&retirement->call, domain, need->time));
