@@ -180,8 +180,8 @@ static void note_ordering(const end_plan *plan)
 {
     FOR_EACH(number, plan->things) {
         const model_thing *thing = &model.things[number];
-        if (thing->rule == SCRATCH)
-            model.queues[thing->queue].may_follow |= may_own_queues(thing->owner) & queues_of(thing->domain);
+        FOR_EACH(home, thing->rule == SCRATCH ? just(thing->queue) : thing->base_homes)
+            model.queues[home].may_follow |= may_own_queues(thing->owner) & queues_of(thing->domain);
     }
     FOR_EACH(arena, plan->arenas) {
         FOR_EACH(home, model.arenas[arena].kept_homes)

@@ -159,6 +159,7 @@ typedef struct {
     set unordered;     /* scratch: queues that were kept from being around its arena when it was taken */
     set relies_on;     /* queues with work on it that were only around its arena */
     set base_waits;    /* for what may go with it, as the last user */
+    set base_homes;    /* the queues of scratch that may go back with it */
     set blocks;        /* a user event: the queues that wait for it */
     void *graph;       /* an executable graph: what it was made from */
     set uses, ties;    /* an executable graph: things */

@@ -146,6 +146,7 @@ static void note_base(model_thing *made, model_thing *base)
     /* A block keeps its queue, which is waited for when it goes. */
     if (base->rule == SCRATCH && base->queue >= FIRST_MADE_QUEUE)
         made->base_waits |= queues_of(base->domain);
+    made->base_homes = base->rule == SCRATCH ? just(base->queue) : base->base_homes;
     made->is_left_idle = base->rule == SCRATCH || base->is_confined || base->is_left_idle;
 }
 
