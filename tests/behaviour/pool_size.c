@@ -131,6 +131,19 @@ TEST(work_that_keeps_growing_stays_within_the_bound)
     run(&load, growing_layers, 100, 150);
 }
 
+static void creeping(workload *load, int step)
+{
+    layers(load, 300 + (size_t)step);
+}
+
+TEST(work_that_grows_by_a_little_at_each_step_allocates_rarely)
+{
+    NEEDS_SLABS();
+    workload load = begin_work(carved_type());
+    load.unit = 512;
+    CHECK(run(&load, creeping, 400, 150) <= 80);
+}
+
 #ifdef SIMULATED
 TEST(any_work_runs_from_cold_on_a_device_of_130_percent_of_its_peak)
 {

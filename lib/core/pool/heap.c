@@ -15,7 +15,8 @@ enum {
     HEADROOM_SHARE = 32,
     MARGIN_SHARE = 512, /* over what the same work has just reached */
     GENEROUS_SHARE = 4,
-    STEADY_RISE = 6, /* which random sizes make once in 720 runs */
+    STEADY_RISE = 12, /* plans. Random sizes set about ln(steps) records. */
+    FLAT_PERIODS = 3, /* after which work has stopped growing */
     QUICK_PER_BYTE = 256 << 20,
     NOISE_SHARE = 128,
     DRAINED_SHARE = 3 /* of a slab, that the work has not needed of late */
@@ -136,12 +137,6 @@ static size_t with_headroom(const gpuscope_heap *heap, size_t need, size_t share
     return aligned_size(heap, rounded >= need ? rounded : roomy);
 }
 
-static void note_step(gpuscope_heap *heap)
-{
-    heap->rises = heap->most.taken > heap->most_at_last_step ? heap->rises + 1 : 0;
-    heap->most_at_last_step = heap->most.taken;
-}
-
 /* Work that keeps growing would spend its time on new slabs, unless they are large and quick to get. */
 static bool deserves_more_room(const gpuscope_heap *heap)
 {
@@ -178,11 +173,11 @@ static census count_slabs(const gpuscope_heap *heap)
 static gpuscope_basis next_basis(const gpuscope_heap *heap, bool is_new)
 {
     const gpuscope_demand most = heap->most;
-    if (!is_new)
-        return heap->basis >= BY_EXTENT ? AS_IT_IS : BY_EXTENT;
-    return most.extent > most.taken + most.taken / NOISE_SHARE ? ON_TRIAL
-           : deserves_more_room(heap)                          ? BY_RISE
-                                                               : BY_PEAK;
+    if (is_new && most.extent > most.taken + most.taken / NOISE_SHARE)
+        return ON_TRIAL;
+    if (deserves_more_room(heap))
+        return BY_RISE;
+    return is_new ? BY_PEAK : heap->basis >= BY_EXTENT ? AS_IT_IS : BY_EXTENT;
 }
 
 static size_t size_by(const gpuscope_heap *heap, gpuscope_basis basis)
@@ -210,6 +205,7 @@ static void make_plan(gpuscope_heap *heap)
     if (slabs.in_step > most / GROWTH_SHARE || unused > most / GROWTH_SHARE ||
         !(is_new || (has_news && slabs.lately == heap->planned_beside)))
         return;
+    heap->rises += heap->planned_for > 0 && most > heap->planned_for;
     const gpuscope_basis basis = next_basis(heap, is_new);
     if (basis != AS_IT_IS)
         heap->plan = unused + size_by(heap, basis);
@@ -334,8 +330,7 @@ void gpuscope_give_piece(gpuscope_heap *heap, gpuscope_piece *piece, gpuscope_re
     const bool is_main = slab->slab.space == &heap->main;
     heap->slabs_out -= is_main;
     note_idle(slab);
-    if (is_main && heap->slabs_out == 0)
-        note_step(heap);
+
     if (slab->taint) {
         gpuscope_leave_heap(block);
         block->time = slab->taint;
@@ -378,6 +373,16 @@ static void drain_outsized(gpuscope_heap *heap, size_t most)
     heap->pool->has_surplus |= first_idle(&heap->draining) != NULL;
 }
 
+static void note_end_of_growth(gpuscope_heap *heap)
+{
+    heap->flat_periods = heap->most.taken > heap->most_at_last_period ? 0 : heap->flat_periods + 1;
+    heap->most_at_last_period = heap->most.taken;
+    if (heap->flat_periods < FLAT_PERIODS)
+        return;
+    heap->rises = 0;
+    heap->planned_for = heap->basis == BY_RISE ? 0 : heap->planned_for;
+}
+
 void gpuscope_age_heap(gpuscope_heap *heap, uint64_t period, size_t kept)
 {
     gpuscope_wake_pieces(heap, done_of(heap->pool->home));
@@ -395,8 +400,7 @@ void gpuscope_age_heap(gpuscope_heap *heap, uint64_t period, size_t kept)
         gpuscope_free_spares(&heap->main);
     }
     drain_outsized(heap, most);
-    if (heap->basis == BY_RISE && heap->rises == 0)
-        heap->planned_for = 0;
+    note_end_of_growth(heap);
     heap->needs_plan |= heap->planned_for == 0 && heap->main.size > 0;
     if (heap->needs_plan)
         make_plan(heap);

@@ -56,8 +56,8 @@ struct gpuscope_heap {
     size_t plan, planned_for; /* what the main slabs should come to, for that much taken */
     size_t planned_beside;    /* what had lately been pinned then */
     size_t grown;             /* since the plan was made */
-    size_t most_at_last_step;
-    unsigned rises; /* steps in a row that each took more than any before */
+    size_t most_at_last_period;
+    unsigned rises, flat_periods; /* plans for more than the one before; periods without a new peak */
     bool is_slow_to_get;
     gpuscope_basis basis;
     bool needs_plan, has_surplus;
