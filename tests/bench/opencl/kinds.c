@@ -59,7 +59,11 @@ const memory_kind buffer_kind = {"buffers",    BUFFER,        false,       buffe
 
 static void *image_scratch(gpuscope_arena *arena, void *queue, size_t size)
 {
-    const cl_image_desc shape = image_shape(size);
+    /* Working out a shape takes about as long as the call that is timed. */
+    static _Thread_local cl_image_desc shape;
+    static _Thread_local size_t its_size;
+    if (size != its_size)
+        shape = image_shape(its_size = size);
     return arena_cl_image_scratch(arena, queue, &image_format, &shape);
 }
 
