@@ -245,6 +245,8 @@ set unset_user_events(void)
 
 void drop_thing(int thing)
 {
+    if (model.things[thing].rule == USER_EVENT && model.things[thing].blocks)
+        model.terminated |= just(model.things[thing].domain);
     model.things[thing].owner = NONE;
     model.things[thing].ties = model.things[thing].kept_ties = 0;
     set dropped = 0, tied = 0, taken_over = 0;

@@ -181,6 +181,7 @@ typedef struct {
     cl_device_id device;
     int thread; /* the one whose turn it is */
     int counter;
+    set terminated; /* the domains in which an end has failed a user event that work waited for */
     bool is_lazy, has_tight_limit, has_captured, has_tied;
     bool may_have_pending_queue; /* its last borrower ended while a user event forbade its release */
 } model_state;

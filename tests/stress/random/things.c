@@ -134,6 +134,9 @@ static void clear_the_way(const acquisition *call)
             unblock(queues_in(model.arenas[arena].pending_waits, arena), all_things());
     if (call->kind->traits & HOST_TOUCHES || (call->kind->rule == SCRATCH && model.has_tight_limit))
         unblock(just(call->queue), all_things());
+    /* Promise 4: behind terminated work and an unset user event, a new queue's commands may fail. */
+    if (call->kind->rule == MAPPING && has(model.terminated, call->domain))
+        set_user_events(all_things());
 }
 
 static void note_base(model_thing *made, model_thing *base)
