@@ -237,6 +237,23 @@ static void outlive_a_buffers_arena(gpuscope_arena *user)
     arena_cl_retain_mem(user, BUFFER->make(owner, queue, KiB));
 }
 
+TEST(a_collect_does_not_wait_for_work_that_came_after_a_failed_user_event)
+{
+    scope = arena_begin(app);
+    arena_cl_user_event(scope, context);
+    BUFFER->make(scope, queue, KiB);
+    outlive_a_buffers_arena(scope);
+    CHECK_EQUAL(arena_end_async(scope), GPUSCOPE_OK);
+    /* Its wait heals the queue. */
+    gpuscope_arena *waiter = arena_begin(app);
+    first_type(WAITS)->make(waiter, queue, KiB);
+    CHECK_EQUAL(arena_end(waiter), GPUSCOPE_OK);
+    const work later = slow_work(queue);
+    outlive_a_buffers_arena(app);
+    CHECK_EQUAL(arena_collect(app), GPUSCOPE_OK);
+    CHECK(!is_finished(later));
+}
+
 TEST(an_async_end_does_not_wait_while_it_completes_the_last_user_of_a_buffer)
 {
     cl_command_queue foreign = raw_queue();

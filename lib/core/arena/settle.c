@@ -504,7 +504,8 @@ static uint64_t since_of(const gpuscope_retirement *retirement, gpuscope_record 
 {
     const uint64_t own = later_of(retirement->first_since, retirement->floor);
     return retirement->since > own && retirement->scope && !(record->flags & RECORD_PARKED) &&
-                   (record->flags & RECORD_PROXY || record->kind->traits & KIND_ON_QUEUE ||
+                   (record->flags & RECORD_PROXY ||
+                    record->kind->traits & (KIND_ON_QUEUE | KIND_USER_EVENT) ||
                     first_with(record, KIND_IN_PROGRAM)) &&
                    !gpuscope_can_pend(record)
                ? own

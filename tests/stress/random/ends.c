@@ -258,7 +258,12 @@ static set queues_of_shed_pools(const end_plan *plan)
     FOR_EACH(thing, plan->things)
         homes |= model.things[thing].rule == SCRATCH ? just(model.things[thing].queue) : 0;
     const set others = live_arenas() & ~plan->arenas;
-    return homes && others && pool_bytes(__builtin_ctzll(others)) < plan->pool_bytes ? homes : 0;
+    /* Behind terminated work, the fence that it waits for can fail. */
+    set in_vain = 0;
+    FOR_EACH(domain, model.terminated)
+        in_vain |= queues_of(domain);
+    return homes && others && pool_bytes(__builtin_ctzll(others)) < plan->pool_bytes ? homes
+                                                                                     : homes & in_vain;
 }
 
 static void check_waits(const end_plan *plan)
