@@ -206,7 +206,9 @@ static void make_plan(gpuscope_heap *heap)
         !(is_new || (has_news && slabs.lately == heap->planned_beside)))
         return;
     heap->rises += heap->planned_for > 0 && most > heap->planned_for;
-    const gpuscope_basis basis = next_basis(heap, is_new);
+    /* A trial has not begun while the slabs from before it are still coming back. */
+    const bool awaits_trial = heap->basis == ON_TRIAL && slabs.lately < heap->planned_beside;
+    const gpuscope_basis basis = awaits_trial ? ON_TRIAL : next_basis(heap, is_new);
     if (basis != AS_IT_IS)
         heap->plan = unused + size_by(heap, basis);
     const size_t wanted = footprint_of(heap->plan > slabs.pinned ? heap->plan - slabs.pinned : 0);
