@@ -241,6 +241,36 @@ TEST(a_warm_scopes_blocks_are_safe_on_a_queue_that_comes_late)
     }
 }
 
+static void *pass_to_a_sibling(void *passed)
+{
+    ARENA_SCOPE(sibling, app);
+    borrow(sibling, passed);
+    return NULL;
+}
+
+TEST(a_block_is_safe_on_a_queue_that_its_thread_has_taken_back_since_the_scopes_first)
+{
+    FOR_EACH_TYPE (DEVICE_ONLY) {
+        start_anew();
+        void *other = new_queue(app);
+        on_new_thread(pass_to_a_sibling, other);
+        gpuscope_arena *scope = begin_warm(type, app);
+        slow_write(queue, type, type->make(scope, queue, PAGE), 1);
+        slow_write(queue, type, type->make(scope, queue, PAGE), 1);
+        arena_end(scope);
+        scope = arena_begin(app);
+        type->make(scope, queue, PAGE);
+        pass_to_a_sibling(other);
+        void *block = type->make(scope, queue, PAGE);
+        quick_write(other, type, block, 2);
+        finish(other);
+        finish(queue);
+        check_value(other, type, block, 2);
+        arena_end(scope);
+    }
+    start_anew();
+}
+
 TEST(a_warm_scopes_blocks_keep_a_queue_that_its_owner_releases)
 {
     FOR_EACH_TYPE (DEVICE_ONLY) {
@@ -257,6 +287,21 @@ TEST(a_warm_scopes_blocks_keep_a_queue_that_its_owner_releases)
 }
 
 #ifdef GPUSCOPE_HIP
+TEST(a_warm_scope_that_ends_in_a_capture_keeps_its_blocks)
+{
+    const memory_type *type = first_type(DEVICE_ONLY);
+    start_anew();
+    gpuscope_arena *scope = begin_warm(type, app);
+    quick_write(queue, type, type->make(scope, queue, PAGE), 1);
+    CHECK_EQUAL(hipStreamBeginCapture(queue, hipStreamCaptureModeGlobal), hipSuccess);
+    CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
+    hipGraph_t graph = NULL;
+    CHECK_EQUAL(hipStreamEndCapture(queue, &graph), hipSuccess);
+    CHECK_EQUAL(counters().pool_in_use, 2 * PAGE);
+    CHECK_EQUAL(hipGraphDestroy(graph), hipSuccess);
+    start_anew();
+}
+
 TEST(scratch_that_a_root_left_to_a_graph_outlives_the_other_blocks_of_its_slab)
 {
     const memory_type *type = first_type(DEVICE_ONLY);

@@ -62,8 +62,7 @@ __attribute__((noinline)) static void *fold_again(gpuscope_scope *scope, const v
     void *block = NULL;
     lock_folded(scope);
     gpuscope_known_queue *home = scope->last_fold.home;
-    if (home && scope->last_fold.version == version_for(naming, thread) &&
-        are_unmoved(scope->last_fold.handovers) && home->sync.key.handle == queue &&
+    if (home && scope->last_fold.version == version_for(naming, thread) && home->sync.key.handle == queue &&
         scope->last_fold.parent == handle_in(scope->tree.parent->slot) && can_fold(scope)) {
         gpuscope_pool *pool = &home->pool;
         note_passed_by(thread, scope, &home->sync);
@@ -73,7 +72,7 @@ __attribute__((noinline)) static void *fold_again(gpuscope_scope *scope, const v
         unlock_pool(pool);
     }
     if (block)
-        set_folded(scope, home, version_for(naming, thread), scope->last_fold.handovers);
+        set_folded(scope, home, version_for(naming, thread), scope->last_fold.was_alone);
     unlock_scope(scope);
     return block;
 }

@@ -123,7 +123,8 @@ struct gpuscope_scope {
     struct {
         gpuscope_known_queue *home; /* a reference to the only queue around a child of `parent`, or NULL */
         const gpuscope_arena *parent;
-        uint64_t version, handovers;
+        uint64_t version;
+        bool was_alone;
     } last_fold;
     bool ended_blank; /* so little of it has to be renewed */
     gpuscope_branch tree;
@@ -134,10 +135,11 @@ struct gpuscope_scope {
     atomic_bool is_folded;
     atomic_bool releases_at_cursor; /* a hint: its ticket may allow that */
     bool has_objects;               /* while it is folded */
+    bool folded_alone;              /* no other queue is around it, on any thread */
 
-    uint64_t folded_on;        /* the version of its queues then */
-    uint64_t folded_handovers; /* as for are_unmoved */
-    size_t unindexed;          /* clean-ups are indexed at the first lookup */
+    uint64_t folded_on; /* the version of its queues then */
+
+    size_t unindexed; /* clean-ups are indexed at the first lookup */
     gpuscope_settings settings;
     gpuscope_failure failure;
     gpuscope_uses uses;

@@ -58,7 +58,7 @@ static gpuscope_known_queue *only_queue_around(gpuscope_scope *scope, gpuscope_q
                 queue = use->holds > 0 ? use->queue : queue;
             } else {
                 *is_alone = false;
-                is_only = !is_within_reach(scope, &use->queue->sync);
+                is_only = !note_reach(scope, &use->queue->sync);
             }
         }
         unlock(&lane->lock);
@@ -87,14 +87,14 @@ static void remember_fold(gpuscope_scope *scope, gpuscope_known_queue *home)
     scope->last_fold.home = home;
     scope->last_fold.parent = handle_in(scope->tree.parent->slot);
     scope->last_fold.version = scope->folded_on;
-    scope->last_fold.handovers = scope->folded_handovers;
+    scope->last_fold.was_alone = scope->folded_alone;
 }
 
 /* A scope's first block, if that can leave it folded. */
 static void *fold(gpuscope_scope *scope, gpuscope_queue_key key, gpuscope_taking *taking)
 {
     const uint64_t naming = gpuscope_naming_version.time;
-    const uint64_t handovers = gpuscope_handovers.time;
+
     bool is_alone = false;
     gpuscope_known_queue *home =
         scope->tree.has_had_children ? NULL : only_queue_around(scope, key, &is_alone);
@@ -108,7 +108,7 @@ static void *fold(gpuscope_scope *scope, gpuscope_queue_key key, gpuscope_taking
         handle = reuse(scope, home, NEVER, naming, taking);
     }
     if (handle) {
-        set_folded(scope, home, version_for(naming, scope->uses.thread), is_alone ? 0 : handovers);
+        set_folded(scope, home, version_for(naming, scope->uses.thread), is_alone);
         remember_fold(scope, home);
     }
     unlock_scope(scope);

@@ -34,9 +34,9 @@ static inline bool can_fold(gpuscope_scope *scope)
 }
 
 static inline void set_folded(gpuscope_scope *scope, gpuscope_known_queue *home, uint64_t version,
-                              uint64_t handovers)
+                              bool is_alone)
 {
-    scope->folded_handovers = handovers;
+    scope->folded_alone = is_alone;
     scope->folded_on = version;
     PUBLISH(scope->slot->queue, home->sync.key.handle);
     PUBLISH(scope->slot->pool, &home->pool);

@@ -15,7 +15,7 @@ enum {
 
 _Static_assert(sizeof(gpuscope_use) <= CELL_SIZE, "a use fits in a cell");
 
-gpuscope_clock gpuscope_naming_version = {1}, gpuscope_deep_version, gpuscope_handovers = {1};
+gpuscope_clock gpuscope_naming_version = {1}, gpuscope_deep_version;
 const gpuscope_queue_set gpuscope_every_queue = {.is_all = true};
 
 static uint64_t hash_of(gpuscope_node *node)
@@ -246,7 +246,7 @@ void gpuscope_gather_own(gpuscope_scope *scope, unsigned flags, gpuscope_queue_s
 static inline bool is_around(gpuscope_scope *scope, const gpuscope_use *use, gpuscope_around which)
 {
     return !(which == AROUND_SCRATCH && use->flags & USE_IMPLICIT) &&
-           (which == AROUND_ANY_THREAD || is_within_reach(scope, &use->queue->sync)) &&
+           (which == AROUND_ANY_THREAD || note_reach(scope, &use->queue->sync)) &&
            !use_of(scope, use->queue) && !is_over(use);
 }
 

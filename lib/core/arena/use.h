@@ -41,8 +41,6 @@ typedef struct {
 
 /* These change when any scope may have got a queue around it, and from far below it. */
 extern gpuscope_clock gpuscope_naming_version, gpuscope_deep_version;
-/* This one changes when any queue goes to another thread. */
-extern gpuscope_clock gpuscope_handovers;
 
 /* Of its own queues and those around it, which differ from thread to thread. */
 static inline uint64_t version_for(uint64_t naming, uintptr_t thread)
@@ -83,8 +81,9 @@ static inline uint64_t bit_of_thread(uintptr_t thread)
 static inline void note_passed_by(uintptr_t thread, gpuscope_scope *scope, gpuscope_queue *queue)
 {
     if (queue->last_thread != thread || queue->last_root != scope->tree.root) {
-        if (atomic_exchange(&queue->last_thread, thread) != thread)
-            gpuscope_handovers.time++;
+        if (atomic_exchange(&queue->last_thread, thread) != thread &&
+            atomic_exchange(&queue->was_left_out, false))
+            gpuscope_naming_version.time++;
         PUBLISH(queue->last_root, scope->tree.root);
         /* Whoever has its cursor must pass it again. */
         close_cursor(&known_of(queue)->pool);
@@ -113,6 +112,15 @@ static inline bool is_this_threads(const gpuscope_queue *queue)
 static inline bool is_within_reach(const gpuscope_scope *scope, const gpuscope_queue *queue)
 {
     return queue->last_thread == scope->uses.thread || is_this_threads(queue);
+}
+
+/* The same, for an answer that is kept while gpuscope_naming_version stays. */
+static inline bool note_reach(const gpuscope_scope *scope, gpuscope_queue *queue)
+{
+    const bool is_within = is_within_reach(scope, queue);
+    if (!is_within && !queue->was_left_out)
+        queue->was_left_out = true;
+    return is_within;
 }
 
 /* For these two the scope is locked. The first leaves its table to the caller. */
@@ -184,19 +192,13 @@ void gpuscope_gather_around(gpuscope_scope *scope, gpuscope_around which, gpusco
 /* Whether AROUND_SCRATCH has one that can use the home's memory. */
 bool gpuscope_has_queue_around(gpuscope_scope *scope, const gpuscope_known_queue *home);
 
-/* For a reading of gpuscope_handovers, or 0 if no queue could come around by one. */
-static inline bool are_unmoved(uint64_t handovers)
-{
-    return handovers == 0 || handovers == gpuscope_handovers.time;
-}
-
 /* The same for a folded scope. */
 static inline bool may_have_queue_around(gpuscope_scope *scope, const gpuscope_known_queue *home)
 {
     const bool is_unchanged =
-        scope->folded_handovers ? scope->folded_on == version_for(gpuscope_naming_version.time, this_thread())
-                                : (uint32_t)scope->folded_on == (uint32_t)gpuscope_naming_version.time;
-    return !(is_unchanged && are_unmoved(scope->folded_handovers)) && gpuscope_has_queue_around(scope, home);
+        !scope->folded_alone ? scope->folded_on == version_for(gpuscope_naming_version.time, this_thread())
+                             : (uint32_t)scope->folded_on == (uint32_t)gpuscope_naming_version.time;
+    return !is_unchanged && gpuscope_has_queue_around(scope, home);
 }
 
 typedef struct {

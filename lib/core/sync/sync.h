@@ -67,6 +67,7 @@ struct gpuscope_queue {
     atomic_bool is_abandoned;        /* it went with work that nobody saw to its end */
     _Atomic uintptr_t last_thread;   /* that passed it to the library */
     _Atomic(const void *) last_root; /* likewise */
+    atomic_bool was_left_out;        /* of the queues around a scope, for being that thread's */
     void *allocation;                /* goes with the last reference */
     gpuscope_list in_group, in_process, in_capturable;
 
