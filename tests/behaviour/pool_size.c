@@ -205,6 +205,30 @@ TEST(a_spike_goes_back_within_five_seconds_and_work_that_repeats_keeps_its_memor
     arena_end(other);
 }
 
+TEST(room_for_a_first_step_that_left_holes_goes_back_under_slightly_smaller_steps)
+{
+    NEEDS_SLABS();
+    workload load = begin_work(carved_type());
+    gpuscope_arena *first = arena_begin(app);
+    arena_release(first, take(&load, first, 208));
+    load.in_use = 0;
+    void *hole = take(&load, first, 200);
+    take(&load, first, 8);
+    arena_release(first, hole);
+    load.in_use -= 200 * load.unit;
+    take(&load, first, 2000);
+    arena_end(first);
+    const double start = seconds();
+    /* The count is for a loaded machine. */
+    for (int round = 0; round < 50 || seconds() - start < 3; round++) {
+        load.in_use = 0;
+        layers(&load, 41);
+        finish(queue);
+        pause_for(50);
+    }
+    CHECK(counters().pool_bytes <= load.peak + load.peak / 16);
+}
+
 TEST(a_spike_goes_back_also_under_frames_that_overlap)
 {
     NEEDS_SLABS();

@@ -190,6 +190,13 @@ static size_t size_by(const gpuscope_heap *heap, gpuscope_basis basis)
                : with_headroom(heap, most, basis == BY_RISE ? GENEROUS_SHARE : HEADROOM_SHARE);
 }
 
+/* A peak that does not come again leaves it to smaller steps, down to those for which ageing forgets it. */
+static bool has_had_trial(const gpuscope_heap *heap)
+{
+    const size_t share = heap->flat_periods < FLAT_PERIODS ? HEADROOM_SHARE : GROWTH_SHARE;
+    return heap->basis == ON_TRIAL && heap->most.extent >= heap->most.taken - heap->most.taken / share;
+}
+
 /* Plans only between steps, which is when no more is pinned than at the last plan. */
 static void make_plan(gpuscope_heap *heap)
 {
@@ -200,8 +207,7 @@ static void make_plan(gpuscope_heap *heap)
     const bool is_new = heap->planned_for == 0 ||
                         most > heap->planned_for + heap->planned_for / NOISE_SHARE ||
                         slabs.lately < heap->planned_beside;
-    const bool has_news =
-        heap->grown > 0 || (heap->basis == ON_TRIAL && heap->most.extent >= most - most / HEADROOM_SHARE);
+    const bool has_news = heap->grown > 0 || has_had_trial(heap);
     if (slabs.in_step > most / GROWTH_SHARE || unused > most / GROWTH_SHARE ||
         !(is_new || (has_news && slabs.lately == heap->planned_beside)))
         return;
