@@ -4,6 +4,7 @@
 #include "base/site.h"
 
 enum {
+    MOST_REVIEWS = 8,
     MOST_LOOKS = 40 /* for blocks that were busy: one for each fence that may be ahead, and a few more */
 };
 
@@ -159,12 +160,15 @@ void *gpuscope_warm_scratch(const gpuscope_call *call, gpuscope_queue_key key,
 /* Reuses a block on terms that are up to date. */
 static void *review_and_reuse(gpuscope_scope *scope, gpuscope_use *use, gpuscope_taking *taking)
 {
-    for (lock_scope(scope); use->reviewed != version_of(scope);) {
+    lock_scope(scope);
+    for (unsigned reviews = 0; use->reviewed != version_of(scope); reviews++) {
         const uint64_t version = version_of(scope);
         const bool is_confined = scope->settings.flags & GPUSCOPE_CONFINE_SCRATCH;
         unlock_scope(scope);
         gpuscope_pull_uses(scope);
-        const bool wants_settled = !is_confined && gpuscope_has_queue_around(scope, use->queue);
+        /* Threads that share a queue can outdate every look. A settled block is safe without one. */
+        const bool wants_settled =
+            !is_confined && (reviews >= MOST_REVIEWS || gpuscope_has_queue_around(scope, use->queue));
         lock_scope(scope);
         use->wants_settled = wants_settled;
         use->ordered_until = wants_settled || count_passed(&scope->uses) > 1 ? 0 : NEVER;
