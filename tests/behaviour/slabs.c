@@ -287,18 +287,21 @@ TEST(a_warm_scopes_blocks_keep_a_queue_that_its_owner_releases)
 }
 
 #ifdef GPUSCOPE_HIP
-TEST(a_warm_scope_that_ends_in_a_capture_keeps_its_blocks)
+TEST(a_warm_scopes_block_is_kept_if_it_ends_or_is_released_in_a_capture)
 {
     const memory_type *type = first_type(DEVICE_ONLY);
-    start_anew();
-    gpuscope_arena *scope = begin_warm(type, app);
-    quick_write(queue, type, type->make(scope, queue, PAGE), 1);
-    CHECK_EQUAL(hipStreamBeginCapture(queue, hipStreamCaptureModeGlobal), hipSuccess);
-    CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
-    hipGraph_t graph = NULL;
-    CHECK_EQUAL(hipStreamEndCapture(queue, &graph), hipSuccess);
-    CHECK_EQUAL(counters().pool_in_use, 2 * PAGE);
-    CHECK_EQUAL(hipGraphDestroy(graph), hipSuccess);
+    for (int releases = 0; releases < 2; releases++) {
+        start_anew();
+        gpuscope_arena *scope = begin_warm(type, app);
+        void *block = type->make(scope, queue, PAGE);
+        CHECK_EQUAL(hipStreamBeginCapture(queue, hipStreamCaptureModeGlobal), hipSuccess);
+        quick_write(queue, type, block, 1);
+        CHECK_EQUAL(releases ? arena_release(scope, block) : arena_end(scope), GPUSCOPE_OK);
+        hipGraph_t graph = NULL;
+        CHECK_EQUAL(hipStreamEndCapture(queue, &graph), hipSuccess);
+        CHECK_EQUAL(counters().pool_in_use, 2 * PAGE);
+        CHECK_EQUAL(hipGraphDestroy(graph), hipSuccess);
+    }
     start_anew();
 }
 
