@@ -180,7 +180,9 @@ TEST(a_clean_up_with_a_blocks_address_is_released_before_the_block)
 /* Enough scopes that the next takes its blocks by the shortest way. */
 static gpuscope_arena *begin_warm(const memory_type *type, gpuscope_arena *parent)
 {
-    gpuscope_arena *scope = NULL;
+    /* With one slab for all of them. */
+    gpuscope_arena *scope = arena_begin(parent);
+    type->make(scope, queue, 4 * PAGE);
     for (int round = 0; round < 300; round++) {
         arena_end(scope);
         scope = arena_begin(parent);

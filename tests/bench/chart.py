@@ -74,7 +74,7 @@ def pair(ours: Row, peers: list[Row], column: str, unit: str, left: float, top: 
     shapes: list[str] = []
     for place, row in enumerate(rows):
         label = row[column] + unit + ("" if row is ours else f", {row['Way']}")
-        shapes += bar(left, top + place * (BAR_HEIGHT + 1), 105 * float(row[column]) / longest, row["Way"], label)
+        shapes += bar(left, top + place * (BAR_HEIGHT + 1), 95 * float(row[column]) / longest, row["Way"], label)
     return shapes
 
 
