@@ -1,8 +1,6 @@
 /* Clean-ups that meet mappings and user events. */
 #include "opencl_device.h"
 
-#include <time.h>
-
 static gpuscope_arena *scope;
 
 static void map_buffer(void *buffer)
@@ -61,28 +59,6 @@ TEST(a_failed_arena_at_the_pending_limit_does_not_hang_in_a_siblings_end)
 
 #ifdef SIMULATED
 static _Alignas(4096) char programs_memory[4096];
-
-static clock_t nest_async_ends(void)
-{
-    static gpuscope_arena *nested[10000];
-    const size_t depth = sizeof nested / sizeof *nested;
-    gpuscope_arena *parent = arena_begin(app);
-    for (size_t i = 0; i < depth; i++)
-        arena_defer_nowait(nested[i] = arena_begin(i ? nested[i - 1] : parent), do_nothing, NULL);
-    const clock_t start = clock();
-    for (size_t i = depth; i-- > 0;)
-        arena_end_async(nested[i]);
-    const clock_t taken = clock() - start;
-    CHECK_EQUAL(arena_end(parent), GPUSCOPE_OK);
-    return taken;
-}
-
-TEST(a_user_event_does_not_make_nested_async_ends_quadratic)
-{
-    const clock_t without = nest_async_ends();
-    arena_cl_user_event(app, context);
-    CHECK(nest_async_ends() < 10 * without + CLOCKS_PER_SEC / 10);
-}
 
 TEST(a_pending_clean_up_that_runs_to_make_room_fails_no_user_event_of_an_ancestor)
 {

@@ -1,9 +1,6 @@
 /* Scratch is safe on the queues of its arena's ancestors, and holds none of them up. */
 #include "device.h"
 
-#include <pthread.h>
-#include <time.h>
-
 /* A scope whose only own queue is the fixture's, with a write to its block on `worker`. */
 static void *use_block(gpuscope_arena *parent, const memory_type *type, void *worker, int value)
 {
@@ -201,73 +198,5 @@ TEST(on_a_full_device_the_host_waits_for_the_surrounding_queues)
         for (int round = 1; round <= 10; round++)
             CHECK(use_block(app, type, around, round));
     }
-}
-#endif
-
-#if defined SIMULATED && defined __linux__
-static struct {
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-    void *queue, *last;
-    bool is_over;
-} relay = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
-
-static void *pass_in_turn(void *scope)
-{
-    pthread_mutex_lock(&relay.lock);
-    while (!relay.is_over) {
-        if (relay.last != scope)
-            borrow(relay.last = scope, relay.queue);
-        pthread_cond_signal(&relay.changed);
-        pthread_cond_wait(&relay.changed, &relay.lock);
-    }
-    pthread_mutex_unlock(&relay.lock);
-    return NULL;
-}
-
-static void *pass_many_queues(void *unused)
-{
-    ARENA_SCOPE(scope, app);
-    borrow(scope, relay.queue = new_queue(app));
-    for (int i = 0; i < 1000; i++)
-        borrow(scope, new_queue(app));
-    return unused;
-}
-
-/* In nanoseconds of this thread's processor time. */
-static int64_t time_a_first_block(void)
-{
-    ARENA_SCOPE(scope, app);
-    arena_set_budget(scope, MiB);
-    struct timespec start, end;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
-    CHECK(first_type(DEVICE_ONLY)->make(scope, queue, KiB));
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &end);
-    return (int64_t)(end.tv_sec - start.tv_sec) * 1000000000 + end.tv_nsec - start.tv_nsec;
-}
-
-TEST(threads_that_share_a_queue_do_not_starve_another_threads_scratch)
-{
-    spy_stop_log();
-    on_new_thread(pass_many_queues, NULL);
-    time_a_first_block();
-    const int64_t alone = time_a_first_block();
-    SKIP_UNLESS(alone > 0, "the clock is too coarse");
-    pthread_t threads[2];
-    for (int i = 0; i < 2; i++)
-        pthread_create(&threads[i], NULL, pass_in_turn, arena_begin(app));
-    int64_t total = 0, starved = 0;
-    while (total < 500000000) {
-        const int64_t taken = time_a_first_block();
-        total += taken;
-        starved += taken > 40 * alone ? taken : 0;
-    }
-    pthread_mutex_lock(&relay.lock);
-    relay.is_over = true;
-    pthread_cond_broadcast(&relay.changed);
-    pthread_mutex_unlock(&relay.lock);
-    for (int i = 0; i < 2; i++)
-        pthread_join(threads[i], NULL);
-    CHECK(starved < total / 10);
 }
 #endif

@@ -70,7 +70,10 @@ typedef struct {
     /* Enqueues a copy into a block of the usual kind. */
     void (*upload)(void *queue, void *block, const void *source, size_t size);
 
+    void (*unset_user_event)(gpuscope_arena *arena); /* NULL where the runtime has none */
+
     /* Small images, with another shape for each number. Only where there is a kind for images. */
+
     void *(*shaped_scratch)(gpuscope_arena *arena, void *queue, size_t number);
     void *(*create_shaped)(size_t number);
 

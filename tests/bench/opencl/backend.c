@@ -101,6 +101,11 @@ static cl_image_desc numbered_shape(size_t number)
         .image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 1 + mixed % 100, .image_height = 1 + mixed / 100};
 }
 
+static void unset_user_event(gpuscope_arena *arena)
+{
+    need(arena_cl_user_event(arena, cl.context));
+}
+
 static void *shaped_scratch(gpuscope_arena *arena, void *queue, size_t number)
 {
     const cl_image_desc shape = numbered_shape(number);
@@ -199,6 +204,7 @@ bench_backend backend = {
     .host = host,
     .staging = staging,
     .upload = upload,
+    .unset_user_event = unset_user_event,
     .shaped_scratch = shaped_scratch,
     .create_shaped = create_shaped,
     .code = kernel,

@@ -97,6 +97,12 @@ static void nest_async_ends(const job *own)
         arena_end_async(own->items[i]);
 }
 
+static void nest_beside_a_user_event(const job *own)
+{
+    backend.unset_user_event(own->parent);
+    nest_async_ends(own);
+}
+
 /* The second scope finds them all in the pool. */
 static void image_shapes(const job *own)
 {
@@ -149,6 +155,7 @@ static const shape shapes[] = {
     {"nesting with a queue at each level", nest_queues, queues_by_hand},
     {"nesting with a budget and a block at each level", nest_budgets, blocks_by_hand},
     {"nesting with an async end at each level", nest_async_ends, NULL},
+    {"nested async ends beside a user event", nest_beside_a_user_event, NULL},
     {"image shapes", image_shapes, images_by_hand},
     {"labels on scratch, in no order", labels_in_no_order, NULL},
 };
@@ -270,7 +277,8 @@ static void time_moves(void)
 void bench_growth(void)
 {
     for (size_t i = 0; i < COUNT(shapes); i++) {
-        if (shapes[i].run != image_shapes || find_kind(IMAGE))
+        if ((shapes[i].run != image_shapes || find_kind(IMAGE)) &&
+            (shapes[i].run != nest_beside_a_user_event || backend.unset_user_event))
             time_shape(&shapes[i]);
     }
     time_moves();
