@@ -4,12 +4,12 @@
 REFERENCE_CALLS(queue, CommandQueue, CL_QUEUE_REFERENCE_COUNT)
 
 /* PoCL's threads drop their last command after a finish has returned, and read a sub-device that the queue
- * does not keep alive. The count is stale, so it only ever delays the release. */
+ * does not keep alive. The count is stale, so it only ever delays the release, also if it cannot be read. */
 static void release_known_queue(const gpuscope_call *call, const gpuscope_object *object)
 {
     const known_queue *queue = object->state;
     const uint64_t start = core.nanoseconds();
-    for (unsigned rounds = 0; queue->sub_device && !object->is_foreign && count_queue(object->handle) > 1 &&
+    for (unsigned rounds = 0; queue->sub_device && !object->is_foreign && count_queue(object->handle) != 1 &&
                               core.nanoseconds() - start <= LATE_THREAD_NS;)
         core.pause(&rounds);
     release_queue(call, object);
