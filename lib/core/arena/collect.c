@@ -108,7 +108,6 @@ static gpuscope_status refuse(const gpuscope_call *call, gpuscope_scope *scope)
 static gpuscope_status end_claimed(const gpuscope_call *call, gpuscope_scope *scope, bool is_async,
                                    bool is_told)
 {
-
     gpuscope_scope *parent = scope->tree.parent;
     gpuscope_retirement retirement;
     gpuscope_start_retirement(&retirement, call, scope, WAIT_FINISH);

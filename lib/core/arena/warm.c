@@ -91,10 +91,11 @@ gpuscope_warm_end gpuscope_end_warm(const gpuscope_call *call, gpuscope_scope *s
     if (!pool)
         return scope->tree.parent && claim_folded(scope, NULL) ? WARM_EMPTIED : WARM_UNCLAIMED;
     gpuscope_known_queue *home = known_of(pool->home);
-    if (!scope->is_folded || may_have_queue_around(scope, home) || is_capturing(call, &home->sync))
-        return WARM_UNCLAIMED;
     /* A return can have to free slabs, or end the queue. */
-    if (!may_block || !claim_folded(scope, pool))
+    if (!may_block || !scope->is_folded || may_have_queue_around(scope, home) ||
+        is_capturing(call, &home->sync))
+        return WARM_UNCLAIMED;
+    if (!claim_folded(scope, pool))
         return WARM_UNCLAIMED;
     if (return_tail(scope, pool))
         return WARM_EMPTIED;

@@ -60,9 +60,8 @@ static size_t lack_aside(const gpuscope_heap *heap, size_t bytes)
     return heap->aside.size < room / 2 && bytes <= room - heap->aside.size ? room - heap->aside.size : 0;
 }
 
-size_t gpuscope_size_for_slab(gpuscope_heap *heap, size_t size, bool *is_aside)
+size_t gpuscope_size_for_slab(gpuscope_heap *heap, size_t bytes, bool *is_aside)
 {
-    const size_t bytes = aligned_size(heap, size);
     lock_pool(heap->pool);
     const size_t held = heap->main.size, lack = goes_aside(heap, bytes) ? lack_aside(heap, bytes) : 0;
     /* More blocks like this one are the best guess. */

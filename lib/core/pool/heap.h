@@ -220,8 +220,8 @@ void gpuscope_return_lot(gpuscope_lot *lot, gpuscope_return *returning);
 
 /* NULL without memory. */
 gpuscope_heap *gpuscope_open_heap(gpuscope_pool *pool, const gpuscope_kind *kind, gpuscope_room room);
-/* The size for a slab that a request needs. */
-size_t gpuscope_size_for_slab(gpuscope_heap *heap, size_t size, bool *is_aside);
+/* The size for a slab that a block needs. `bytes` is aligned. */
+size_t gpuscope_size_for_slab(gpuscope_heap *heap, size_t bytes, bool *is_aside);
 void gpuscope_taint_slab(gpuscope_block *slab, unsigned taint);
 /* Counts new memory as a slab, which is in no heap yet. False without memory. */
 bool gpuscope_make_slab(gpuscope_pool *pool, gpuscope_block *block, void *start, size_t size);
