@@ -26,8 +26,8 @@ run_suites() {
     local log=$1/meson-logs/testlog.json status=0 results=
     rm -f "$log"
     has_suites "$@" || return
-    # A cold kernel cache on a slow machine takes many times as long as a warm run.
-    meson test -C "$1" --print-errorlogs --timeout-multiplier 10 "${@:2}" >&2 || status=$?
+    # A cold kernel cache on a slow machine takes longer than a warm run.
+    meson test -C "$1" --print-errorlogs --timeout-multiplier 2 "${@:2}" >&2 || status=$?
     [[ ! -e $log ]] || results=$(python3 "$root/tests/scripts/results.py" "$1") || status=$?
     report_status "meson test" "$status" "$results"
 }
