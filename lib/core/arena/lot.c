@@ -84,7 +84,6 @@ bool gpuscope_name_all_blocks(gpuscope_scope *scope)
 
 gpuscope_record *gpuscope_hold_around(const gpuscope_backend *backend, const void *address)
 {
-
     lock_records();
     gpuscope_record *found = gpuscope_index_around(backend, address);
     gpuscope_record *slab = found ? NULL : gpuscope_index_slab(address);

@@ -165,8 +165,7 @@ static void return_blocks(gpuscope_retirement *retirement, gpuscope_record *bloc
             gpuscope_drop_extras(&retirement->call, block);
             block->flags &= (uint16_t) ~(RECORD_KEPT | RECORD_PARKED);
         }
-        PUBLISH(block->users, 0);
-        PUBLISH(block->owner, NULL);
+        disown_block(block);
         block = list_empty(records) || taint ? NULL : RECORD_AT(records->prev);
     } while (block && block->flags == flags && block->users == 1 && block->owner == owner &&
              block->block.from->pool == pool);

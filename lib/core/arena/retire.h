@@ -88,6 +88,12 @@ static inline bool is_unprepared(const gpuscope_record *record)
            !(record->flags & RECORD_PREPARED);
 }
 
+static inline void disown_block(gpuscope_record *block)
+{
+    PUBLISH(block->users, 0);
+    PUBLISH(block->owner, NULL);
+}
+
 static inline gpuscope_verdict worse(gpuscope_verdict a, gpuscope_verdict b)
 {
     return a > b ? a : b;

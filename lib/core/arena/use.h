@@ -117,10 +117,10 @@ static inline bool is_within_reach(const gpuscope_scope *scope, const gpuscope_q
 /* The same, for an answer that is kept while gpuscope_naming_version stays. */
 static inline bool note_reach(const gpuscope_scope *scope, gpuscope_queue *queue)
 {
-    const bool is_within = is_within_reach(scope, queue);
-    if (!is_within && !queue->was_left_out)
+    if (!is_within_reach(scope, queue) && !queue->was_left_out)
         queue->was_left_out = true;
-    return is_within;
+    /* Again, since a thread that passed it in between did not see the flag. */
+    return is_within_reach(scope, queue);
 }
 
 /* For these two the scope is locked. The first leaves its table to the caller. */

@@ -10,12 +10,6 @@ static inline bool is_simple(const gpuscope_record *record)
     return (record->flags & ~harmless) == RECORD_POOLED && record->users == 1;
 }
 
-static inline void disown(gpuscope_record *block)
-{
-    PUBLISH(block->users, 0);
-    PUBLISH(block->owner, NULL);
-}
-
 static inline void after_return(const gpuscope_call *call, gpuscope_scope *scope, gpuscope_known_queue *home,
                                 const gpuscope_return *returning)
 {
@@ -75,7 +69,7 @@ static void return_all(const gpuscope_call *call, gpuscope_scope *scope, gpuscop
     returning.ends_step = is_outermost_lender(scope);
     list_splice(&returning.blocks, &scope->records);
     LIST_FOR_EACH (at, &returning.blocks)
-        disown(RECORD_AT(at));
+        disown_block(RECORD_AT(at));
     forget_lots(scope);
 
     gpuscope_return_blocks(call, &home->pool, &returning);
@@ -141,7 +135,7 @@ static bool return_any(const gpuscope_call *call, gpuscope_scope *scope, uint64_
     if (is_back && record) {
         gpuscope_take_out(scope, record);
         list_add_newest(&returning->blocks, &record->link);
-        disown(record);
+        disown_block(record);
     }
     unlock_both(scope);
     if (is_back && record)

@@ -49,8 +49,7 @@ static const char *find_or_add(const char *site)
 
 const char *gpuscope_copy_site(const char *site)
 {
-    _Atomic(const char *) *recent =
-        &recent_sites[(uintptr_t)site * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_SITE_BITS)];
+    _Atomic(const char *) *recent = &recent_sites[hash_of_word((uintptr_t)site) >> (64 - RECENT_SITE_BITS)];
     const char *known = atomic_load_explicit(recent, memory_order_acquire);
     if (!site || (known && strcmp(known, site) == 0))
         return site ? known : NULL;

@@ -2,12 +2,6 @@
 
 #include <stdlib.h>
 
-static void push(gpuscope_node **chain, gpuscope_node *node)
-{
-    node->next = *chain;
-    *chain = node;
-}
-
 static gpuscope_node *pop(gpuscope_node **chain)
 {
     gpuscope_node *first = *chain;
@@ -31,9 +25,9 @@ void gpuscope_resize_table(gpuscope_table *table, unsigned bits, gpuscope_hasher
     for (size_t i = 0; i < (size_t)1 << old.bits; i++) {
         gpuscope_node *oldest_first = NULL;
         for (gpuscope_node *node; (node = pop(chain_at(&old, i)));)
-            push(&oldest_first, node);
+            chain_push(&oldest_first, node);
         for (gpuscope_node *node; (node = pop(&oldest_first));)
-            push(chain_for(table, hash_of(node)), node);
+            chain_push(chain_for(table, hash_of(node)), node);
     }
     free((void *)old.buckets);
 }

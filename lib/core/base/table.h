@@ -18,10 +18,22 @@ typedef struct {
     size_t count;
 } gpuscope_table;
 
+/* Fibonacci hashing: only the high bits are mixed. */
+static inline uint64_t hash_of_word(uint64_t key)
+{
+    return key * UINT64_C(0x9e3779b97f4a7c15);
+}
+
 static inline uint64_t hash_of_pair(uint64_t key, uint64_t salt)
 {
-    const uint64_t golden = 0x9e3779b97f4a7c15U, hash = (key + salt * golden) * golden;
-    return (hash ^ hash >> 32) * golden;
+    const uint64_t hash = hash_of_word(key + hash_of_word(salt));
+    return hash_of_word(hash ^ hash >> 32);
+}
+
+static inline void chain_push(gpuscope_node **chain, gpuscope_node *node)
+{
+    node->next = *chain;
+    *chain = node;
 }
 
 static inline gpuscope_node **chain_for(gpuscope_table *table, uint64_t hash)
@@ -42,9 +54,7 @@ void gpuscope_resize_table(gpuscope_table *table, unsigned bits, gpuscope_hasher
 
 static inline void table_add(gpuscope_table *table, gpuscope_node *node, gpuscope_hasher *hash_of)
 {
-    gpuscope_node **chain = chain_for(table, hash_of(node));
-    node->next = *chain;
-    *chain = node;
+    chain_push(chain_for(table, hash_of(node)), node);
     /* Growing at a load of 4/3 keeps the table under 12 bytes a member. */
     if (++table->count > (table->bits ? ((size_t)4 << table->bits) / 3 : MOST_IN_ONE_CHAIN))
         gpuscope_resize_table(table, table->bits ? table->bits + 1 : FIRST_TABLE_BITS, hash_of);

@@ -81,7 +81,7 @@ typedef struct {
 static bool is_within_bound(const eviction *room)
 {
     const size_t in_use = room->device->in_use + room->busy, known_peak = room->device->peak;
-    const size_t peak = known_peak > in_use ? known_peak : in_use;
+    const size_t peak = larger_of(known_peak, in_use);
     const size_t held = room->device->held + room->capacity;
     return held <= peak + peak / 2 && held <= gpuscope_pool_limit;
 }
@@ -166,5 +166,5 @@ void gpuscope_count_pools(gpuscope_pools *device, gpuscope_device_counters *coun
     unlock(&device->lock);
     counters->pool_misses = device->misses;
     counters->pool_bytes = device->held;
-    counters->pool_peak_in_use = device->top_peak > in_use ? device->top_peak : in_use;
+    counters->pool_peak_in_use = larger_of(device->top_peak, in_use);
 }

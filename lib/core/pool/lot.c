@@ -12,7 +12,7 @@ enum {
 
 static inline uint64_t hash_of_address(const void *start)
 {
-    return (uintptr_t)start * UINT64_C(0x9e3779b97f4a7c15);
+    return hash_of_word((uintptr_t)start);
 }
 
 static inline uint64_t hash_of(gpuscope_node *node)

@@ -61,7 +61,7 @@ static inline uint64_t hash_of_class(size_t class, const gpuscope_shape *shape)
     const uint64_t *words = shape ? shape->words : NULL;
     const uint64_t key =
         words && words[0] ? words[0] + words[1] * 0x1000193U + (words[2] << 37) + (words[3] << 21) : class;
-    return key * UINT64_C(0x9e3779b97f4a7c15);
+    return hash_of_word(key);
 }
 
 static inline bool is_for(const gpuscope_shelf *shelf, const gpuscope_kind *kind, const gpuscope_shape *shape)

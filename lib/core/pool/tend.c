@@ -137,7 +137,7 @@ static void age_device(gpuscope_pools *device, size_t kept)
             unlock_pool(pool);
         }
         const size_t last = atomic_exchange(&device->last_peak, 0);
-        size_t most = device->peaks[period % PERIOD_COUNT] = sum > last ? sum : last;
+        size_t most = device->peaks[period % PERIOD_COUNT] = larger_of(sum, last);
         for (size_t i = 1; i < kept; i++)
             most = (size_t)later_of(most, device->peaks[(period - i) % PERIOD_COUNT]);
         if (most < device->peak)
