@@ -70,6 +70,31 @@ TEST(scratch_is_safe_on_a_queue_that_an_ancestor_names_after_the_block_was_taken
     }
 }
 
+static void *begin_and_move(void *arenas)
+{
+    gpuscope_arena **pair = arenas;
+    pair[1] = arena_begin(pair[1]);
+    CHECK_EQUAL(arena_move_all(pair[0], pair[1]), GPUSCOPE_OK);
+    return NULL;
+}
+
+TEST(scratch_that_another_thread_moves_is_safe_on_its_takers_queue_around_the_destination)
+{
+    FOR_EACH_TYPE (DEVICE_ONLY) {
+        gpuscope_arena *other = quiet_root(), *scope = arena_begin(app);
+        void *around = new_queue(other);
+        use_block(app, type, queue, 1);
+        void *block = type->make(scope, queue, MiB);
+        on_new_thread(begin_and_move, (gpuscope_arena *[]){scope, other});
+        quick_write(around, type, block, 3);
+        finish(around);
+        check_value(queue, type, block, 3);
+        arena_end(other);
+        arena_end(scope);
+        arena_trim(app);
+    }
+}
+
 TEST(a_long_loop_never_hands_out_a_block_that_a_surrounding_queue_still_uses)
 {
     void *queues[] = {queue, new_queue(app), new_queue(app)};

@@ -56,13 +56,19 @@ static bool add_all(const gpuscope_call *call, gpuscope_scope *to, const gpuscop
 
 static bool carry_scratch(const gpuscope_call *call, gpuscope_scope *from, gpuscope_scope *to)
 {
-    gpuscope_queue_set homes = {0}, users = {0};
+    gpuscope_queue_set homes = {0}, users = {0}, above = {0};
     gpuscope_gather_own(from, USE_SCRATCH | USE_TAKES, &homes);
     const bool carried = add_all(call, to, &homes, USE_SCRATCH | USE_TAKES);
-    /* The threads that took it may go on to use it on their new queues. */
+    /* The threads that took it may go on to use it on their queues there, and on their new ones. */
     to->uses.passers |= from->uses.passers;
     gpuscope_gather_own(to, 0, &users);
     gpuscope_gather_around(to, AROUND_SCRATCH, &users);
+    gpuscope_gather_around(to, AROUND_ANY_THREAD, &above);
+    FOR_EACH_QUEUE (queue, &above, NULL) {
+        if (!is_within_reach(to, queue) && from->uses.passers & bit_of_thread(queue->last_thread))
+            gpuscope_add_to_set(&users, queue);
+    }
+    gpuscope_clear_set(&above);
     FOR_EACH_QUEUE (home, &homes, NULL)
         gpuscope_order_behind(call, &users, known_of(home));
     gpuscope_clear_set(&homes);
