@@ -11,29 +11,14 @@
 #ifndef GPUSCOPE_CORE_H
 #define GPUSCOPE_CORE_H
 
+#include <gpuscope/macros.h>
+
 #include <limits.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <stdio.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-#if defined(__GNUC__) && !defined(_WIN32) && !defined(GPUSCOPE_STATIC_BUILD_)
-#define GPUSCOPE_API_ __attribute__((visibility("default")))
-#else
-#define GPUSCOPE_API_
-#endif
-#if defined(__GNUC__) && !defined(_WIN32)
-#define GPUSCOPE_PRINTF_(text, first) __attribute__((format(printf, text, first)))
-#else
-#define GPUSCOPE_PRINTF_(text, first)
-#endif
-#define GPUSCOPE_QUOTE_(text) #text
-#define GPUSCOPE_EXPAND_(text) GPUSCOPE_QUOTE_(text)
-#define GPUSCOPE_SKIPPED_ INT_MIN
 
 /** The current call site, as `"file:line"`. A `site` is copied, except that of a deferred clean-up, which
  * must stay valid until the step has run. */
@@ -54,7 +39,8 @@ typedef enum gpuscope_status {
     GPUSCOPE_BUILD_FAILED,  /* a program or module could not be read, built or loaded */
     GPUSCOPE_IN_USE,        /* left alone, because the device may still use it */
     GPUSCOPE_RUNTIME_ERROR, /* any other error of OpenCL or HIP */
-    GPUSCOPE_USER_ERROR     /* see arena_fail */
+    GPUSCOPE_USER_ERROR,    /* see arena_fail */
+    GPUSCOPE_LIBRARY_ERROR  /* another library's status: see arena_try */
 } gpuscope_status;
 
 /* # Beginning and ending */
@@ -119,7 +105,9 @@ struct gpuscope_guard_ {
 /** The arena's first failure. While there is one, acquisitions return NULL and `*_try` calls are skipped. */
 GPUSCOPE_API_ gpuscope_status gpuscope_status_of(const gpuscope_arena *arena);
 
-/** The `cl_int` or `hipError_t` behind the arena's failure, or 0. */
+/** The code behind the arena's failure. For an OpenCL or HIP call that is the `cl_int` or `hipError_t` that
+ * the raw call gave or would give, and for `GPUSCOPE_LIBRARY_ERROR` it is that library's status. It is 0 for
+ * a call of no runtime, such as `arena_fail`, so return `arena_cl_end` or `arena_hip_end` instead. */
 GPUSCOPE_API_ int gpuscope_native_error(const gpuscope_arena *arena);
 
 /** The failure's call site, call and cause, or "". Valid until the arena is cleared, reset or ended. */
@@ -132,6 +120,16 @@ GPUSCOPE_API_ void gpuscope_clear_error(gpuscope_arena *arena);
  */
 GPUSCOPE_API_ gpuscope_status gpuscope_fail(const char *site, gpuscope_arena *arena, const char *format, ...)
     GPUSCOPE_PRINTF_(3, 4);
+
+GPUSCOPE_API_ bool gpuscope_tried_(const char *site, gpuscope_arena *arena, long long code, const char *text);
+
+/** Makes a call of any library whose success is 0, unless the arena has failed. True on success; any other
+ * status fails the arena with `GPUSCOPE_LIBRARY_ERROR`. After a call that failed or was skipped, the end
+ * waits for the arena's own queues and those around it, since that call may have been the wait. The call may
+ * have template commas, and return an `enum class`. `arena` is evaluated twice. */
+#define gpuscope_try(arena, ...) GPUSCOPE_ANY_TRY_(arena, #__VA_ARGS__, __VA_ARGS__)
+#define GPUSCOPE_ANY_TRY_(arena, text, ...)                                                                  \
+    GPUSCOPE_TRY_(arena, gpuscope_tried_(GPUSCOPE_HERE, arena, GPUSCOPE_CODE_(__VA_ARGS__), text))
 
 /** A status in a few words, such as "out of memory". */
 GPUSCOPE_API_ const char *gpuscope_status_name(gpuscope_status status);
@@ -156,6 +154,39 @@ GPUSCOPE_API_ gpuscope_status gpuscope_defer(const char *site, gpuscope_arena *a
 /** `arena_defer` without the wait, for a step that frees nothing that a device uses. It always runs. */
 GPUSCOPE_API_ gpuscope_status gpuscope_defer_nowait(const char *site, gpuscope_arena *arena,
                                                     void (*clean_up)(void *), void *data);
+
+/** What must be done before a resource of `arena_own` is destroyed. */
+typedef enum gpuscope_after {
+    GPUSCOPE_AFTER_SCOPE,      /* the work on the arena's own queues and those around it */
+    GPUSCOPE_AFTER_ALL_QUEUES, /* the work on every known queue that is not capturing */
+    GPUSCOPE_AFTER_NOTHING
+} gpuscope_after;
+
+/** The options of `arena_own`, given as designated initialisers. Zero is the default. */
+typedef struct gpuscope_own_options {
+    const char *name GPUSCOPE_ZERO_; /* of its kind in reports and counters; else that of `destroy` */
+    size_t size GPUSCOPE_ZERO_;      /* counts in budgets, counters and the pending limit */
+    bool is_view GPUSCOPE_ZERO_;     /* `size` does not count, and is only for `destroy` */
+    gpuscope_after after GPUSCOPE_ZERO_;
+    void *stream GPUSCOPE_ZERO_; /* see arena_hip_own */
+    char unused_ GPUSCOPE_ZERO_;
+} gpuscope_own_options;
+
+GPUSCOPE_API_ void *gpuscope_own_(const char *site, gpuscope_arena *arena, uintptr_t handle,
+                                  gpuscope_destroyer_ destroy, const char *text,
+                                  gpuscope_own_options options);
+
+/** `arena_own(arena, handle, destroy, options...)` owns a resource of any library, on no device. `handle` is
+ * a pointer or an integer, and NULL or 0 does nothing. `destroy` takes the handle, its address, or the handle
+ * and `size`. It must queue no work and make no arena call. If it returns a status other than 0, that is a
+ * failure. Like a clean-up, it has run when the end returns OK.
+ *
+ * Returns the handle, also on a failed arena or over the budget. If it cannot be recorded, it is destroyed at
+ * once and the result is NULL. It keeps an older resource of the arena with the same handle from being
+ * released. In C it needs gcc or clang. */
+#define gpuscope_own(arena, handle, ...) GPUSCOPE_OWN_(arena, handle, __VA_ARGS__, )
+#define GPUSCOPE_OWN_(arena, ...)                                                                            \
+    gpuscope_own_(GPUSCOPE_HERE, arena, GPUSCOPE_CUSTOM_(struct gpuscope_no_context_ *, __VA_ARGS__))
 
 /** Releases one resource now, by the rules of `arena_end`, so it may block. One that others depend on goes
  * with the last of them. A handle that the arena does not own fails the arena and is left alone. NULL does
@@ -270,9 +301,11 @@ GPUSCOPE_API_ size_t gpuscope_counters(const gpuscope_arena *arena, gpuscope_dev
 #define arena_message(...) gpuscope_message(__VA_ARGS__)
 #define arena_clear_error(...) gpuscope_clear_error(__VA_ARGS__)
 #define arena_fail(...) gpuscope_fail(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_try(arena, ...) GPUSCOPE_ANY_TRY_(arena, #__VA_ARGS__, __VA_ARGS__)
 #define arena_set_handler(...) gpuscope_set_handler(__VA_ARGS__)
 #define arena_defer(...) gpuscope_defer(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_defer_nowait(...) gpuscope_defer_nowait(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_own(arena, handle, ...) GPUSCOPE_OWN_(arena, handle, __VA_ARGS__, )
 #define arena_release(...) gpuscope_release(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_move(...) gpuscope_move(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_move_all(...) gpuscope_move_all(GPUSCOPE_HERE, __VA_ARGS__)

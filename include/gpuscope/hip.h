@@ -1,10 +1,11 @@
 /** HIP resources.
  *
  * Every call returns the runtime's own handle, which the arena now owns. On failure it returns NULL or 0, and
- * the failure sticks to the arena. A resource is made on the device that `arena_hip_context` chose for the
- * arena or an ancestor, else on the thread's current one, and is released under that device on any thread.
- * The library's own calls leave no error behind for `hipGetLastError`. Before ROCm 7 they erase yours, as any
- * successful call does, so check a launch before the next arena call.
+ * the failure sticks to the arena. An allocation of 0 bytes gives NULL and no failure. A resource is made on
+ * the device that `arena_hip_context` chose for the arena or an ancestor, else on the thread's current one,
+ * and is released under that device on any thread. The library's own calls leave no error behind for
+ * `hipGetLastError`. Before ROCm 7 they erase yours, as any successful call does, so launch with
+ * `arena_hip_launch`.
  *
  * In a file compiled with `HIP_API_PER_THREAD_DEFAULT_STREAM` or `CUDA_API_PER_THREAD_DEFAULT_STREAM`, stream
  * 0 is the per-thread stream, under the short and the long names alike. */
@@ -14,6 +15,8 @@
 #include <gpuscope/core.h>
 
 #include <hip/hip_runtime_api.h>
+
+#include <gpuscope/hip_macros.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -32,24 +35,19 @@ extern "C" {
 #define hipGraphExecDestroy(...) hipCUDAErrorTohipError(cudaGraphExecDestroy(__VA_ARGS__))
 #endif
 
-#ifdef __cplusplus
-#define GPUSCOPE_AS_INT_(error) static_cast<int>(error)
-#else
-#define GPUSCOPE_AS_INT_(error) ((int)+(error))
-#endif
-
 /* # Calling HIP */
 
-GPUSCOPE_API_ bool gpuscope_hip_tried_(const char *site, gpuscope_arena *arena, int error, const char *text);
+/** Makes a call that returns a `hipError_t`, unless the arena has failed. True on success; an error fails the
+ * arena. Otherwise it is as `arena_try`, which it stands for if the call returns another enumeration. */
+#define gpuscope_hip_try(arena, ...) GPUSCOPE_HIP_TRY_(arena, #__VA_ARGS__, __VA_ARGS__)
 
-/** Makes `call`, which returns a `hipError_t`, unless the arena has failed. True on success; an error fails
- * the arena. After a call that failed or was skipped, the end waits for the arena's own streams and those
- * around it, since that call may have been the wait. `arena` is evaluated twice. */
-#define gpuscope_hip_try(arena, call) GPUSCOPE_HIP_TRY_(arena, call, #call)
-#define GPUSCOPE_HIP_TRY_(arena, call, text)                                                                 \
-    gpuscope_hip_tried_(                                                                                     \
-        GPUSCOPE_HERE, arena,                                                                                \
-        gpuscope_may_try_(GPUSCOPE_HERE, arena) ? GPUSCOPE_AS_INT_(call) : GPUSCOPE_SKIPPED_, text)
+/** `arena_hip_try` for a launch with `<<<>>>` or `hipLaunchKernelGGL`: it is skipped on a failed arena, and
+ * checked with `hipGetLastError`. An earlier last error is dropped. It does not borrow the stream. */
+#define gpuscope_hip_launch(arena, ...) GPUSCOPE_HIP_LAUNCH_(arena, #__VA_ARGS__, __VA_ARGS__)
+
+/** `arena_end`, for a function that returns a `hipError_t`. It gives the runtime's code for the failure, or
+ * else the nearest one, such as `hipErrorUnknown` for another library's. Only OK is `hipSuccess`. */
+GPUSCOPE_API_ hipError_t gpuscope_hip_end(const char *site, gpuscope_arena *arena);
 
 /* # Devices and streams */
 
@@ -205,6 +203,21 @@ GPUSCOPE_API_ hipGraph_t gpuscope_hip_adopt_graph(const char *site, gpuscope_are
 GPUSCOPE_API_ hipGraphExec_t gpuscope_hip_adopt_graph_exec(const char *site, gpuscope_arena *arena,
                                                            hipGraphExec_t exec);
 
+/* # Other libraries' resources */
+
+GPUSCOPE_API_ void *gpuscope_hip_own_(const char *site, gpuscope_arena *arena, uintptr_t handle,
+                                      gpuscope_destroyer_ destroy, const char *text,
+                                      gpuscope_own_options options);
+
+/** `arena_own` for a resource on the thread's current device, or on that of the option `stream`, which is
+ * borrowed. `destroy` runs under that device, on any thread. */
+#define gpuscope_hip_own(arena, handle, ...) GPUSCOPE_HIP_OWN_(arena, handle, __VA_ARGS__, )
+
+/** `arena_hip_create(arena, handle, call, destroy, options...)` tries a call that sets the variable `handle`,
+ * and owns the result. True on success. Otherwise `handle` is NULL, so it needs no first value. */
+#define gpuscope_hip_create(arena, handle, call, ...)                                                        \
+    GPUSCOPE_HIP_CREATE_(arena, handle, #call, call, __VA_ARGS__, )
+
 /* In a per-thread build, 0 names another stream than it does inside the library. The names are replaced, as
  * HIP replaces its own, so that a call through a pointer agrees too. */
 #if defined(HIP_API_PER_THREAD_DEFAULT_STREAM) || defined(CUDA_API_PER_THREAD_DEFAULT_STREAM)
@@ -272,7 +285,12 @@ static inline void *gpuscope_hip_adopt_async_spt_(const char *site, gpuscope_are
 #endif
 
 #ifndef GPUSCOPE_NO_SHORT_NAMES
-#define arena_hip_try(arena, call) GPUSCOPE_HIP_TRY_(arena, call, #call)
+#define arena_hip_try(arena, ...) GPUSCOPE_HIP_TRY_(arena, #__VA_ARGS__, __VA_ARGS__)
+#define arena_hip_launch(arena, ...) GPUSCOPE_HIP_LAUNCH_(arena, #__VA_ARGS__, __VA_ARGS__)
+#define arena_hip_end(...) gpuscope_hip_end(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_hip_own(arena, handle, ...) GPUSCOPE_HIP_OWN_(arena, handle, __VA_ARGS__, )
+#define arena_hip_create(arena, handle, call, ...)                                                           \
+    GPUSCOPE_HIP_CREATE_(arena, handle, #call, call, __VA_ARGS__, )
 #define arena_hip_context(...) gpuscope_hip_context(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_hip_device(...) gpuscope_hip_device(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_hip_stream(...) gpuscope_hip_stream(GPUSCOPE_HERE, __VA_ARGS__)

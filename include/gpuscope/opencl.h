@@ -14,38 +14,50 @@
 #endif
 #include <CL/cl.h>
 
+#include <gpuscope/opencl_macros.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 /* # Calling OpenCL */
 
-GPUSCOPE_API_ bool gpuscope_cl_tried_(const char *site, gpuscope_arena *arena, cl_int error,
+GPUSCOPE_API_ bool gpuscope_cl_tried_(const char *site, gpuscope_arena *arena, long long code,
                                       const char *text);
 
-/** Makes `call`, which returns a `cl_int`, unless the arena has failed. True on success; an error fails the
- * arena. After a call that failed or was skipped, the end waits for the arena's own queues and those around
- * it, since that call may have been the wait. `arena` is evaluated twice. */
-#define gpuscope_cl_try(arena, call) GPUSCOPE_CL_TRY_(arena, call, #call)
-#define GPUSCOPE_CL_TRY_(arena, call, text)                                                                  \
-    gpuscope_cl_tried_(GPUSCOPE_HERE, arena,                                                                 \
-                       gpuscope_may_try_(GPUSCOPE_HERE, arena) ? (call) : GPUSCOPE_SKIPPED_, text)
+/** Makes a call that returns a `cl_int`, unless the arena has failed. True on success; an error fails the
+ * arena. Otherwise it is as `arena_try`, which it stands for if the code is positive, as none of OpenCL's is.
+ */
+#define gpuscope_cl_try(arena, ...) GPUSCOPE_CL_TRY_(arena, #__VA_ARGS__, __VA_ARGS__)
+#define GPUSCOPE_CL_TRY_(arena, text, ...)                                                                   \
+    GPUSCOPE_TRY_(arena, gpuscope_cl_tried_(GPUSCOPE_HERE, arena, GPUSCOPE_CODE_(__VA_ARGS__), text))
+
+/** `arena_end`, for a function that returns a `cl_int`. It gives the runtime's code for the failure, or else
+ * the nearest one, such as `CL_INVALID_OPERATION` for another library's. Only OK is `CL_SUCCESS`. */
+GPUSCOPE_API_ cl_int gpuscope_cl_end(const char *site, gpuscope_arena *arena);
 
 /** The name of an error code, such as "CL_INVALID_VALUE". */
 GPUSCOPE_API_ const char *gpuscope_cl_error_name(cl_int error);
 
 /* # Devices, contexts and queues */
 
-/** The best available device, which needs no release: a discrete GPU before an integrated one, then an
- * accelerator, then a CPU, and among equals the one with the most compute units. */
+/** The device that `GPUSCOPE_DEVICE` chooses, as for `arena_cl_choose_device`, or else the best available
+ * one: a discrete GPU before an integrated one, then an accelerator, a CPU, and last a software renderer such
+ * as llvmpipe. Among equals it is the one with the most compute units. It needs no release. */
 GPUSCOPE_API_ cl_device_id gpuscope_cl_device(const char *site, gpuscope_arena *arena);
+
+/** The best device that matches `choice`: an index of one or two digits, `gpu`, `cpu`, `accelerator`, or part
+ * of the device's or its platform's name, in any case. If none does, that is `GPUSCOPE_NO_DEVICE`, and the
+ * message lists the devices. With NULL or "" it is `arena_cl_device`. */
+GPUSCOPE_API_ cl_device_id gpuscope_cl_choose_device(const char *site, gpuscope_arena *arena,
+                                                     const char *choice);
 
 /** Partitions a device. Stores up to `capacity` sub-devices and returns their number, or 0 on failure. */
 GPUSCOPE_API_ cl_uint gpuscope_cl_sub_devices(const char *site, gpuscope_arena *arena, cl_device_id device,
                                               const cl_device_partition_property *partition,
                                               cl_device_id *sub_devices, cl_uint capacity);
 
-/** A context for one device, or for the best one if that is NULL. */
+/** A context for one device, or for that of `arena_cl_device` if that is NULL. */
 GPUSCOPE_API_ cl_context gpuscope_cl_context(const char *site, gpuscope_arena *arena, cl_device_id device);
 
 /** A context for several devices of one platform. */
@@ -69,8 +81,8 @@ GPUSCOPE_API_ cl_command_queue gpuscope_cl_borrow(const char *site, gpuscope_are
 GPUSCOPE_API_ cl_program gpuscope_cl_program(const char *site, gpuscope_arena *arena, cl_context context,
                                              const char *source, const char *options);
 
-/** `arena_cl_program` on the text of a file, with or without a UTF-8 byte order mark. The limit is 256 MiB.
- */
+/** `arena_cl_program` on the text of a file, with or without a UTF-8 byte order mark. An `#include "name"`
+ * looks beside the file first. An empty file fails, and the limit is 256 MiB. */
 GPUSCOPE_API_ cl_program gpuscope_cl_program_from_file(const char *site, gpuscope_arena *arena,
                                                        cl_context context, const char *path,
                                                        const char *options);
@@ -95,6 +107,41 @@ GPUSCOPE_API_ cl_kernel gpuscope_cl_kernel(const char *site, gpuscope_arena *are
 GPUSCOPE_API_ cl_sampler gpuscope_cl_sampler(const char *site, gpuscope_arena *arena, cl_context context,
                                              cl_bool normalized, cl_addressing_mode addressing,
                                              cl_filter_mode filter);
+
+/* # Launches */
+
+/** The work-items of a launch. A `local` size of 0 leaves that to the driver. Otherwise `global` is rounded
+ * up to a multiple of it, so the kernel must check its index. A `global` size of 0 launches nothing. If
+ * `event` is a slot of an arena's, its last event is released after the launch, so a loop can use one slot,
+ * also as the wait list. */
+typedef struct gpuscope_cl_range {
+    cl_uint dimensions;
+    size_t global[3], local[3], offset[3];
+    cl_uint wait_count;
+    const cl_event *wait_list;
+    cl_event *event;
+} gpuscope_cl_range;
+
+/** Each gives a range with no offset and no events. */
+GPUSCOPE_API_ gpuscope_cl_range gpuscope_cl_1d(size_t items, size_t local);
+GPUSCOPE_API_ gpuscope_cl_range gpuscope_cl_2d(size_t width, size_t height, size_t local_width,
+                                               size_t local_height);
+GPUSCOPE_API_ gpuscope_cl_range gpuscope_cl_3d(size_t width, size_t height, size_t depth, size_t local_width,
+                                               size_t local_height, size_t local_depth);
+
+/** As an argument of a launch, that many bytes of local memory. */
+GPUSCOPE_API_ gpuscope_cl_local_ gpuscope_cl_local(size_t bytes);
+
+GPUSCOPE_API_ bool gpuscope_cl_launch_(const char *site, gpuscope_arena *arena, cl_command_queue queue,
+                                       cl_kernel kernel, gpuscope_cl_range range,
+                                       const gpuscope_cl_argument_ *arguments);
+
+/** `arena_cl_launch(arena, queue, kernel, range, arguments...)` borrows the queue, sets all of the kernel's
+ * arguments, and enqueues it. It is skipped and checked like a try. Each argument must have the
+ * kernel's type, such as `(cl_int)count`. A pointer is taken as SVM, unless it is a `cl_mem`, a `cl_sampler`
+ * or a `cl_command_queue`. In C it takes up to 32 arguments, and needs gcc or clang. As with
+ * `clSetKernelArg`, threads cannot share the kernel. */
+#define gpuscope_cl_launch(arena, queue, kernel, ...) GPUSCOPE_CL_LAUNCH_(arena, queue, kernel, __VA_ARGS__)
 
 /* # Plain memory */
 
@@ -121,7 +168,7 @@ GPUSCOPE_API_ void *gpuscope_cl_svm(const char *site, gpuscope_arena *arena, cl_
                                     cl_bitfield flags, size_t size);
 
 /** Uninitialised host memory for non-blocking transfers and `CL_MEM_USE_HOST_PTR`, freed like SVM. It is
- * aligned to 128 bytes, and to 4,096 from that size up. */
+ * aligned to 128 bytes, and to 4,096 from that size up. A size of 0 gives NULL and no failure. */
 GPUSCOPE_API_ void *gpuscope_cl_host(const char *site, gpuscope_arena *arena, cl_command_queue queue,
                                      size_t size);
 
@@ -138,6 +185,11 @@ GPUSCOPE_API_ cl_mem gpuscope_cl_scratch(const char *site, gpuscope_arena *arena
 GPUSCOPE_API_ cl_mem gpuscope_cl_image_scratch(const char *site, gpuscope_arena *arena,
                                                cl_command_queue queue, const cl_image_format *format,
                                                const cl_image_desc *shape);
+
+/** `arena_cl_image_scratch` for a 2D image, such as one of `CL_RGBA` and `CL_FLOAT`. */
+GPUSCOPE_API_ cl_mem gpuscope_cl_image2d_scratch(const char *site, gpuscope_arena *arena,
+                                                 cl_command_queue queue, cl_channel_order order,
+                                                 cl_channel_type type, size_t width, size_t height);
 
 /** Coarse SVM scratch. The host reaches it through a mapping. It is part of a larger allocation, so it
  * cannot be detached. An end after the pool has grown can stall to merge those. */
@@ -175,6 +227,15 @@ GPUSCOPE_API_ gpuscope_status gpuscope_cl_unmap(const char *site, gpuscope_arena
  * address. That address is its handle for `arena_release` and `arena_move`. */
 GPUSCOPE_API_ cl_event *gpuscope_cl_event(const char *site, gpuscope_arena *arena);
 
+/** `count` slots in a row, which can serve as a wait list. They start as NULL, and count as memory. The first
+ * one's address is the row's handle. Works on a failed arena too. NULL for a count of 0, or without memory.
+ */
+GPUSCOPE_API_ cl_event *gpuscope_cl_events(const char *site, gpuscope_arena *arena, size_t count);
+
+/** Releases the event in a slot of any arena, if it has one, and returns the empty slot. An enqueue
+ * overwrites a slot, so in a loop pass it this. That enqueue cannot have the slot in its wait list. */
+GPUSCOPE_API_ cl_event *gpuscope_cl_refill(const char *site, gpuscope_arena *arena, cl_event *slot);
+
 /** A user event. If it is still unset when its arena or an ancestor ends, it is failed first of all, so that
  * no wait hangs on it. */
 GPUSCOPE_API_ cl_event gpuscope_cl_user_event(const char *site, gpuscope_arena *arena, cl_context context);
@@ -207,6 +268,17 @@ GPUSCOPE_API_ void *gpuscope_cl_adopt_svm(const char *site, gpuscope_arena *aren
 GPUSCOPE_API_ void *gpuscope_cl_adopt_mapping(const char *site, gpuscope_arena *arena, cl_command_queue queue,
                                               cl_mem memory, void *pointer);
 
+GPUSCOPE_API_ void *gpuscope_cl_own_(const char *site, gpuscope_arena *arena, cl_command_queue queue,
+                                     uintptr_t handle, gpuscope_destroyer_ destroy, const char *text,
+                                     gpuscope_own_options options);
+
+/** `arena_cl_own(arena, queue, handle, destroy, options...)` is `arena_own` for a resource in the queue's
+ * context, such as USM or a command buffer. It borrows the queue, and keeps the context. `destroy` may also
+ * take that context and the handle. */
+#define gpuscope_cl_own(arena, queue, handle, ...) GPUSCOPE_CL_OWN_(arena, queue, handle, __VA_ARGS__, )
+#define GPUSCOPE_CL_OWN_(arena, queue, ...)                                                                  \
+    gpuscope_cl_own_(GPUSCOPE_HERE, arena, queue, GPUSCOPE_CUSTOM_(cl_context, __VA_ARGS__))
+
 /* # Retaining */
 
 /** Each adds a reference that the arena owns, and leaves the caller's alone. A retained user event is not
@@ -230,8 +302,10 @@ GPUSCOPE_API_ cl_event gpuscope_cl_retain_event(const char *site, gpuscope_arena
 #endif
 
 #ifndef GPUSCOPE_NO_SHORT_NAMES
-#define arena_cl_try(arena, call) GPUSCOPE_CL_TRY_(arena, call, #call)
+#define arena_cl_try(arena, ...) GPUSCOPE_CL_TRY_(arena, #__VA_ARGS__, __VA_ARGS__)
+#define arena_cl_end(...) gpuscope_cl_end(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_cl_device(...) gpuscope_cl_device(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_cl_choose_device(...) gpuscope_cl_choose_device(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_cl_sub_devices(...) gpuscope_cl_sub_devices(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_cl_context(...) gpuscope_cl_context(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_cl_context_for(...) gpuscope_cl_context_for(GPUSCOPE_HERE, __VA_ARGS__)
@@ -243,6 +317,11 @@ GPUSCOPE_API_ cl_event gpuscope_cl_retain_event(const char *site, gpuscope_arena
 #define arena_cl_program_from_il(...) gpuscope_cl_program_from_il(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_cl_kernel(...) gpuscope_cl_kernel(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_cl_sampler(...) gpuscope_cl_sampler(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_cl_1d(...) gpuscope_cl_1d(__VA_ARGS__)
+#define arena_cl_2d(...) gpuscope_cl_2d(__VA_ARGS__)
+#define arena_cl_3d(...) gpuscope_cl_3d(__VA_ARGS__)
+#define arena_cl_local(...) gpuscope_cl_local(__VA_ARGS__)
+#define arena_cl_launch(arena, queue, kernel, ...) GPUSCOPE_CL_LAUNCH_(arena, queue, kernel, __VA_ARGS__)
 #define arena_cl_buffer(...) gpuscope_cl_buffer(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_cl_sub_buffer(...) gpuscope_cl_sub_buffer(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_cl_image(...) gpuscope_cl_image(GPUSCOPE_HERE, __VA_ARGS__)
@@ -250,6 +329,7 @@ GPUSCOPE_API_ cl_event gpuscope_cl_retain_event(const char *site, gpuscope_arena
 #define arena_cl_host(...) gpuscope_cl_host(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_cl_scratch(...) gpuscope_cl_scratch(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_cl_image_scratch(...) gpuscope_cl_image_scratch(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_cl_image2d_scratch(...) gpuscope_cl_image2d_scratch(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_cl_svm_scratch(...) gpuscope_cl_svm_scratch(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_cl_fine_svm_scratch(...) gpuscope_cl_fine_svm_scratch(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_cl_map(...) gpuscope_cl_map(GPUSCOPE_HERE, __VA_ARGS__)
@@ -257,6 +337,8 @@ GPUSCOPE_API_ cl_event gpuscope_cl_retain_event(const char *site, gpuscope_arena
 #define arena_cl_map_svm(...) gpuscope_cl_map_svm(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_cl_unmap(...) gpuscope_cl_unmap(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_cl_event(...) gpuscope_cl_event(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_cl_events(...) gpuscope_cl_events(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_cl_refill(...) gpuscope_cl_refill(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_cl_user_event(...) gpuscope_cl_user_event(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_cl_adopt_device(...) gpuscope_cl_adopt_device(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_cl_adopt_context(...) gpuscope_cl_adopt_context(GPUSCOPE_HERE, __VA_ARGS__)
@@ -268,6 +350,7 @@ GPUSCOPE_API_ cl_event gpuscope_cl_retain_event(const char *site, gpuscope_arena
 #define arena_cl_adopt_event(...) gpuscope_cl_adopt_event(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_cl_adopt_svm(...) gpuscope_cl_adopt_svm(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_cl_adopt_mapping(...) gpuscope_cl_adopt_mapping(GPUSCOPE_HERE, __VA_ARGS__)
+#define arena_cl_own(arena, queue, handle, ...) GPUSCOPE_CL_OWN_(arena, queue, handle, __VA_ARGS__, )
 #define arena_cl_retain_device(...) gpuscope_cl_retain_device(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_cl_retain_context(...) gpuscope_cl_retain_context(GPUSCOPE_HERE, __VA_ARGS__)
 #define arena_cl_retain_queue(...) gpuscope_cl_retain_queue(GPUSCOPE_HERE, __VA_ARGS__)

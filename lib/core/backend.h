@@ -9,17 +9,20 @@
 
 /* One resource. A hold on it keeps it from being released. */
 typedef struct gpuscope_record gpuscope_record;
+typedef struct gpuscope_backend gpuscope_backend;
 
 /* The public call being served: whom to blame for a failure. The rest is the core's. */
 typedef struct {
     const char *site;
     const char *name;
     gpuscope_arena *arena;
-    gpuscope_record *subject; /* what is being released, if anything */
+    const gpuscope_backend *backend; /* whose call it is, or NULL */
+    gpuscope_record *subject;        /* what is being released, if anything */
     void *outcome;
 } gpuscope_call;
 
-#define GPUSCOPE_CALL(name) (&(const gpuscope_call){site, name, arena, NULL, NULL})
+/* Each library defines BACKEND. */
+#define GPUSCOPE_CALL(name) (&(const gpuscope_call){site, name, arena, BACKEND, NULL, NULL})
 
 /* Runtimes */
 
@@ -49,9 +52,12 @@ typedef struct {
     void *handle;
 } gpuscope_identity;
 
-typedef struct {
+struct gpuscope_backend {
     bool has_peers; /* queues of one domain can use another's memory, and wait for its fences */
     gpuscope_status (*status_of)(int error);
+    /* The runtime's nearest code for a failure that no driver gave. `missing` names a NULL argument, or is
+     * NULL. */
+    int (*code_of)(gpuscope_status, const char *missing);
     const char *(*error_name)(int error);
     /* Opens a queue that no arena knows yet, and returns the hold. */
     gpuscope_record *(*meet_queue)(const gpuscope_call *, gpuscope_queue_key);
@@ -77,7 +83,7 @@ typedef struct {
     /* Whether only another thread can name the queue. No other hook but drop_fence is then called for it. */
     bool (*is_elsewhere)(const void *queue);
     bool (*is_set)(void *user_event);
-} gpuscope_backend;
+};
 
 /* Kinds */
 
@@ -118,6 +124,7 @@ enum {
     KIND_IN_PROGRAM = 1 << 18, /* it points into the program's memory, so it is never left pending */
     KIND_CODE = 1 << 19,       /* a tie holds it, though it is not memory */
     KIND_GRAPH = 1 << 20,      /* it can be tied to. It can go after what it `needs`. */
+    KIND_CUSTOM = 1 << 21,     /* the program gave its release */
 };
 
 typedef struct gpuscope_kind gpuscope_kind;
@@ -167,6 +174,16 @@ typedef struct {
     gpuscope_record *needs; /* a hold, which is used up. The chain of needs ends in the domain. */
     void *state;            /* from core.calloc, and used up */
 } gpuscope_resource;
+
+/* A resource of a kind that the program describes. */
+typedef struct {
+    uintptr_t handle;
+    gpuscope_destroyer_ destroy;
+    const char *text; /* of `destroy` */
+    gpuscope_own_options options;
+    void *context;                                                   /* for a `destroy` that takes one */
+    void (*release)(const gpuscope_call *, const gpuscope_object *); /* if set, it calls core.run_destroy */
+} gpuscope_custom;
 
 /* A domain or queue to open. */
 typedef struct {
@@ -225,6 +242,8 @@ typedef struct {
     int (*create)(const gpuscope_call *, void *domain, const gpuscope_request *, size_t size, void **handle);
     /* For scratch that is addressed by pointer. NULL is never carved. */
     gpuscope_room (*room)(const gpuscope_call *, void *domain);
+    /* The runtime's code for a size that it refuses. Without one, 0 bytes give NULL and no failure. */
+    int size_error;
 } gpuscope_allocator;
 
 struct gpuscope_request {
@@ -262,15 +281,20 @@ typedef struct {
     /* Whether the arena can record anything, and whether it also has not failed. */
     bool (*usable)(const gpuscope_call *);
     bool (*ready)(const gpuscope_call *);
+    /* `usable`, but it reports nothing. */
+    bool (*is_live)(const gpuscope_arena *);
     /* Whether a forked child inherited the arena. Nothing may then reach a driver. */
     bool (*is_inherited)(const gpuscope_arena *);
+    /* A `native` of 0 stands for the code_of the call's back end. */
     gpuscope_status (*raise)(const gpuscope_call *, gpuscope_status, int native, const char *format, ...)
         GPUSCOPE_PRINTF_(4, 5);
     /* True if `error` is 0. Otherwise reports that what the format describes failed. */
     bool (*check)(const gpuscope_call *, const gpuscope_backend *, int error, const char *format, ...)
         GPUSCOPE_PRINTF_(4, 5);
-    /* The end of a `*_try` macro. */
-    bool (*tried)(const gpuscope_call *, const gpuscope_backend *, int error, const char *text);
+    /* The end of a `*_try` macro. A call with no back end has another library's code. */
+    bool (*tried)(const gpuscope_call *, long long code, const char *text);
+    /* arena_end, with the result as a code of the call's runtime. */
+    int (*end)(const gpuscope_call *);
     /* True unless `argument` is NULL. */
     bool (*given)(const gpuscope_call *, const void *argument, const char *what);
     /* Zeroed memory, or NULL and a failure. */
@@ -282,6 +306,10 @@ typedef struct {
     /* `own` for a reference to a domain or queue, which `needs` holds unless that failed. If that has no
      * reference of its own yet, it gets this one, so that its release comes after all that depends on it. */
     void *(*own_shared)(const gpuscope_call *, const gpuscope_resource *);
+    /* arena_own. `domain` is a hold, which is used up, or NULL. */
+    void *(*own_custom)(const gpuscope_call *, const gpuscope_custom *, gpuscope_record *domain);
+    /* Calls a custom resource's destroy function, and is true on success. */
+    bool (*run_destroy)(const gpuscope_call *, const gpuscope_object *);
     /* Whether an adopter should go on to describe and own the resource. If the arena cannot record anything,
      * this releases the resource at once. */
     bool (*can_adopt)(const gpuscope_call *, const gpuscope_resource *);

@@ -27,6 +27,7 @@ static void close_shared_state(bool forked)
     gpuscope_close_trace(forked);
     gpuscope_the_observer = NULL;
     gpuscope_close_records(forked);
+    gpuscope_close_custom_kinds(forked);
     gpuscope_close_cells(forked);
     gpuscope_close_sites(forked);
 }
@@ -175,6 +176,11 @@ static void unlock_back_ends(void)
     unlock(&back_ends_lock);
 }
 
+static bool is_live(const gpuscope_arena *arena)
+{
+    return find_scope(arena) != NULL;
+}
+
 static bool has_unset_user_event(gpuscope_record *domain)
 {
     return is_gated(domain_of(domain));
@@ -183,14 +189,18 @@ static bool has_unset_user_event(gpuscope_record *domain)
 const gpuscope_core gpuscope_core_ = {
     .usable = gpuscope_usable,
     .ready = gpuscope_ready,
+    .is_live = is_live,
     .is_inherited = gpuscope_is_inherited,
     .raise = gpuscope_raise,
     .check = gpuscope_check,
     .tried = gpuscope_tried,
+    .end = gpuscope_end_with_code,
     .given = gpuscope_given,
     .calloc = gpuscope_calloc,
-    .own = gpuscope_own,
+    .own = gpuscope_own_resource,
     .own_shared = gpuscope_own_shared,
+    .own_custom = gpuscope_own_custom,
+    .run_destroy = gpuscope_run_destroy,
     .can_adopt = gpuscope_can_adopt,
     .release_at_once = gpuscope_release_at_once,
     .spare_slot = gpuscope_spare_slot,

@@ -27,6 +27,7 @@ core_sources = files(
   'arena/borrow.c',
   'arena/budget.c',
   'arena/collect.c',
+  'arena/custom.c',
   'arena/end.c',
   'arena/error.c',
   'arena/fold.c',

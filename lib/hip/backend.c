@@ -26,15 +26,40 @@ static gpuscope_status status_of(int error)
     }
 }
 
+static int code_of(gpuscope_status status, const char *missing)
+{
+    (void)missing;
+    switch (status) {
+    case GPUSCOPE_OUT_OF_MEMORY:
+    case GPUSCOPE_OVER_BUDGET:
+        return hipErrorOutOfMemory;
+    case GPUSCOPE_NO_DEVICE:
+        return hipErrorNoDevice;
+    case GPUSCOPE_UNSUPPORTED:
+        return hipErrorNotSupported;
+    case GPUSCOPE_INVALID:
+        return hipErrorInvalidValue;
+    case GPUSCOPE_BUILD_FAILED:
+        return hipErrorInvalidImage;
+    default:
+        return hipErrorUnknown;
+    }
+}
+
 static const char *error_name(int error)
 {
     const char *name = gpuscope_hip_has_runtime(NULL) ? DRIVER(hipGetErrorName)((hipError_t)error) : NULL;
     return name ? name : "an unknown HIP error";
 }
 
-bool gpuscope_hip_tried_(const char *site, gpuscope_arena *arena, int error, const char *text)
+bool gpuscope_hip_tried_(const char *site, gpuscope_arena *arena, long long code, const char *text)
 {
-    return core.tried(GPUSCOPE_CALL("arena_hip_try"), BACKEND, error, text);
+    return core.tried(GPUSCOPE_CALL("arena_hip_try"), code, text);
+}
+
+hipError_t gpuscope_hip_end(const char *site, gpuscope_arena *arena)
+{
+    return (hipError_t)core.end(GPUSCOPE_CALL("arena_hip_end"));
 }
 
 bool gpuscope_hip_wait_device(const gpuscope_call *call, const known_context *domain)
@@ -181,6 +206,7 @@ static void abandon_capture(const gpuscope_call *call, void *queue)
 const gpuscope_backend gpuscope_hip_backend = {
     .has_peers = true,
     .status_of = status_of,
+    .code_of = code_of,
     .error_name = error_name,
     .meet_queue = gpuscope_hip_meet_stream,
     .finish = finish,

@@ -302,6 +302,11 @@ static gpuscope_record *with_null_stream(const gpuscope_call *call, gpuscope_rec
     return NULL;
 }
 
+gpuscope_record *gpuscope_hip_hold_device_of_thread(const gpuscope_call *call)
+{
+    return with_null_stream(call, hold_thread_context(call));
+}
+
 gpuscope_record *gpuscope_hip_begin(const gpuscope_call *call)
 {
     if (!core.ready(call) || !gpuscope_hip_has_runtime(call))

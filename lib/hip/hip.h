@@ -115,6 +115,8 @@ bool gpuscope_hip_is_primary(hipCtx_t context);
 gpuscope_record *gpuscope_hip_hold_current(const gpuscope_call *call);
 gpuscope_record *gpuscope_hip_hold_device_of_stream(const gpuscope_call *call, hipStream_t stream);
 gpuscope_record *gpuscope_hip_hold_device_of_memory(const gpuscope_call *call, void *memory);
+/* The thread's current one, whose null stream the root then borrows. */
+gpuscope_record *gpuscope_hip_hold_device_of_thread(const gpuscope_call *call);
 /* gpuscope_hip_hold_current, if the arena is ready. The root then borrows the null stream. */
 gpuscope_record *gpuscope_hip_begin(const gpuscope_call *call);
 

@@ -90,7 +90,7 @@ typedef struct {
 } memory_arguments;
 
 /* Defines the allocator `name`. Its driver call can use `handle`, `size` and `given`. */
-#define CARVED_ALLOCATOR(name, kind, limit, room, driver_call, arguments_of_call)                            \
+#define ANY_ALLOCATOR(name, kind, limit, room, size_error, driver_call, arguments_of_call)                   \
     static int create_##name(const gpuscope_call *call, void *domain, const gpuscope_request *request,       \
                              size_t size, void **handle)                                                     \
     {                                                                                                        \
@@ -99,8 +99,11 @@ typedef struct {
         (void)given, (void)size;                                                                             \
         return UNDER(call, domain, driver_call, arguments_of_call);                                          \
     }                                                                                                        \
-    static const gpuscope_allocator name = {&(kind), #driver_call, limit, create_##name, room}
-#define ALLOCATOR(name, kind, limit, ...) CARVED_ALLOCATOR(name, kind, limit, NULL, __VA_ARGS__)
+    static const gpuscope_allocator name = {&(kind), #driver_call, limit, create_##name, room, size_error}
+#define ALLOCATOR(name, kind, limit, ...) ANY_ALLOCATOR(name, kind, limit, NULL, 0, __VA_ARGS__)
+#define CARVED_ALLOCATOR(name, kind, limit, room, ...) ANY_ALLOCATOR(name, kind, limit, room, 0, __VA_ARGS__)
+#define NONEMPTY_ALLOCATOR(name, kind, limit, ...)                                                           \
+    ANY_ALLOCATOR(name, kind, limit, NULL, hipErrorInvalidValue, __VA_ARGS__)
 
 ALLOCATOR(device_memory, device_kind, device_limit, hipMalloc, (handle, size));
 CARVED_ALLOCATOR(scratch_memory, scratch_kind, device_limit, device_room, hipMalloc, (handle, size));
@@ -110,10 +113,10 @@ ALLOCATOR(pitched_memory, device_kind, device_limit, hipMallocPitch,
 ALLOCATOR(pinned_memory, pinned_kind, host_limit, hipHostMalloc, (handle, size, given->flags));
 CARVED_ALLOCATOR(pinned_scratch, pinned_scratch_kind, host_limit, host_room, hipHostMalloc,
                  (handle, size, hipHostMallocPortable));
-ALLOCATOR(registered_memory, registered_kind, host_limit, hipHostRegister,
-          (*handle = given->host, size, given->flags));
-ALLOCATOR(arrays, array_kind, device_limit, hipMallocArray,
-          ((hipArray_t *)handle, given->format, given->width, given->height, given->flags));
+NONEMPTY_ALLOCATOR(registered_memory, registered_kind, host_limit, hipHostRegister,
+                   (*handle = given->host, size, given->flags));
+NONEMPTY_ALLOCATOR(arrays, array_kind, device_limit, hipMallocArray,
+                   ((hipArray_t *)handle, given->format, given->width, given->height, given->flags));
 
 static bool may_corrupt_pool(const gpuscope_call *call, const known_context *domain, size_t size)
 {
@@ -138,8 +141,8 @@ static int create_async(const gpuscope_call *call, void *domain, const gpuscope_
     return is_refusal ? create_device_memory(call, domain, request, size, handle) : error;
 }
 
-static const gpuscope_allocator async_memory = {&async_kind, "hipMallocAsync", device_limit, create_async,
-                                                NULL};
+static const gpuscope_allocator async_memory = {&async_kind, "hipMallocAsync", device_limit,
+                                                .create = create_async};
 
 static void *allocate(const gpuscope_call *call, const gpuscope_allocator *allocator, size_t size,
                       const memory_arguments *arguments)
@@ -166,6 +169,7 @@ void *gpuscope_hip_pitched(const char *site, gpuscope_arena *arena, size_t *pitc
     const gpuscope_call *call = GPUSCOPE_CALL("arena_hip_pitched");
     if (!core.ready(call) || !core.given(call, pitch, "place for the pitch"))
         return NULL;
+    *pitch = 0;
     return allocate(call, &pitched_memory, saturated_product(width, height),
                     &(memory_arguments){.pitch = pitch, .width = width, .height = height});
 }

@@ -81,6 +81,7 @@ hip_sources = files(
   'backend.c',
   'capture.c',
   'context.c',
+  'custom.c',
   'graph.c',
   'memory.c',
   'module.c',

@@ -124,6 +124,7 @@ static bool is_set(void *user_event)
 
 const gpuscope_backend gpuscope_cl_backend = {
     .status_of = gpuscope_cl_status_of,
+    .code_of = gpuscope_cl_code_of,
     .error_name = gpuscope_cl_error_name,
     .meet_queue = gpuscope_cl_meet_queue,
     .finish = finish_queue,

@@ -144,7 +144,7 @@ static cl_context create_context(const gpuscope_call *call, const cl_device_id *
 cl_context gpuscope_cl_context(const char *site, gpuscope_arena *arena, cl_device_id device)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_context");
-    if (!can_make(call, arena, "arena") || (!device && !(device = gpuscope_cl_best_device(call))))
+    if (!can_make(call, arena, "arena") || (!device && !(device = gpuscope_cl_find_device(call, NULL))))
         return NULL;
     return create_context(call, &device, 1);
 }

@@ -1,12 +1,5 @@
-/* Choosing a device, and sub-devices. */
+/* Devices and sub-devices. */
 #include "opencl.h"
-
-#include <CL/cl_ext.h>
-
-enum {
-    MOST_PLATFORMS = 32,
-    MOST_DEVICES = 64
-};
 
 /* Before OpenCL 1.2 a device has no count, and the platform no such calls. */
 static bool retain_device(const gpuscope_call *call, void *handle)
@@ -40,88 +33,6 @@ bool gpuscope_cl_optional_info(const gpuscope_call *call, cl_device_id device, c
     return error == CL_INVALID_VALUE || core.check(call, BACKEND, error, "clGetDeviceInfo");
 }
 
-/* A platform or device that is broken must not hide the others, so its error is told only if there are none.
- */
-typedef struct {
-    cl_device_id best;
-    uint64_t score;
-    cl_int error;
-    const char *failed_call;
-} search;
-
-static bool note(search *found, cl_int error, const char *driver_call)
-{
-    if (error != CL_SUCCESS && error != CL_DEVICE_NOT_FOUND && error != CL_PLATFORM_NOT_FOUND_KHR &&
-        !found->error) {
-        found->error = error;
-        found->failed_call = driver_call;
-    }
-    return error == CL_SUCCESS;
-}
-
-static void consider_device(search *found, cl_device_id device)
-{
-    cl_bool available = CL_FALSE, integrated = CL_FALSE;
-    cl_device_type type = 0;
-    cl_uint units = 0;
-    note(found, DRIVER(clGetDeviceInfo)(device, CL_DEVICE_AVAILABLE, sizeof available, &available, NULL),
-         "clGetDeviceInfo");
-    DRIVER(clGetDeviceInfo)(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
-    DRIVER(clGetDeviceInfo)(device, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof integrated, &integrated, NULL);
-    DRIVER(clGetDeviceInfo)(device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL);
-    const uint64_t rank = type & CL_DEVICE_TYPE_GPU           ? (integrated ? 3 : 4)
-                          : type & CL_DEVICE_TYPE_ACCELERATOR ? 2
-                                                              : 1;
-    if (available && (rank << 32 | units) > found->score) {
-        found->best = device;
-        found->score = rank << 32 | units;
-    }
-}
-
-static bool is_usable(search *found, cl_platform_id platform)
-{
-    char text[1024] = "";
-    return note(found, DRIVER(clGetPlatformInfo)(platform, CL_PLATFORM_VERSION, sizeof text - 1, text, NULL),
-                "clGetPlatformInfo") &&
-           gpuscope_cl_parse_version(text) >= OPENCL_1_2;
-}
-
-cl_device_id gpuscope_cl_best_device(const gpuscope_call *call)
-{
-    search found = {0};
-    cl_platform_id platforms[MOST_PLATFORMS];
-    cl_uint platform_count = 0;
-    if (!note(&found, DRIVER(clGetPlatformIDs)(MOST_PLATFORMS, platforms, &platform_count),
-              "clGetPlatformIDs"))
-        platform_count = 0;
-    for (cl_uint p = 0; p < platform_count && p < MOST_PLATFORMS; p++) {
-        cl_device_id devices[MOST_DEVICES];
-        cl_uint count = 0;
-        if (!is_usable(&found, platforms[p]) ||
-            !note(&found,
-                  DRIVER(clGetDeviceIDs)(platforms[p], CL_DEVICE_TYPE_ALL, MOST_DEVICES, devices, &count),
-                  "clGetDeviceIDs"))
-            continue;
-        for (cl_uint d = 0; d < count && d < MOST_DEVICES; d++)
-            consider_device(&found, devices[d]);
-    }
-    if (!found.best &&
-        core.check(call, BACKEND, found.error, "no device could be used: %s", found.failed_call)) {
-        core.raise(
-            call, GPUSCOPE_NO_DEVICE, CL_DEVICE_NOT_FOUND,
-            "no OpenCL device of version 1.2 or later on %u platforms. Install your GPU's OpenCL driver, or "
-            "pocl-opencl-icd for the CPU, or set OCL_ICD_VENDORS to a driver's .icd file",
-            platform_count);
-    }
-    return found.best;
-}
-
-cl_device_id gpuscope_cl_device(const char *site, gpuscope_arena *arena)
-{
-    const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_device");
-    return can_make(call, arena, "arena") ? gpuscope_cl_best_device(call) : NULL;
-}
-
 static void *adopt_device(const gpuscope_call *call, gpuscope_resource *resource)
 {
     cl_device_id parent = NULL;
@@ -146,7 +57,7 @@ static bool can_partition(const gpuscope_call *call, cl_device_id device, cl_dev
         if (ways[i] == way)
             return true;
     }
-    core.raise(call, GPUSCOPE_UNSUPPORTED, 0, "the device cannot be partitioned in that way");
+    core.raise(call, GPUSCOPE_UNSUPPORTED, CL_INVALID_VALUE, "the device cannot be partitioned in that way");
     return false;
 }
 

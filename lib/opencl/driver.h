@@ -27,10 +27,12 @@
     X(clReleaseCommandQueue) X(clReleaseContext) X(clReleaseDevice) X(clReleaseEvent) X(clReleaseKernel) \
     X(clReleaseMemObject) X(clReleaseProgram) X(clReleaseSampler) X(clRetainCommandQueue) X(clRetainContext) \
     X(clRetainDevice) X(clRetainEvent) X(clRetainKernel) X(clRetainMemObject) X(clRetainProgram) \
-    X(clRetainSampler) X(clSetMemObjectDestructorCallback) X(clSetUserEventStatus) X(clWaitForEvents)
+    X(clRetainSampler) X(clSetMemObjectDestructorCallback) X(clSetUserEventStatus) X(clWaitForEvents) \
+    X(clEnqueueNDRangeKernel) X(clSetKernelArg)
 /* An old loader lacks these, and so does an old platform: see platform.c. */
 #define OPENCL_LATER_CALLS(X) \
-    X(clCreateProgramWithIL) X(clEnqueueSVMMap) X(clEnqueueSVMUnmap) X(clSVMAlloc) X(clSVMFree)
+    X(clCreateProgramWithIL) X(clEnqueueSVMMap) X(clEnqueueSVMUnmap) X(clSVMAlloc) X(clSVMFree) \
+    X(clSetKernelArgSVMPointer)
 /* clang-format on */
 
 typedef struct {

@@ -2,6 +2,7 @@
 #include "opencl.h"
 
 #include <CL/cl_ext.h>
+#include <string.h>
 
 const char *gpuscope_cl_error_name(cl_int error)
 {
@@ -64,7 +65,51 @@ gpuscope_status gpuscope_cl_status_of(int error)
     }
 }
 
-bool gpuscope_cl_tried_(const char *site, gpuscope_arena *arena, cl_int error, const char *text)
+int gpuscope_cl_code_of(gpuscope_status status, const char *missing)
 {
-    return core.tried(GPUSCOPE_CALL("arena_cl_try"), BACKEND, error, text);
+    static const struct {
+        const char *argument;
+        cl_int code;
+    } for_null[] = {
+        {"device", CL_INVALID_DEVICE},
+        {"context", CL_INVALID_CONTEXT},
+        {"queue", CL_INVALID_COMMAND_QUEUE},
+        {"program", CL_INVALID_PROGRAM},
+        {"kernel", CL_INVALID_KERNEL},
+        {"sampler", CL_INVALID_SAMPLER},
+        {"buffer", CL_INVALID_MEM_OBJECT},
+        {"image", CL_INVALID_MEM_OBJECT},
+        {"event", CL_INVALID_EVENT},
+        {"format", CL_INVALID_IMAGE_FORMAT_DESCRIPTOR},
+        {"shape", CL_INVALID_IMAGE_DESCRIPTOR},
+    };
+    for (size_t i = 0; missing && i < sizeof for_null / sizeof *for_null; i++) {
+        if (strcmp(missing, for_null[i].argument) == 0)
+            return for_null[i].code;
+    }
+    switch (status) {
+    case GPUSCOPE_OUT_OF_MEMORY:
+        return CL_OUT_OF_HOST_MEMORY;
+    case GPUSCOPE_OVER_BUDGET:
+        return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    case GPUSCOPE_NO_DEVICE:
+        return CL_DEVICE_NOT_FOUND;
+    case GPUSCOPE_INVALID:
+    case GPUSCOPE_BUILD_FAILED: /* there is no source, so there is no program to ask for a log */
+        return CL_INVALID_VALUE;
+    default:
+        return CL_INVALID_OPERATION;
+    }
+}
+
+bool gpuscope_cl_tried_(const char *site, gpuscope_arena *arena, long long code, const char *text)
+{
+    /* OpenCL's codes are negative, also when a program keeps them in an unsigned variable. */
+    return (cl_int)code < 0 ? core.tried(GPUSCOPE_CALL("arena_cl_try"), code, text)
+                            : gpuscope_tried_(site, arena, code, text);
+}
+
+cl_int gpuscope_cl_end(const char *site, gpuscope_arena *arena)
+{
+    return core.end(GPUSCOPE_CALL("arena_cl_end"));
 }

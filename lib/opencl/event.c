@@ -1,12 +1,24 @@
 /* Events, slots for them, and user events. */
 #include "opencl.h"
 
+#include <stdlib.h>
+
 REFERENCE_CALLS(event, Event, CL_EVENT_REFERENCE_COUNT)
 
 static void release_slot(const gpuscope_call *call, const gpuscope_object *object)
 {
     if (object->handle)
         release_event(call, object);
+}
+
+static void release_row(const gpuscope_call *call, const gpuscope_object *object)
+{
+    cl_event *row = object->handle;
+    for (size_t i = object->size / sizeof(cl_event); i-- > 0;) {
+        if (row[i])
+            TRY(call, clReleaseEvent, row[i]);
+    }
+    free(object->handle);
 }
 
 /* Releasing an unset user event does not unblock the commands behind it. */
@@ -21,6 +33,9 @@ static bool fail_user_event(const gpuscope_call *call, const gpuscope_object *ob
 static const gpuscope_kind event_kind = {"event", BACKEND, 0, KIND_SAFE_IN_USE, COUNTED(event)};
 static const gpuscope_kind slot_kind = {"event", BACKEND, 0, KIND_SAFE_IN_USE | KIND_SLOT,
                                         .release = release_slot};
+static const gpuscope_kind row_kind = {
+    "row of events", BACKEND, 0, KIND_SAFE_IN_USE | KIND_MEMORY | KIND_RANGE | KIND_ON_HOST | KIND_NO_DETACH,
+    .release = release_row};
 static const gpuscope_kind user_event_kind = {"user event",
                                               BACKEND,
                                               0,
@@ -33,6 +48,45 @@ cl_event *gpuscope_cl_event(const char *site, gpuscope_arena *arena)
     const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_event");
     void *slot = core.own(call, &(gpuscope_resource){.kind = &slot_kind});
     return slot ? slot : (void *)core.spare_slot(call, &slot_kind);
+}
+
+cl_event *gpuscope_cl_events(const char *site, gpuscope_arena *arena, size_t count)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_events");
+    const size_t size = saturated_product(count, sizeof(cl_event));
+    if (count == 0 || !core.usable(call))
+        return NULL;
+    if (count > CL_UINT_MAX) {
+        core.raise(call, GPUSCOPE_INVALID, 0, "%zu events are more than a wait list can have", count);
+        return NULL;
+    }
+    void *row = core.calloc(call, size);
+    return row ? core.own(call, &(gpuscope_resource){&row_kind, row, .size = size}) : NULL;
+}
+
+bool gpuscope_cl_empty_slot(const gpuscope_call *call, cl_event *slot)
+{
+    gpuscope_record *record = core.hold(BACKEND, KIND_SLOT, slot, 0);
+    if (!record)
+        record = core.hold_around(BACKEND, slot);
+    const gpuscope_kind *kind = core.describe(record).kind;
+    const bool is_slot = kind == &slot_kind || kind == &row_kind;
+    if (is_slot && *slot) {
+        TRY(call, clReleaseEvent, *slot);
+        *slot = NULL;
+    }
+    core.let_go(call, record);
+    return is_slot;
+}
+
+cl_event *gpuscope_cl_refill(const char *site, gpuscope_arena *arena, cl_event *slot)
+{
+    const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_refill");
+    /* After a failure it may be the spare slot, or in a row that was never made. */
+    if (core.usable(call) && !gpuscope_cl_empty_slot(call, slot) && core.ready(call))
+        core.raise(call, GPUSCOPE_INVALID, 0, "%p is no slot of arena_cl_event or arena_cl_events",
+                   (void *)slot);
+    return slot;
 }
 
 static void *adopt_event(const gpuscope_call *call, gpuscope_resource *resource)

@@ -79,8 +79,8 @@ static int create_host(const gpuscope_call *call, void *domain, const gpuscope_r
 
 void *gpuscope_cl_host(const char *site, gpuscope_arena *arena, cl_command_queue queue, size_t size)
 {
-    static const gpuscope_allocator allocator = {&host_kind, "a host allocation", host_limit, create_host,
-                                                 NULL};
+    static const gpuscope_allocator allocator = {&host_kind, "a host allocation", host_limit,
+                                                 .create = create_host};
     return gpuscope_cl_allocate(GPUSCOPE_CALL("arena_cl_host"), queue,
                                 &(gpuscope_request){.allocator = &allocator, .size = size});
 }

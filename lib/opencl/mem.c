@@ -66,13 +66,14 @@ static int create_mem(const gpuscope_call *call, void *domain, const gpuscope_re
     return error;
 }
 
-#define ALLOCATOR(kind, driver_call)                                                                         \
+#define ALLOCATOR(kind, is_image)                                                                            \
     {                                                                                                        \
-        &(kind), driver_call, gpuscope_cl_memory_limit, create_mem, NULL                                     \
+        &(kind), (is_image) ? "clCreateImage" : "clCreateBuffer", gpuscope_cl_memory_limit, create_mem,      \
+            NULL, (is_image) ? CL_INVALID_IMAGE_SIZE : CL_INVALID_BUFFER_SIZE                                \
     }
 
-static const gpuscope_allocator scratch_buffers = ALLOCATOR(scratch_kind, "clCreateBuffer");
-static const gpuscope_allocator scratch_images = ALLOCATOR(image_scratch_kind, "clCreateImage");
+static const gpuscope_allocator scratch_buffers = ALLOCATOR(scratch_kind, false);
+static const gpuscope_allocator scratch_images = ALLOCATOR(image_scratch_kind, true);
 
 /* What an object in the domain depends on: `under` if that is in the same domain. Both stay the caller's. */
 static gpuscope_record *hold_base(gpuscope_record *under, const known_context *domain)
@@ -147,8 +148,7 @@ static cl_mem make_mem(const gpuscope_call *call, known_queue *queue, const mem_
     if (!under && !core.ready(call))
         return NULL;
     const gpuscope_kind *kinds = arguments->shape ? image_kinds : buffer_kinds;
-    const gpuscope_allocator allocator =
-        ALLOCATOR(kinds[backing_of(call, &place)], arguments->shape ? "clCreateImage" : "clCreateBuffer");
+    const gpuscope_allocator allocator = ALLOCATOR(kinds[backing_of(call, &place)], arguments->shape);
     const gpuscope_request request = {&allocator, size, .arguments = arguments,
                                       .is_view = place.parent || under};
     cl_mem memory = core.allocate(call, hold_base(under, queue->domain), queue, &request);
@@ -192,7 +192,7 @@ cl_mem gpuscope_cl_sub_buffer(const char *site, gpuscope_arena *arena, cl_comman
     if (!known || !core.given(call, buffer, "buffer"))
         return NULL;
     if (size == 0) {
-        core.raise(call, GPUSCOPE_INVALID, 0, "the size is 0");
+        core.raise(call, GPUSCOPE_INVALID, CL_INVALID_BUFFER_SIZE, "the size is 0");
         return NULL;
     }
     cl_int error = CL_SUCCESS;
@@ -229,15 +229,13 @@ static bool is_plain_shape(const cl_image_desc *shape)
            !(shape->image_row_pitch | shape->image_slice_pitch | shape->num_mip_levels | shape->num_samples);
 }
 
-__attribute__((noinline)) static cl_mem take_image(const char *site, gpuscope_arena *arena,
-                                                   cl_command_queue queue, const cl_image_format *format,
-                                                   const cl_image_desc *shape)
+__attribute__((noinline)) static cl_mem take_image(const gpuscope_call *call, cl_command_queue queue,
+                                                   const cl_image_format *format, const cl_image_desc *shape)
 {
-    const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_image_scratch");
     if (!core.ready(call) || !given_image(call, format, shape))
         return NULL;
     if (!is_plain_shape(shape)) {
-        core.raise(call, GPUSCOPE_INVALID, 0,
+        core.raise(call, GPUSCOPE_INVALID, CL_INVALID_IMAGE_DESCRIPTOR,
                    "a scratch image has no buffer, pitches, mip levels or samples: use arena_cl_image");
         return NULL;
     }
@@ -249,16 +247,29 @@ __attribute__((noinline)) static cl_mem take_image(const char *site, gpuscope_ar
                                                         .arguments = &arguments});
 }
 
+static inline cl_mem next_image(const char *site, gpuscope_arena *arena, cl_command_queue queue,
+                                const cl_image_format *format, const cl_image_desc *shape)
+{
+    const gpuscope_shape key = image_key(format, shape);
+    return core.next_object(site, arena, queue, 0, &image_scratch_kind, &key);
+}
+
 cl_mem gpuscope_cl_image_scratch(const char *site, gpuscope_arena *arena, cl_command_queue queue,
                                  const cl_image_format *format, const cl_image_desc *shape)
 {
-    if (format && shape && is_plain_shape(shape)) {
-        const gpuscope_shape key = image_key(format, shape);
-        cl_mem next = core.next_object(site, arena, queue, 0, &image_scratch_kind, &key);
-        if (next)
-            return next;
-    }
-    return take_image(site, arena, queue, format, shape);
+    cl_mem next =
+        format && shape && is_plain_shape(shape) ? next_image(site, arena, queue, format, shape) : NULL;
+    return next ? next : take_image(GPUSCOPE_CALL("arena_cl_image_scratch"), queue, format, shape);
+}
+
+cl_mem gpuscope_cl_image2d_scratch(const char *site, gpuscope_arena *arena, cl_command_queue queue,
+                                   cl_channel_order order, cl_channel_type type, size_t width, size_t height)
+{
+    const cl_image_format format = {order, type};
+    const cl_image_desc shape = {
+        .image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = width, .image_height = height};
+    cl_mem next = next_image(site, arena, queue, &format, &shape);
+    return next ? next : take_image(GPUSCOPE_CALL("arena_cl_image2d_scratch"), queue, &format, &shape);
 }
 
 gpuscope_record *gpuscope_cl_hold_mem(const gpuscope_call *call, cl_mem memory, const known_context *domain)

@@ -33,18 +33,22 @@ endif
 opencl_sources = files(
   'adopt.c',
   'backend.c',
+  'choice.c',
   'context.c',
+  'custom.c',
   'device.c',
   'error.c',
   'event.c',
   'host.c',
   'image.c',
+  'launch.c',
   'mapping.c',
   'mem.c',
   'platform.c',
   'program.c',
   'queue.c',
   'sampler.c',
+  'source.c',
   'svm.c',
 )
 opencl_runtime = opencl_is_linked ? opencl : opencl_headers

@@ -80,6 +80,7 @@ static inline bool can_make(const gpuscope_call *call, const void *argument, con
 /* error.c */
 
 gpuscope_status gpuscope_cl_status_of(int error);
+int gpuscope_cl_code_of(gpuscope_status status, const char *missing);
 
 /* adopt.c */
 
@@ -129,9 +130,12 @@ static inline bool predates(cl_version version, cl_version needed)
     return version > 0 && version < needed;
 }
 
-/* device.c */
+/* choice.c */
 
-cl_device_id gpuscope_cl_best_device(const gpuscope_call *call);
+/* As arena_cl_choose_device. */
+cl_device_id gpuscope_cl_find_device(const gpuscope_call *call, const char *choice);
+
+/* device.c */
 /* Reads a property that an older device may not know, and then leaves `value` alone. */
 bool gpuscope_cl_optional_info(const gpuscope_call *call, cl_device_id device, cl_device_info property,
                                size_t size, void *value, size_t *size_needed);
@@ -164,6 +168,17 @@ size_t gpuscope_cl_memory_limit(const gpuscope_call *call, void *domain, void *q
                                 const gpuscope_request *request);
 /* A hold on the memory object's record, which is made if need be. */
 gpuscope_record *gpuscope_cl_hold_mem(const gpuscope_call *call, cl_mem memory, const known_context *domain);
+
+/* event.c */
+
+/* Releases the event in an arena's slot. False, and no failure, if it is no such slot. */
+bool gpuscope_cl_empty_slot(const gpuscope_call *call, cl_event *slot);
+
+/* source.c */
+
+/* The text of a file, for the caller to free, or NULL and a failure. */
+char *gpuscope_cl_read_source(const gpuscope_call *call, const char *path);
+const char *gpuscope_cl_skip_byte_order_mark(const char *source);
 
 /* host.c */
 

@@ -1,13 +1,7 @@
 /* Programs and kernels. */
 #include "opencl.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
-
-enum {
-    LARGEST_SOURCE = 256 << 20
-};
 
 REFERENCE_CALLS(program, Program, CL_PROGRAM_REFERENCE_COUNT)
 REFERENCE_CALLS(kernel, Kernel, CL_KERNEL_REFERENCE_COUNT)
@@ -106,9 +100,7 @@ static cl_program build(const gpuscope_call *call, cl_context context, const unb
 static cl_program build_source(const gpuscope_call *call, cl_context context, const char *source,
                                const char *origin, const char *options)
 {
-    /* Editors write a byte order mark, and not every compiler skips it. */
-    if (strncmp(source, "\xef\xbb\xbf", 3) == 0)
-        source += 3;
+    source = gpuscope_cl_skip_byte_order_mark(source);
     unbuilt made = {.driver_call = "clCreateProgramWithSource", .origin = origin};
     made.program = DRIVER(clCreateProgramWithSource)(context, 1, &source, NULL, &made.error);
     return build(call, context, &made, options);
@@ -123,50 +115,14 @@ cl_program gpuscope_cl_program(const char *site, gpuscope_arena *arena, cl_conte
     return build_source(call, context, source, "the source", options);
 }
 
-/* Reads until the end, since a pipe has no size. Returns what is wrong, or NULL; `*text` is NULL without
- * memory. */
-static const char *read_text(FILE *file, char **text)
-{
-    size_t size = 0;
-    for (size_t room = 1 << 16;; room *= 2) {
-        char *larger = realloc(*text, room + 2);
-        if (!larger) {
-            free(*text);
-            return *text = NULL;
-        }
-        *text = larger;
-        const size_t got = fread(larger + size, 1, room + 1 - size, file);
-        if (ferror(file))
-            return strerror(errno);
-        if (memchr(larger + size, 0, got))
-            return "it has a NUL byte, so it is a binary or UTF-16: save it as UTF-8";
-        size += got;
-        larger[size] = 0;
-        if (size > LARGEST_SOURCE)
-            return "it is larger than 256 MiB";
-        if (size <= room)
-            return NULL;
-    }
-}
-
 cl_program gpuscope_cl_program_from_file(const char *site, gpuscope_arena *arena, cl_context context,
                                          const char *path, const char *options)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_program_from_file");
     if (!can_make(call, context, "context") || !core.given(call, path, "path"))
         return NULL;
-    char *source = NULL;
-    FILE *file = fopen(path, "rb");
-    const char *trouble = file ? read_text(file, &source) : strerror(errno);
-    if (file)
-        fclose(file);
-    cl_program program = NULL;
-    if (trouble)
-        core.raise(call, GPUSCOPE_BUILD_FAILED, 0, "cannot read %s: %s", path, trouble);
-    else if (!source)
-        core.raise(call, GPUSCOPE_OUT_OF_MEMORY, 0, "out of host memory for %s", path);
-    else
-        program = build_source(call, context, source, path, options);
+    char *source = gpuscope_cl_read_source(call, path);
+    cl_program program = source ? build_source(call, context, source, path, options) : NULL;
     free(source);
     return program;
 }

@@ -80,7 +80,7 @@ gpuscope_record *gpuscope_cl_meet_queue(const gpuscope_call *call, gpuscope_queu
     if (!(facts.properties & CL_QUEUE_ON_DEVICE))
         return open_foreign_queue(call, key.handle, &facts, true);
     core.raise(
-        call, GPUSCOPE_INVALID, 0,
+        call, GPUSCOPE_INVALID, CL_INVALID_COMMAND_QUEUE,
         "the queue has CL_QUEUE_ON_DEVICE, so the host cannot flush it or wait for it: name a host queue");
     return NULL;
 }

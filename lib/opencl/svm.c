@@ -89,15 +89,16 @@ static gpuscope_room coarse_room(const gpuscope_call *call, void *domain)
 void *gpuscope_cl_svm(const char *site, gpuscope_arena *arena, cl_command_queue queue, cl_bitfield flags,
                       size_t size)
 {
-    static const gpuscope_allocator allocator = {&svm_kind, "clSVMAlloc", svm_limit, create_svm, NULL};
+    static const gpuscope_allocator allocator = {&svm_kind,  "clSVMAlloc", svm_limit,
+                                                 create_svm, NULL,         CL_INVALID_BUFFER_SIZE};
     return gpuscope_cl_allocate(GPUSCOPE_CALL("arena_cl_svm"), queue,
                                 &(gpuscope_request){&allocator, size, .arguments = &flags});
 }
 
 static void *take_coarse(const char *site, gpuscope_arena *arena, void *queue, size_t size)
 {
-    static const gpuscope_allocator allocator = {&coarse_scratch_kind, "clSVMAlloc", svm_limit, create_svm,
-                                                 coarse_room};
+    static const gpuscope_allocator allocator = {&coarse_scratch_kind, "clSVMAlloc", svm_limit,
+                                                 create_svm,           coarse_room,  CL_INVALID_BUFFER_SIZE};
     static const cl_svm_mem_flags flags = 0;
     return gpuscope_cl_take_scratch(GPUSCOPE_CALL("arena_cl_svm_scratch"), queue,
                                     &(gpuscope_request){&allocator, size, .arguments = &flags});
@@ -112,8 +113,8 @@ void *gpuscope_cl_svm_scratch(const char *site, gpuscope_arena *arena, cl_comman
 void *gpuscope_cl_fine_svm_scratch(const char *site, gpuscope_arena *arena, cl_command_queue queue,
                                    size_t size)
 {
-    static const gpuscope_allocator allocator = {&fine_scratch_kind, "clSVMAlloc", svm_limit, create_svm,
-                                                 svm_room};
+    static const gpuscope_allocator allocator = {&fine_scratch_kind, "clSVMAlloc", svm_limit,
+                                                 create_svm,         svm_room,     CL_INVALID_BUFFER_SIZE};
     static const cl_svm_mem_flags flags = CL_MEM_SVM_FINE_GRAIN_BUFFER;
     return gpuscope_cl_take_scratch(GPUSCOPE_CALL("arena_cl_fine_svm_scratch"), queue,
                                     &(gpuscope_request){&allocator, size, .arguments = &flags});

@@ -12,7 +12,9 @@ foreach name, component : components
   package_names += 'gpuscope-' + name
   package_dependencies += component['dependency']
   meson.override_dependency('gpuscope-' + name, component['dependency'])
-  install_headers(package_headers / 'gpuscope' / name + '.h', subdir: 'gpuscope')
+  foreach header : [name + '.h', name == 'core' ? 'macros.h' : name + '_macros.h']
+    install_headers(package_headers / 'gpuscope' / header, subdir: 'gpuscope')
+  endforeach
 
   # Flags are spelt out, because Meson would make a loader that is only opened at run time a requirement.
   package_cflags = []

@@ -60,6 +60,7 @@ TEST(on_a_lost_device_nothing_in_use_is_freed_and_that_is_reported)
     }
     arena_defer_nowait(app, count_run, &runs);
     arena_defer(app, must_not_run, &runs);
+    arena_own(app, &runs, must_not_run);
     sim_lose_device(0);
     mark();
     CHECK(arena_end(app) != GPUSCOPE_OK);

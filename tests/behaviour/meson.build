@@ -1,5 +1,6 @@
 shared_tests = files(
   'corners.c',
+  'custom.c',
   'device.c',
   'ends.c',
   'ownership.c',
@@ -14,19 +15,25 @@ shared_tests = files(
 simulated_tests = files('failures.c', 'pending_list.c', 'simulated_work.c')
 opencl_tests = files(
   'opencl_calls.c',
+  'opencl_choice.c',
+  'opencl_codes.c',
   'opencl_corners.c',
   'opencl_device.c',
   'opencl_ends.c',
   'opencl_events.c',
   'opencl_kinds.c',
+  'opencl_launch.c',
   'opencl_platforms.c',
+  'opencl_sources.c',
 )
 hip_tests = files(
   'hip_async.c',
   'hip_capture.c',
   'hip_capture_ends.c',
+  'hip_codes.c',
   'hip_contract.c',
   'hip_corners.c',
+  'hip_custom.c',
   'hip_device.c',
   'hip_devices.c',
   'hip_forks.c',

@@ -180,9 +180,17 @@ TEST(bad_sizes_get_a_quick_clear_error)
         CHECK(type->make(scope, queue, KiB));
         mark();
         CHECK(!type->make(scope, queue, 0));
+#ifdef GPUSCOPE_OPENCL
+        CHECK_EQUAL(arena_native_error(scope), CL_INVALID_BUFFER_SIZE);
         CHECK_FAILURE(scope, GPUSCOPE_INVALID, "the size is 0");
+        const int too_large = CL_INVALID_BUFFER_SIZE;
+#else
+        CHECK_EQUAL(arena_status(scope), GPUSCOPE_OK);
+        const int too_large = hipErrorOutOfMemory;
+#endif
         for (size_t size = SIZE_MAX; size >= SIZE_MAX >> 12; size >>= 4) {
             CHECK(!type->make(scope, queue, size));
+            CHECK_EQUAL(arena_native_error(scope), too_large);
             CHECK_FAILURE(scope, GPUSCOPE_OUT_OF_MEMORY, "bytes is more than the");
         }
         CHECK_EQUAL(waits_since_mark(), 0);

@@ -2,7 +2,7 @@ test(
   'core',
   executable(
     'test-core',
-    ['errors.c', 'ownership.c', 'reports.c', 'stale.c', 'steps.c', 'tree.c'],
+    ['custom.c', 'errors.c', 'ownership.c', 'reports.c', 'stale.c', 'steps.c', 'tree.c'],
     dependencies: [harness_dep, gpuscope_core_dep],
   ),
   protocol: 'tap',

@@ -109,6 +109,8 @@ void sim_set_platform_version(int major, int minor);
 void sim_set_platform_version_text(const char *text);
 /* OpenCL: CL_PLATFORM_NAME is this. The text is not copied. */
 void sim_set_platform_name(const char *name);
+/* OpenCL: the GPU's CL_DEVICE_NAME is this. The text is not copied. */
+void sim_set_gpu_name(const char *name);
 /* OpenCL: the GPU offers cl_khr_il_program. */
 void sim_offer_il_extension(bool offered);
 

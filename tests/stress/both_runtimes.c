@@ -67,11 +67,6 @@ TEST(a_failed_arena_does_not_hang_on_its_tied_graph)
     }
 }
 
-static void check_idle(void *memory)
-{
-    CHECK(!sim_in_use(memory));
-}
-
 TEST(a_tied_clean_up_waits_for_a_queue_that_only_its_own_scope_borrowed)
 {
     NEEDS_HIP();

@@ -7,7 +7,7 @@ void touch(gpuscope_arena *arena, void *queue, void *memory, int tag)
         sim_touch(queue, memory, tag);
 }
 
-static void check_idle(void *memory)
+void check_idle(void *memory)
 {
     CHECK(!sim_in_use(memory));
 }
@@ -50,7 +50,7 @@ void run_frames(gpuscope_arena *root, bool is_hip, void *queues[2], void (*step)
     arena_trim(root);
 }
 
-static void use_programs(gpuscope_arena *root, cl_context context)
+static void use_programs(gpuscope_arena *root, cl_context context, cl_command_queue queue)
 {
     static const uint32_t il[] = {0x07230203, 0x00010000, 0, 1, 0};
     const char *source = "kernel void k() {}";
@@ -65,6 +65,10 @@ static void use_programs(gpuscope_arena *root, cl_context context)
     arena_cl_program_from_il(scope, context, il, sizeof il, NULL);
     arena_cl_program_from_file(scope, context, SOURCE_FILE, NULL);
     arena_cl_retain_kernel(scope, kernel);
+    gpuscope_cl_range range = arena_cl_1d(5, 4);
+    range.event = arena_cl_events(scope, 2);
+    for (int round = 0; round < 2; round++)
+        arena_cl_launch(scope, queue, kernel, range);
     arena_cl_retain_sampler(scope,
                             arena_cl_sampler(scope, context, CL_FALSE, CL_ADDRESS_NONE, CL_FILTER_NEAREST));
     if (arena_status(scope) == GPUSCOPE_OK) {
@@ -134,6 +138,10 @@ static void use_foreign_queue(gpuscope_arena *root, cl_context context, cl_devic
         ARENA_SCOPE(scope, root);
         touch(scope, arena_cl_borrow(scope, raw), svm, 0);
         arena_cl_scratch(scope, raw, KiB);
+        touch(
+            scope, raw,
+            arena_cl_own(scope, raw, clSVMAlloc(context, CL_MEM_READ_WRITE, KiB, 0), clSVMFree, .size = KiB),
+            0);
     }
     arena_cl_adopt_queue(root, raw);
 }
@@ -153,7 +161,7 @@ void use_all_of_opencl(gpuscope_arena *root, void (*step)(void))
     arena_cl_adopt_context(root, clCreateContext(NULL, 1, &device, NULL, NULL, NULL));
     use_foreign_queue(root, context, device, svm);
     step();
-    use_programs(root, context);
+    use_programs(root, context, queues[0]);
     use_views(root, context, queues[0]);
     step();
     run_frames(root, false, queues, step);

@@ -56,6 +56,8 @@ static void adopt_hip(gpuscope_arena *root)
         sim_touch(NULL, memory, 0);
         arena_hip_adopt_memory(scope, memory);
     }
+    if (arena_hip_create(scope, memory, hipMalloc(&memory, KiB), hipFree, .size = KiB, .stream = stream))
+        touch(scope, stream, memory, 0);
     if (arena_hip_try(scope, hipMallocAsync(&memory, KiB, stream)))
         arena_hip_adopt_async(scope, stream, memory);
     if (arena_hip_try(scope, hipModuleLoad(&module, CODE_OBJECT)))

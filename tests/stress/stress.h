@@ -37,6 +37,8 @@ typedef void program(gpuscope_arena *root, void (*step)(void));
 program use_all_of_opencl;
 
 /* As a program's own enqueues are, this is skipped once the arena has failed. */
+/* A clean-up or destroy function. */
+void check_idle(void *memory);
 void touch(gpuscope_arena *arena, void *queue, void *memory, int tag);
 /* Four scopes with every type of memory that the runtime has. */
 void run_frames(gpuscope_arena *root, bool is_hip, void *queues[2], void (*step)(void));

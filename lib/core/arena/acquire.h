@@ -14,7 +14,7 @@ static inline void note_reliance(gpuscope_scope *scope, const gpuscope_kind *kin
 
 /* own.c */
 
-void *gpuscope_own(const gpuscope_call *call, const gpuscope_resource *resource);
+void *gpuscope_own_resource(const gpuscope_call *call, const gpuscope_resource *resource);
 /* For bytes that have been charged. */
 void *gpuscope_own_paid(const gpuscope_call *call, const gpuscope_resource *resource);
 void *gpuscope_own_shared(const gpuscope_call *call, const gpuscope_resource *reference);
@@ -24,6 +24,12 @@ void **gpuscope_spare_slot(const gpuscope_call *call, const gpuscope_kind *kind)
 /* Finds the scope's newest setting again, after one has come or gone. */
 void gpuscope_update_setting(gpuscope_scope *scope);
 int gpuscope_setting(const gpuscope_arena *arena);
+
+/* custom.c */
+
+void *gpuscope_own_custom(const gpuscope_call *call, const gpuscope_custom *custom, gpuscope_record *domain);
+bool gpuscope_run_destroy(const gpuscope_call *call, const gpuscope_object *object);
+void gpuscope_close_custom_kinds(bool forked);
 
 /* open.c */
 
@@ -43,7 +49,7 @@ void gpuscope_each_queue(const gpuscope_call *call, gpuscope_record *domain, gpu
 
 /* Charges, if need be after completing pending ends, or fails the call. */
 bool gpuscope_afford(const gpuscope_call *call, gpuscope_scope *scope, size_t bytes);
-/* Checks the size against the limit, which it returns; 0 is a failure. */
+/* Checks the size against the limit, which it returns. 0 means that there is nothing to make. */
 size_t gpuscope_admit(const gpuscope_call *call, gpuscope_known_domain *domain, void *queue,
                       const gpuscope_request *request);
 /* Creates `*size` bytes, giving up cached and pending memory and then all but request->size if it must. */

@@ -151,14 +151,16 @@ void *gpuscope_create(const gpuscope_call *call, gpuscope_known_domain *domain,
 size_t gpuscope_admit(const gpuscope_call *call, gpuscope_known_domain *domain, void *queue,
                       const gpuscope_request *request)
 {
+    const int size_error = request->allocator->size_error;
     if (request->size == 0) {
-        gpuscope_raise(call, GPUSCOPE_INVALID, 0, "the size is 0");
+        if (size_error)
+            gpuscope_raise(call, GPUSCOPE_INVALID, size_error, "the size is 0");
         return 0;
     }
     const size_t limit = request->allocator->limit(call, domain->state, queue, request);
     if (limit == 0 || request->size <= limit)
         return limit;
-    gpuscope_raise(call, GPUSCOPE_OUT_OF_MEMORY, 0,
+    gpuscope_raise(call, GPUSCOPE_OUT_OF_MEMORY, size_error,
                    "%zu bytes is more than the %zu that one %s can have on %s", request->size, limit,
                    request->allocator->kind->name, domain->device->counters.device);
     return 0;

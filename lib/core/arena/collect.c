@@ -27,7 +27,7 @@ static bool complete(const gpuscope_call *call, gpuscope_scope *scope, gpuscope_
     if (is_done)
         gpuscope_reap_touched(&retirement);
     if (failure && *failure == GPUSCOPE_OK)
-        *failure = scope->failure.untold;
+        *failure = scope->failure.untold.status;
     gpuscope_leave_or_dispose(scope, is_done ? END_DONE : END_LEFT, patience != WAIT_COLLECT);
     return is_done;
 }
@@ -99,14 +99,15 @@ static void abandon_captures(const gpuscope_call *call, gpuscope_scope *root)
     gpuscope_clear_set(&owned);
 }
 
-static gpuscope_status refuse(const gpuscope_call *call, gpuscope_scope *scope)
+static gpuscope_cause refuse(const gpuscope_call *call, gpuscope_scope *scope)
 {
     scope->state = SCOPE_LIVE;
-    return gpuscope_raise(call, GPUSCOPE_INVALID, 0, "a clean-up cannot end an ancestor of its own arena");
+    gpuscope_raise(call, GPUSCOPE_INVALID, 0, "a clean-up cannot end an ancestor of its own arena");
+    return (gpuscope_cause){.status = GPUSCOPE_INVALID};
 }
 
-static gpuscope_status end_claimed(const gpuscope_call *call, gpuscope_scope *scope, bool is_async,
-                                   bool is_told)
+static gpuscope_cause end_claimed(const gpuscope_call *call, gpuscope_scope *scope, bool is_async,
+                                  bool is_told)
 {
     gpuscope_scope *parent = scope->tree.parent;
     gpuscope_retirement retirement;
@@ -144,43 +145,53 @@ static gpuscope_status end_claimed(const gpuscope_call *call, gpuscope_scope *sc
     if (!parent)
         gpuscope_drain(&retirement, --live_roots == 0);
     const bool has_failed = scope->failure.status != GPUSCOPE_OK || scope->tree.has_had_children;
-    const gpuscope_status status = is_told && has_failed ? gpuscope_take_untold(scope, true) : GPUSCOPE_OK;
+    const gpuscope_cause cause =
+        is_told && has_failed ? gpuscope_take_untold(scope, true) : (gpuscope_cause){0};
     gpuscope_leave_or_dispose(scope, result, false);
-    return status;
+    return cause;
 }
 
-static gpuscope_status remove_emptied(gpuscope_scope *scope)
+static void remove_emptied(gpuscope_scope *scope)
 {
     PUBLISH(scope->slot->open, 0);
-    scope->ended_blank = scope->tree.setting < 0 && !scope->route.to && !scope->failure.untold_by_children &&
-                         scope->unindexed == 0;
+    scope->ended_blank = scope->tree.setting < 0 && !scope->route.to &&
+                         !scope->failure.untold_by_children.status && scope->unindexed == 0;
     gpuscope_remove_scope(scope);
-    return GPUSCOPE_OK;
 }
 
-static inline gpuscope_status end(const gpuscope_call *call, bool is_async)
+static inline gpuscope_cause end(const gpuscope_call *call, bool is_async)
 {
     if (!call->arena)
-        return GPUSCOPE_OK;
+        return (gpuscope_cause){0};
     gpuscope_scope *scope = enter(call);
     if (!scope)
-        return gpuscope_refusal(call->arena);
+        return (gpuscope_cause){.status = gpuscope_refusal(call->arena)};
     const gpuscope_warm_end warm = gpuscope_end_warm(call, scope, !is_async);
-    if (warm == WARM_EMPTIED)
-        return remove_emptied(scope);
+    if (warm == WARM_EMPTIED) {
+        remove_emptied(scope);
+        return (gpuscope_cause){0};
+    }
     /* Otherwise the caller is one of its clean-ups, or of its descendants'. */
     return warm == WARM_CLAIMED || gpuscope_claim(scope) ? end_claimed(call, scope, is_async, true)
-                                                         : gpuscope_status_of(call->arena);
+                                                         : gpuscope_cause_of(scope);
 }
 
 gpuscope_status gpuscope_end(const char *site, gpuscope_arena *arena)
 {
-    return end(GPUSCOPE_CALL("arena_end"), false);
+    return end(GPUSCOPE_CALL("arena_end"), false).status;
 }
 
 gpuscope_status gpuscope_end_async(const char *site, gpuscope_arena *arena)
 {
-    return end(GPUSCOPE_CALL("arena_end_async"), true);
+    return end(GPUSCOPE_CALL("arena_end_async"), true).status;
+}
+
+int gpuscope_end_with_code(const gpuscope_call *call)
+{
+    const gpuscope_cause cause = end(call, false);
+    return cause.status == GPUSCOPE_OK      ? 0
+           : cause.runtime == call->backend ? cause.native
+                                            : call->backend->code_of(cause.status, NULL);
 }
 
 void gpuscope_scope_exit_(gpuscope_arena *const *variable)
@@ -190,7 +201,7 @@ void gpuscope_scope_exit_(gpuscope_arena *const *variable)
         return;
     gpuscope_scope *scope = slot->scope;
     PUBLISH(slot->readable, 0);
-    const gpuscope_call call = {scope->site, "ARENA_SCOPE", *variable, NULL, NULL};
+    const gpuscope_call call = {scope->site, "ARENA_SCOPE", .arena = *variable};
     const gpuscope_warm_end warm = gpuscope_end_warm(&call, scope, true);
     if (warm == WARM_UNCLAIMED && !gpuscope_claim(scope)) {
         gpuscope_drop_scope(scope);

@@ -262,7 +262,7 @@ static void close_scope(gpuscope_scope *scope)
                                           scope->site, scope->traced_bytes);
     scope->trace = NULL;
     PUBLISH(scope->slot->open, 0);
-    if (scope->failure.status != GPUSCOPE_OK || scope->failure.untold != GPUSCOPE_OK)
+    if (scope->failure.status != GPUSCOPE_OK || scope->failure.untold.status != GPUSCOPE_OK)
         gpuscope_leave_untold(scope->tree.parent, gpuscope_take_untold(scope, false));
 }
 

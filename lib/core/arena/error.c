@@ -23,6 +23,7 @@ const char *gpuscope_status_name(gpuscope_status status)
         [GPUSCOPE_IN_USE] = "still in use",
         [GPUSCOPE_RUNTIME_ERROR] = "runtime error",
         [GPUSCOPE_USER_ERROR] = "user error",
+        [GPUSCOPE_LIBRARY_ERROR] = "library error",
     };
     return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown status";
 }
@@ -58,17 +59,17 @@ static size_t compose(char *text, size_t room, const gpuscope_call *call, const 
 }
 
 /* Takes the message if this is the scope's first failure. Returns the settings to report it by. */
-static gpuscope_settings stick(gpuscope_scope *scope, gpuscope_status status, int native, char **message)
+static gpuscope_settings stick(gpuscope_scope *scope, gpuscope_cause cause, char **message)
 {
     gpuscope_failure *failure = &scope->failure;
     lock_scope(scope);
-    if (failure->untold == GPUSCOPE_OK)
-        failure->untold = status;
+    if (failure->untold.status == GPUSCOPE_OK)
+        failure->untold = cause;
     if (failure->status == GPUSCOPE_OK) {
-        failure->native = native;
+        failure->cause = cause;
         failure->message = *message;
         *message = NULL;
-        failure->status = status;
+        failure->status = cause.status;
     }
     const gpuscope_settings settings = scope->settings;
     unlock_scope(scope);
@@ -81,14 +82,14 @@ static bool is_silent(const gpuscope_arena *arena)
     return (uintptr_t)arena == OUT_OF_MEMORY_HANDLE || gpuscope_is_inherited(arena);
 }
 
-GPUSCOPE_PRINTF_(5, 0)
-static void raise_with(const gpuscope_call *call, gpuscope_status status, int native, const char *error_name,
+GPUSCOPE_PRINTF_(4, 0)
+static void raise_with(const gpuscope_call *call, gpuscope_cause cause, const char *error_name,
                        const char *format, va_list arguments)
 {
     ASSERT_UNLOCKED();
     gpuscope_outcome *outcome = call->outcome;
     if (outcome && outcome->failure == GPUSCOPE_OK)
-        outcome->failure = status;
+        outcome->failure = cause.status;
     if (call->subject)
         call->subject->flags |= RECORD_TROUBLED;
     char brief[SHORT_MESSAGE];
@@ -106,11 +107,11 @@ static void raise_with(const gpuscope_call *call, gpuscope_status status, int na
 
     gpuscope_scope *scope = find_readable(call->arena);
     const gpuscope_settings settings =
-        scope ? stick(scope, status, native, &kept)
+        scope ? stick(scope, cause, &kept)
               : (gpuscope_settings){.handler =
                                         gpuscope_is_inherited(call->arena) ? NULL : gpuscope_print_failure};
     if (settings.handler)
-        settings.handler(status, native, told ? told : brief, settings.handler_data);
+        settings.handler(cause.status, cause.native, told ? told : brief, settings.handler_data);
     free(kept);
     free(told);
 }
@@ -118,9 +119,12 @@ static void raise_with(const gpuscope_call *call, gpuscope_status status, int na
 gpuscope_status gpuscope_raise(const gpuscope_call *call, gpuscope_status status, int native,
                                const char *format, ...)
 {
+    const gpuscope_backend *runtime = status == GPUSCOPE_LIBRARY_ERROR ? NULL : call->backend;
+    if (runtime && native == 0)
+        native = runtime->code_of(status, NULL);
     va_list arguments;
     va_start(arguments, format);
-    raise_with(call, status, native, NULL, format, arguments);
+    raise_with(call, (gpuscope_cause){status, native, runtime}, NULL, format, arguments);
     va_end(arguments);
     return status;
 }
@@ -134,7 +138,7 @@ bool gpuscope_check(const gpuscope_call *call, const gpuscope_backend *backend, 
     snprintf(name, sizeof name, "%s (%d)", backend->error_name(error), error);
     va_list arguments;
     va_start(arguments, format);
-    raise_with(call, backend->status_of(error), error, name, format, arguments);
+    raise_with(call, (gpuscope_cause){backend->status_of(error), error, backend}, name, format, arguments);
     va_end(arguments);
     return false;
 }
@@ -156,12 +160,22 @@ bool gpuscope_may_try_(const char *site, gpuscope_arena *arena)
     return is_ready;
 }
 
-bool gpuscope_tried(const gpuscope_call *call, const gpuscope_backend *backend, int error, const char *text)
+bool gpuscope_tried(const gpuscope_call *call, long long code, const char *text)
 {
-    if (error == 0 || error == GPUSCOPE_SKIPPED_)
-        return error == 0;
+    if (code == 0)
+        return true;
     note_missed_try(call->arena);
-    return gpuscope_check(call, backend, error, "%s", text);
+    /* An unsigned status keeps its bits, and none becomes success. */
+    const int native = (int)code != 0 ? (int)code : INT_MAX;
+    if (call->backend)
+        return gpuscope_check(call, call->backend, native, "%s", text);
+    gpuscope_raise(call, GPUSCOPE_LIBRARY_ERROR, native, "%s failed with status %lld", text, code);
+    return false;
+}
+
+bool gpuscope_tried_(const char *site, gpuscope_arena *arena, long long code, const char *text)
+{
+    return gpuscope_tried(GPUSCOPE_CALL("arena_try"), code, text);
 }
 
 gpuscope_status gpuscope_fail(const char *site, gpuscope_arena *arena, const char *format, ...)
@@ -172,7 +186,7 @@ gpuscope_status gpuscope_fail(const char *site, gpuscope_arena *arena, const cha
     if (gpuscope_given(call, format, "format")) {
         va_list arguments;
         va_start(arguments, format);
-        raise_with(call, GPUSCOPE_USER_ERROR, 0, NULL, format, arguments);
+        raise_with(call, (gpuscope_cause){.status = GPUSCOPE_USER_ERROR}, NULL, format, arguments);
         va_end(arguments);
     }
     return gpuscope_status_of(arena);
@@ -185,10 +199,11 @@ gpuscope_status gpuscope_out_of_memory(const gpuscope_call *call)
 
 void gpuscope_left_alone(const gpuscope_call *call, gpuscope_record *record)
 {
-    gpuscope_raise(&(gpuscope_call){call->site, call->name, call->arena, record, call->outcome},
-                   GPUSCOPE_IN_USE, 0, "left alone, since %s",
-                   record->flags & RECORD_BURDENED ? "something over it could not be released"
-                                                   : "the device's work could not be waited for");
+    gpuscope_raise(
+        &(gpuscope_call){call->site, call->name, call->arena, call->backend, record, call->outcome},
+        GPUSCOPE_IN_USE, 0, "left alone, since %s",
+        record->flags & RECORD_BURDENED ? "something over it could not be released"
+                                        : "the device's work could not be waited for");
     record->flags |= RECORD_NOT_OURS;
 }
 
@@ -197,7 +212,7 @@ void gpuscope_orphan_failure(const gpuscope_call *call, gpuscope_scope *parent)
     const gpuscope_settings settings =
         parent ? gpuscope_settings_of(parent) : (gpuscope_settings){.handler = gpuscope_print_failure};
     /* The shared stand-in cannot know whether its end is checked, so the parent always hears. */
-    gpuscope_leave_untold(parent, GPUSCOPE_OUT_OF_MEMORY);
+    gpuscope_leave_untold(parent, (gpuscope_cause){.status = GPUSCOPE_OUT_OF_MEMORY});
     char message[SHORT_MESSAGE];
     snprintf(message, sizeof message, "%s: %s: out of host memory", call->site ? call->site : "?",
              call->name);
@@ -209,7 +224,7 @@ void gpuscope_inherit_failure(gpuscope_scope *child, gpuscope_scope *parent)
 {
     lock_scope(parent);
     lock_scope(child);
-    child->failure.native = parent->failure.native;
+    child->failure.cause = parent->failure.cause;
     child->failure.message = gpuscope_copy_text(parent->failure.message);
     child->failure.status = parent->failure.status;
     child->failure.is_parents = child->failure.status != GPUSCOPE_OK;
@@ -232,7 +247,9 @@ void gpuscope_add_to_message(gpuscope_scope *scope, const char *note)
 bool gpuscope_given(const gpuscope_call *call, const void *argument, const char *what)
 {
     if (!argument)
-        gpuscope_raise(call, GPUSCOPE_INVALID, 0, "the %s is NULL", what);
+        gpuscope_raise(call, GPUSCOPE_INVALID,
+                       call->backend ? call->backend->code_of(GPUSCOPE_INVALID, what) : 0, "the %s is NULL",
+                       what);
     return argument != NULL;
 }
 
@@ -270,15 +287,18 @@ gpuscope_status gpuscope_status_of(const gpuscope_arena *arena)
     return scope ? scope->failure.status : gpuscope_refusal(arena);
 }
 
+gpuscope_cause gpuscope_cause_of(gpuscope_scope *scope)
+{
+    lock_scope(scope);
+    const gpuscope_cause cause = scope->failure.cause;
+    unlock_scope(scope);
+    return cause;
+}
+
 int gpuscope_native_error(const gpuscope_arena *arena)
 {
     gpuscope_scope *scope = find_readable(arena);
-    if (!scope)
-        return 0;
-    lock_scope(scope);
-    const int native = scope->failure.native;
-    unlock_scope(scope);
-    return native;
+    return scope ? gpuscope_cause_of(scope).native : 0;
 }
 
 const char *gpuscope_message(const gpuscope_arena *arena)
@@ -308,31 +328,31 @@ void gpuscope_clear_error(gpuscope_arena *arena)
     lock_scope(scope);
     free(failure->message);
     failure->message = NULL;
-    failure->native = 0;
+    failure->cause = (gpuscope_cause){0};
     failure->status = GPUSCOPE_OK;
     failure->untold = failure->untold_by_children;
     failure->is_parents = false;
     unlock_scope(scope);
 }
 
-gpuscope_status gpuscope_take_untold(gpuscope_scope *scope, bool is_told)
+gpuscope_cause gpuscope_take_untold(gpuscope_scope *scope, bool is_told)
 {
     gpuscope_failure *failure = &scope->failure;
     lock_scope(scope);
-    const gpuscope_status status = is_told && failure->is_parents ? failure->status : failure->untold;
-    failure->untold = failure->untold_by_children = GPUSCOPE_OK;
+    const gpuscope_cause cause = is_told && failure->is_parents ? failure->cause : failure->untold;
+    failure->untold = failure->untold_by_children = (gpuscope_cause){0};
     unlock_scope(scope);
-    return status;
+    return cause;
 }
 
-void gpuscope_leave_untold(gpuscope_scope *parent, gpuscope_status status)
+void gpuscope_leave_untold(gpuscope_scope *parent, gpuscope_cause cause)
 {
-    if (!parent || status == GPUSCOPE_OK)
+    if (!parent || cause.status == GPUSCOPE_OK)
         return;
     lock_scope(parent);
-    if (parent->failure.untold == GPUSCOPE_OK)
-        parent->failure.untold = status;
-    if (parent->failure.untold_by_children == GPUSCOPE_OK)
-        parent->failure.untold_by_children = status;
+    if (parent->failure.untold.status == GPUSCOPE_OK)
+        parent->failure.untold = cause;
+    if (parent->failure.untold_by_children.status == GPUSCOPE_OK)
+        parent->failure.untold_by_children = cause;
     unlock_scope(parent);
 }

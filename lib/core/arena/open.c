@@ -38,7 +38,7 @@ static gpuscope_record *publish(const gpuscope_call *call, gpuscope_record *reco
     }
     if (known != record) {
         gpuscope_list orphans = EMPTY_LIST(orphans);
-        gpuscope_destroy(&(gpuscope_call){call->site, call->name, call->arena, NULL,
+        gpuscope_destroy(&(gpuscope_call){call->site, call->name, call->arena, call->backend, NULL,
                                           &(gpuscope_outcome){&orphans, GPUSCOPE_OK}},
                          record, NULL);
         for (gpuscope_list *orphan; (orphan = list_pop(&orphans));)

@@ -196,6 +196,8 @@ static void *own(const gpuscope_call *call, const gpuscope_resource *resource, u
         gpuscope_charge(scope, unpaid, true);
     unlock_both(scope);
 
+    if (!record && is_paid && kind->traits & KIND_MEMORY)
+        gpuscope_refund(scope, resource->size);
     if (twice) {
         gpuscope_raise(call, GPUSCOPE_INVALID, 0, "the %s %p has an owner already", kind->name,
                        resource->handle);
@@ -207,7 +209,6 @@ static void *own(const gpuscope_call *call, const gpuscope_resource *resource, u
     if (!record) {
         gpuscope_out_of_memory(call);
         release_at_once(call, resource, flags);
-        gpuscope_refund(scope, is_paid && kind->traits & KIND_MEMORY ? resource->size : 0);
         return NULL;
     }
     gpuscope_let_go(call, surplus);
@@ -223,7 +224,7 @@ static void *own(const gpuscope_call *call, const gpuscope_resource *resource, u
     return kind->traits & KIND_SLOT ? (void *)&record->handle : resource->handle;
 }
 
-void *gpuscope_own(const gpuscope_call *call, const gpuscope_resource *resource)
+void *gpuscope_own_resource(const gpuscope_call *call, const gpuscope_resource *resource)
 {
     return own(call, resource, 0, false);
 }

@@ -60,10 +60,16 @@ typedef struct {
 } gpuscope_settings;
 
 typedef struct {
-    _Atomic gpuscope_status status;
+    gpuscope_status status;
     int native;
+    const gpuscope_backend *runtime; /* whose code `native` is, or NULL. It may have been unloaded. */
+} gpuscope_cause;
+
+typedef struct {
+    _Atomic gpuscope_status status;
+    gpuscope_cause cause;
     char *message;
-    gpuscope_status untold, untold_by_children; /* the first that no caller was returned */
+    gpuscope_cause untold, untold_by_children; /* the first that no caller was returned */
     bool is_parents;
     atomic_bool missed_a_try;
 } gpuscope_failure;
@@ -170,7 +176,7 @@ static inline bool is_fenced(const gpuscope_scope *scope)
 
 static inline gpuscope_call call_on(const gpuscope_call *call, const gpuscope_scope *scope)
 {
-    return (gpuscope_call){call->site, call->name, handle_in(scope->slot), NULL, NULL};
+    return (gpuscope_call){call->site, call->name, handle_in(scope->slot), call->backend, NULL, NULL};
 }
 
 /* fold.c. Closes its cursor too. */
@@ -207,8 +213,9 @@ static inline bool is_blank(const gpuscope_scope *scope)
 {
     const gpuscope_failure *failure = &scope->failure;
     return list_empty(&scope->records) && scope->uses.version == 0 && failure->status == GPUSCOPE_OK &&
-           failure->untold == GPUSCOPE_OK && !failure->missed_a_try && !scope->meter && !scope->trace &&
-           !scope->spare_slot && !scope->pending.capturer && !scope->uses.is_partial && !scope->label;
+           failure->untold.status == GPUSCOPE_OK && !failure->missed_a_try && !scope->meter &&
+           !scope->trace && !scope->spare_slot && !scope->pending.capturer && !scope->uses.is_partial &&
+           !scope->label;
 }
 
 static inline void unlock_scope(gpuscope_scope *scope)
@@ -276,7 +283,8 @@ void gpuscope_print_failure(gpuscope_status status, int native_error, const char
 bool gpuscope_ready(const gpuscope_call *call);
 bool gpuscope_check(const gpuscope_call *call, const gpuscope_backend *backend, int error, const char *format,
                     ...) GPUSCOPE_PRINTF_(4, 5);
-bool gpuscope_tried(const gpuscope_call *call, const gpuscope_backend *backend, int error, const char *text);
+bool gpuscope_tried(const gpuscope_call *call, long long code, const char *text);
+gpuscope_cause gpuscope_cause_of(gpuscope_scope *scope);
 /* Reports that a record is not released. */
 void gpuscope_left_alone(const gpuscope_call *call, gpuscope_record *record);
 /* Reports that a child could not be begun, without failing the parent. */
@@ -284,8 +292,8 @@ void gpuscope_orphan_failure(const gpuscope_call *call, gpuscope_scope *parent);
 void gpuscope_inherit_failure(gpuscope_scope *child, gpuscope_scope *parent);
 void gpuscope_add_to_message(gpuscope_scope *scope, const char *note);
 /* Returns what an end does, and forgets it. Unless `is_told`, that leaves out the failure of a parent. */
-gpuscope_status gpuscope_take_untold(gpuscope_scope *scope, bool is_told);
-void gpuscope_leave_untold(gpuscope_scope *parent, gpuscope_status status);
+gpuscope_cause gpuscope_take_untold(gpuscope_scope *scope, bool is_told);
+void gpuscope_leave_untold(gpuscope_scope *parent, gpuscope_cause cause);
 
 /* The call's scope, or NULL and a failure. */
 static inline gpuscope_scope *enter(const gpuscope_call *call)

@@ -11,7 +11,8 @@ void gpuscope_start_retirement(gpuscope_retirement *retirement, const gpuscope_c
                                gpuscope_scope *scope, gpuscope_patience patience)
 {
     memset(retirement, 0, offsetof(gpuscope_retirement, memos));
-    retirement->call = (gpuscope_call){call->site, call->name, call->arena, NULL, &retirement->outcome};
+    retirement->call =
+        (gpuscope_call){call->site, call->name, call->arena, call->backend, NULL, &retirement->outcome};
     retirement->patience = patience;
     retirement->readiness = WAIT_BLOCK;
     retirement->root = scope ? scope->tree.root : NULL;
@@ -142,8 +143,9 @@ gpuscope_contents gpuscope_prepare_all(gpuscope_retirement *retirement)
             needs = gpuscope_needs(retirement, record);
             found.needs |= needs;
             found.traits |= record->flags & (RECORD_POOLED | RECORD_NOT_OURS) ? 0 : kind->traits;
-            /* What is tied to a graph may be anything. */
-            found.traits |= kind->traits & KIND_GRAPH && extras_of(record) ? KIND_CLEAN_UP : 0;
+            /* Both run the program's code, since what is tied to a graph may be anything. */
+            if (kind->traits & KIND_CUSTOM || (kind->traits & KIND_GRAPH && extras_of(record)))
+                found.traits |= KIND_CLEAN_UP;
             found.last_unlike = needs ? at : found.last_unlike;
         }
         found.bytes += bytes_of(record);

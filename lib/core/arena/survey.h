@@ -4,6 +4,8 @@
 
 #include "backend.h"
 
+#define BACKEND NULL
+
 typedef struct {
     size_t depth; /* 0 for the first */
     const char *name, *site;

@@ -221,7 +221,7 @@ gpuscope_status gpuscope_reset(const char *site, gpuscope_arena *arena)
         gpuscope_update_setting(scope);
     if (is_empty)
         gpuscope_reset_uses(scope);
-    const gpuscope_status status = gpuscope_take_untold(scope, true);
+    const gpuscope_status status = gpuscope_take_untold(scope, true).status;
     gpuscope_clear_error(arena);
     return status;
 }

@@ -64,7 +64,8 @@ static gpuscope_tally *tally_of(gpuscope_device *device, const gpuscope_kind *ki
             return &counters->kinds[i];
     }
     size_t i = 0;
-    while (i < counters->kind_count && strcmp(counters->kinds[i].kind, kind->name) != 0)
+    while (i < counters->kind_count &&
+           strncmp(counters->kinds[i].kind, kind->name, sizeof counters->kinds[i].kind - 1) != 0)
         i++;
     if (i == sizeof counters->kinds / sizeof *counters->kinds)
         return NULL;

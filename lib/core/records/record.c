@@ -116,7 +116,7 @@ void gpuscope_enrol(gpuscope_record *record)
 {
     const unsigned traits = record->kind->traits;
     gpuscope_index_add(record);
-    if (!(record->flags & (RECORD_FOREIGN | RECORD_PROXY)) && record->kind->backend)
+    if (!(record->flags & (RECORD_FOREIGN | RECORD_PROXY)) && (record->kind->backend || traits & KIND_CUSTOM))
         gpuscope_count(record, true);
     if (primary_of(record))
         record->needs->references++;
@@ -160,7 +160,7 @@ size_t gpuscope_first_count(void)
 
 static gpuscope_call about(const gpuscope_call *call, gpuscope_record *record)
 {
-    return (gpuscope_call){call->site, call->name, call->arena, record, call->outcome};
+    return (gpuscope_call){call->site, call->name, call->arena, call->backend, record, call->outcome};
 }
 
 bool gpuscope_prepare(const gpuscope_call *call, gpuscope_record *record)
@@ -212,7 +212,7 @@ void gpuscope_destroy(const gpuscope_call *call, gpuscope_record *record, gpusco
     const gpuscope_kind *kind = record->kind;
     gpuscope_record *needs = record->needs;
     /* First, because the driver may give the same handle to another thread as soon as it is released. */
-    if (record->place != ON_STACK && (kind->backend || record->flags & RECORD_INDEXED))
+    if (record->place != ON_STACK && (kind->backend || record->flags & (RECORD_INDEXED | RECORD_COUNTED)))
         strike_off(record);
     if (kind->traits & KIND_USER_EVENT && extras_of(record) && needs)
         gpuscope_remove_gate(domain_of(record), &record->extras->gate);

@@ -107,7 +107,7 @@ static void write_text_line(FILE *file, size_t depth, const row *line)
     fprintf(file, "%*s", (int)(depth < MOST_INDENTED ? depth : MOST_INDENTED) * 2, "");
     if (line->count > 1)
         fprintf(file, "%zu x ", line->count);
-    fputs(line->kind, file);
+    gpuscope_write_text(file, line->kind);
     if (line->label) {
         fputc(' ', file);
         gpuscope_write_string(file, line->label);
@@ -142,7 +142,9 @@ static void write_arena(FILE *file, bool json, const row *arena, size_t resource
     write_json_fields(file, arena);
     fprintf(file, ",\"state\":\"%s\",\"resources\":[", arena->state);
     for (size_t i = 1; i <= resources; i++) {
-        fprintf(file, "%s{\"kind\":\"%s\",\"count\":%zu,", i > 1 ? "," : "", arena[i].kind, arena[i].count);
+        fputs(i > 1 ? ",{\"kind\":" : "{\"kind\":", file);
+        gpuscope_write_string(file, arena[i].kind);
+        fprintf(file, ",\"count\":%zu,", arena[i].count);
         write_json_fields(file, &arena[i]);
         fputc('}', file);
     }
@@ -163,10 +165,12 @@ static void write_tree(FILE *file, bool json, const snapshot *copy)
 
 static void write_tally(FILE *file, bool json, const gpuscope_tally *tally)
 {
+    fputs(json ? "{\"kind\":" : "  ", file);
+    (json ? gpuscope_write_string : gpuscope_write_text)(file, tally->kind);
     fprintf(file,
-            json ? "{\"kind\":\"%s\",\"objects\":%zu,\"peak_objects\":%zu,\"bytes\":%zu,\"peak_bytes\":%zu}"
-                 : "  %s: %zu live (peak %zu), %zu bytes (peak %zu)\n",
-            tally->kind, tally->objects, tally->peak_objects, tally->bytes, tally->peak_bytes);
+            json ? ",\"objects\":%zu,\"peak_objects\":%zu,\"bytes\":%zu,\"peak_bytes\":%zu}"
+                 : ": %zu live (peak %zu), %zu bytes (peak %zu)\n",
+            tally->objects, tally->peak_objects, tally->bytes, tally->peak_bytes);
 }
 
 static void write_device(FILE *file, bool json, const gpuscope_device_counters *device)

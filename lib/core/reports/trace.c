@@ -110,8 +110,11 @@ static void memory_changed(const gpuscope_device_counters *counters)
     FILE *file = begin_event('C', "memory", counters->device, gpuscope_nanoseconds(), this_thread());
     fprintf(file, ",\"args\":{\"all\":%zu", counters->total.bytes);
     for (size_t i = 0; i < counters->kind_count; i++) {
-        if (counters->kinds[i].peak_bytes > 0)
-            fprintf(file, ",\"%s\":%zu", counters->kinds[i].kind, counters->kinds[i].bytes);
+        if (counters->kinds[i].peak_bytes == 0)
+            continue;
+        fputc(',', file);
+        gpuscope_write_string(file, counters->kinds[i].kind);
+        fprintf(file, ":%zu", counters->kinds[i].bytes);
     }
     end_event(file, NULL, NULL);
 }

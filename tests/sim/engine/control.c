@@ -264,6 +264,12 @@ void sim_set_platform_name(const char *name)
     engine.platform_name = name;
 }
 
+void sim_set_gpu_name(const char *name)
+{
+    ENGINE_LOCKED;
+    engine.gpu_name = name;
+}
+
 void sim_offer_il_extension(bool offered)
 {
     ENGINE_LOCKED;

@@ -35,7 +35,7 @@ typedef struct {
     unsigned failures_before_async_frees, poll_round;
     int hip_release;      /* or 0 for the usual one */
     int platform_version; /* 10 * major + minor, or 0 for the newest */
-    const char *platform_version_text, *platform_name;
+    const char *platform_version_text, *platform_name, *gpu_name;
 } engine_state;
 
 extern engine_state engine;

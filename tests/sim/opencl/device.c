@@ -179,7 +179,7 @@ cl_int clGetDeviceInfo(cl_device_id handle, cl_device_info name, INFO_PARAMETERS
     case CL_DEVICE_TYPE:
         return ANSWER(cl_device_type, gpu ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU);
     case CL_DEVICE_NAME:
-        return ANSWER_TEXT(gpu ? "Simulated GPU" : "Simulated CPU");
+        return ANSWER_TEXT(!gpu ? "Simulated CPU" : engine.gpu_name ? engine.gpu_name : "Simulated GPU");
     case CL_DEVICE_VENDOR:
         return ANSWER_TEXT("gpuscope");
     case CL_DEVICE_VERSION:

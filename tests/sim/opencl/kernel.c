@@ -18,16 +18,25 @@ static const object_kind kernel_kind = {.name = "kernel"};
 
 #define LOOK_UP_KERNEL(name, handle) LOOK_UP(kernel, name, handle, &kernel_kind, CL_INVALID_KERNEL)
 
-static bool defines(const char *source, const char *name)
+/* The function's parameter list, or NULL. */
+static const char *parameters_of(const char *source, const char *name)
 {
-    if (!*name)
-        return false;
-    for (const char *found = strstr(source, name); found; found = strstr(found + 1, name)) {
+    for (const char *found = *name ? strstr(source, name) : NULL; found; found = strstr(found + 1, name)) {
         const char *after = found + strlen(name);
-        if (found > source && isspace((unsigned char)found[-1]) && after[strspn(after, " \t\n")] == '(')
-            return true;
+        after += strspn(after, " \t\n");
+        if (found > source && isspace((unsigned char)found[-1]) && *after == '(')
+            return after + 1;
     }
-    return false;
+    return NULL;
+}
+
+static cl_uint count_parameters(const kernel *own)
+{
+    const char *at = own->program->is_il ? ")" : parameters_of(own->program->source, own->name);
+    cl_uint count = *at != ')';
+    for (; *at && *at != ')'; at++)
+        count += *at == ',';
+    return count;
 }
 
 static kernel *new_kernel(void **made, program *source, const char *name)
@@ -45,7 +54,7 @@ static cl_int create_kernel(void **made, cl_program handle, const char *name)
     LOOK_UP_PROGRAM(source, handle);
     REQUIRE(name, CL_INVALID_VALUE);
     REQUIRE(source->status == CL_BUILD_SUCCESS, CL_INVALID_PROGRAM_EXECUTABLE);
-    REQUIRE(source->is_il || defines(source->source, name), CL_INVALID_KERNEL_NAME);
+    REQUIRE(source->is_il || parameters_of(source->source, name), CL_INVALID_KERNEL_NAME);
     new_kernel(made, source, name);
     return CL_SUCCESS;
 }
@@ -80,6 +89,8 @@ cl_int clGetKernelInfo(cl_kernel handle, cl_kernel_info name, INFO_PARAMETERS)
         return ANSWER_TEXT(own->name);
     case CL_KERNEL_REFERENCE_COUNT:
         return ANSWER(cl_uint, reference_count(&own->base));
+    case CL_KERNEL_NUM_ARGS:
+        return ANSWER(cl_uint, count_parameters(own));
     case CL_KERNEL_CONTEXT:
         return ANSWER(cl_context, handle_of(&context_of(&own->base)->base));
     case CL_KERNEL_PROGRAM:

@@ -62,6 +62,8 @@ static set must_wait_for(const model_thing *thing)
         return just(thing->queue);
     case DEVICE:
         return domain & (model.capture.queue == NONE ? known_queues() : own_and_around(thing->owner));
+    case CUSTOM:
+        return own_and_around(thing->owner) & domain;
     case STEP:
         return own_and_around(thing->owner);
     case PROGRAMS_MEMORY:
@@ -85,6 +87,7 @@ static set may_wait_for(const model_thing *thing)
     case QUEUE:
     case MAPPING:
         return just(thing->queue);
+    case CUSTOM:
     case STEP:
         return may_be_own_or_around(thing->owner);
     case PROGRAMS_MEMORY:

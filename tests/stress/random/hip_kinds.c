@@ -87,6 +87,10 @@ ADOPTER(hip_adopt_registered, PROGRAMS_MEMORY, MEMORY, 0, void *,
 ADOPTER(hip_adopt_array, DEVICE, MEMORY | HIP_ARRAY, 0, hipArray_t,
         hipMallocArray(&made, &channel, it->size, 0, 0))
 
+KIND(hip_own, CUSTOM, ADOPTED_MEMORY, 0, arena_hip_own(it->arena, it->host, check_idle, .size = it->size))
+KIND(hip_own_for_all_queues, PROGRAMS_MEMORY, ADOPTED_MEMORY, 0,
+     arena_hip_own(it->arena, it->host, check_idle, .after = GPUSCOPE_AFTER_ALL_QUEUES))
+
 static hipTextureObject_t linear_texture(const request *it)
 {
     const hipResourceDesc resource = {.resType = hipResourceTypeLinear,

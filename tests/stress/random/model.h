@@ -52,6 +52,7 @@ typedef enum {
     CONTEXT,
     DEVICE,
     PROGRAMS_MEMORY,
+    CUSTOM,
     STEP,
     NOWAIT_STEP,
     USER_EVENT /* while it is unset */
@@ -78,7 +79,9 @@ enum {
     CL_EVENT = 1 << 16,
     HIP_LINEAR = 1 << 17,
     HIP_ARRAY = 1 << 18,
-    HIP_GRAPH = 1 << 19
+    HIP_GRAPH = 1 << 19,
+
+    HAS_BYTES = 1 << 20 /* though no work can use them */
 };
 
 typedef struct {

@@ -101,7 +101,16 @@ static cl_event raw_marker(const request *it)
     return marker;
 }
 
+static cl_event *filled_row(const request *it)
+{
+    cl_event *row = arena_cl_events(it->arena, 3);
+    for (int round = 0; round < 2; round++)
+        *arena_cl_refill(it->arena, &row[1]) = raw_marker(it);
+    return row;
+}
+
 KIND(cl_event, HANDLE, 0, 0, arena_status(it->arena) == GPUSCOPE_OK ? filled_slot(it) : NULL)
+KIND(cl_events, HANDLE, HAS_BYTES, 0, arena_status(it->arena) == GPUSCOPE_OK ? filled_row(it) : NULL)
 KIND(cl_adopt_event, HANDLE, ADOPTED | CL_EVENT, 0, arena_cl_adopt_event(it->arena, raw_marker(it)))
 KIND(cl_retain_event, HANDLE, SHARES_HANDLE, CL_EVENT, arena_cl_retain_event(it->arena, it->base))
 
@@ -126,6 +135,11 @@ KIND(cl_buffer_over_programs_memory, PROGRAMS_MEMORY, QUEUED_MEMORY, 0,
 KIND(cl_adopt_mem_over_programs_memory, PROGRAMS_MEMORY, MEMORY | ADOPTED, 0,
      arena_cl_adopt_mem(it->arena,
                         clCreateBuffer(it->context, CL_MEM_USE_HOST_PTR, it->size, it->host, NULL)))
+
+KIND(cl_own, CUSTOM, QUEUED_MEMORY | ADOPTED, 0,
+     arena_cl_own(it->arena, it->queue, it->host, check_idle, .size = it->size))
+KIND(cl_own_for_all_queues, PROGRAMS_MEMORY, QUEUED_MEMORY | ADOPTED, 0,
+     arena_cl_own(it->arena, it->queue, it->host, check_idle, .after = GPUSCOPE_AFTER_ALL_QUEUES))
 
 static cl_mem retain_and_adopt(const request *it)
 {

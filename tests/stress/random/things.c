@@ -104,7 +104,7 @@ static bool choose_arguments(acquisition *call)
 /* The promises do not say what a budget makes of these. */
 static bool is_unbudgeted(const resource_kind *kind)
 {
-    return !(kind->traits & BUDGETED) && (kind->traits & MEMORY || kind->base_traits);
+    return !(kind->traits & BUDGETED) && (kind->traits & (MEMORY | HAS_BYTES) || kind->base_traits);
 }
 
 static bool is_legal(const acquisition *call)
@@ -205,14 +205,15 @@ static void *make(const acquisition *call)
     if (call->made_queue != NONE)
         say("it is q%d", call->made_queue);
     set_device(call->domain);
+    const bool is_programs = call->kind->rule == PROGRAMS_MEMORY || call->kind->rule == CUSTOM;
     return call->kind->make(&(request){
         .arena = handle_of(call->arena),
         .context = model.contexts[call->domain % FIRST_HIP_DOMAIN],
         .device = call->domain - FIRST_HIP_DOMAIN,
         .queue = call->queue == NONE ? NULL : model.queues[call->queue].handle,
         .base = call->base == NONE ? NULL : model.things[call->base].handle,
-        .host = call->kind->rule == PROGRAMS_MEMORY ? fresh_host_block() : NULL,
-        .size = call->kind->rule == PROGRAMS_MEMORY ? HOST_BLOCK_SIZE : call->size,
+        .host = is_programs ? fresh_host_block() : NULL,
+        .size = is_programs ? HOST_BLOCK_SIZE : call->size,
     });
 }
 

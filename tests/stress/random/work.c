@@ -87,7 +87,7 @@ static void use_on_one_of(int thing, set queues)
         safe = own & just(used->queue);
     } else if (used->is_confined) {
         safe = own;
-    } else if (used->rule == SCRATCH || used->rule == STEP) {
+    } else if (used->rule == SCRATCH || used->rule == STEP || used->rule == CUSTOM) {
         safe = own | (around & ~used->unordered) |
                (used->rule == STEP ? model.arenas[root_of(used->owner)].null_streams : 0);
         lasting = own;
@@ -98,7 +98,8 @@ static void use_on_one_of(int thing, set queues)
     say("work on q%d uses t%d", queue, thing);
     touch_on(queue, used->handle, used->rule == STEP ? 0 : used->tag);
     used->relies_on |= just(queue) & ~lasting;
-    model.queues[queue].uses_programs_memory |= used->rule == STEP || used->rule == PROGRAMS_MEMORY;
+    model.queues[queue].uses_programs_memory |=
+        used->rule == STEP || used->rule == CUSTOM || used->rule == PROGRAMS_MEMORY;
 }
 
 void use_thing(int thing)

@@ -1,0 +1,163 @@
+/* What the macros of the public headers expand to. Nothing here is for programs to name. */
+#ifndef GPUSCOPE_MACROS_H
+#define GPUSCOPE_MACROS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A program may include a C header inside `extern "C"`. */
+#ifdef __cplusplus
+extern "C++" {
+#include <cstddef>
+#include <type_traits>
+#endif
+
+#if defined(__GNUC__) && !defined(_WIN32) && !defined(GPUSCOPE_STATIC_BUILD_)
+#define GPUSCOPE_API_ __attribute__((visibility("default")))
+#else
+#define GPUSCOPE_API_
+#endif
+#if defined(__GNUC__) && !defined(_WIN32)
+#define GPUSCOPE_PRINTF_(text, first) __attribute__((format(printf, text, first)))
+#else
+#define GPUSCOPE_PRINTF_(text, first)
+#endif
+#define GPUSCOPE_QUOTE_(text) #text
+#define GPUSCOPE_EXPAND_(text) GPUSCOPE_QUOTE_(text)
+
+/* Without these, g++ warns of each field that a designated initialiser leaves out. */
+#if defined(__cplusplus) && __cplusplus >= 201402L
+#define GPUSCOPE_ZERO_ = {}
+#else
+#define GPUSCOPE_ZERO_
+#endif
+
+/* Tries */
+
+/* Compilers warn of an unused `&&`, but not of an unused call. */
+static inline bool gpuscope_truth_(bool value)
+{
+    return value;
+}
+
+#define GPUSCOPE_TRY_(arena, attempt) gpuscope_truth_(gpuscope_may_try_(GPUSCOPE_HERE, arena) && (attempt))
+
+/* Any integer or enumeration, and no pointer. */
+#ifdef __cplusplus
+template <class Status>
+inline long long gpuscope_code_(Status status)
+{
+    return static_cast<long long>(status);
+}
+#define GPUSCOPE_CODE_(...) gpuscope_code_((__VA_ARGS__))
+#else
+#define GPUSCOPE_CODE_(...) ((long long)+(__VA_ARGS__))
+#endif
+
+/* Destroy functions */
+
+enum {
+    GPUSCOPE_TAKES_HANDLE_,
+    GPUSCOPE_TAKES_ADDRESS_,
+    GPUSCOPE_TAKES_SIZE_,
+    GPUSCOPE_TAKES_CONTEXT_
+};
+
+typedef struct gpuscope_destroyer_ {
+    void (*function)(void);
+    int form;
+    bool gives_status;
+} gpuscope_destroyer_;
+
+struct gpuscope_no_context_;
+
+/* GPUSCOPE_CUSTOM_ gives the last four arguments of an own call. `Context` is what a destroy function may
+ * take before its handle. */
+#ifdef __cplusplus
+template <class Result, class... Parameters>
+inline gpuscope_destroyer_ gpuscope_erase_(Result (*destroy)(Parameters...), int form)
+{
+    static_assert(std::is_void<Result>::value || std::is_scalar<Result>::value,
+                  "a destroy function returns a status or nothing");
+    typedef typename std::conditional<std::is_void<Result>::value, char, Result>::type Sized;
+    return {reinterpret_cast<void (*)()>(destroy), form, sizeof(Sized) == sizeof(int)};
+}
+
+template <class Context, class Handle, class Result, class Parameter>
+inline gpuscope_destroyer_ gpuscope_destroyer_of_(Result (*destroy)(Parameter))
+{
+    static_assert(std::is_convertible<Handle, Parameter>::value || std::is_same<Handle *, Parameter>::value,
+                  "the destroy function takes neither the handle nor its address");
+    static_assert(std::is_scalar<Parameter>::value, "a destroy function takes its handle by value");
+    return gpuscope_erase_(destroy, std::is_same<Handle *, Parameter>::value ? GPUSCOPE_TAKES_ADDRESS_
+                                                                             : GPUSCOPE_TAKES_HANDLE_);
+}
+
+template <class Context, class Handle, class Result>
+inline gpuscope_destroyer_ gpuscope_destroyer_of_(Result (*destroy)(void *, size_t))
+{
+    return gpuscope_erase_(destroy, GPUSCOPE_TAKES_SIZE_);
+}
+
+template <class Context, class Handle, class Result>
+inline gpuscope_destroyer_ gpuscope_destroyer_of_(Result (*destroy)(Context, void *))
+{
+    return gpuscope_erase_(destroy, GPUSCOPE_TAKES_CONTEXT_);
+}
+
+template <class Pointee>
+inline uintptr_t gpuscope_word_(Pointee *handle)
+{
+    return reinterpret_cast<uintptr_t>(handle);
+}
+
+template <class Integer>
+inline uintptr_t gpuscope_word_(Integer handle)
+{
+    return static_cast<uintptr_t>(handle);
+}
+
+#define GPUSCOPE_CUSTOM_(Context, handle, destroy, ...)                                                      \
+    gpuscope_word_(handle),                                                                                  \
+        gpuscope_destroyer_of_<Context, typename std::decay<decltype(handle)>::type>(+(destroy)), #destroy,  \
+        gpuscope_own_options                                                                                 \
+    {                                                                                                        \
+        __VA_ARGS__                                                                                          \
+    }
+#else
+/* The type of a value, without qualifiers, and with an array as a pointer. */
+#define GPUSCOPE_TYPE_OF_(value) __typeof__(((void)0, (value)))
+#define GPUSCOPE_IS_(value, ...) __builtin_types_compatible_p(__typeof__(value), __VA_ARGS__)
+/* Each enumeration is compatible with one of these two. */
+#define GPUSCOPE_IS_STATUS_(value) (GPUSCOPE_IS_(value, int) || GPUSCOPE_IS_(value, unsigned))
+#define GPUSCOPE_TAKES_(function, ...)                                                                       \
+    (GPUSCOPE_IS_(*(function), int(__VA_ARGS__)) || GPUSCOPE_IS_(*(function), unsigned(__VA_ARGS__)) ||      \
+     GPUSCOPE_IS_(*(function), void(__VA_ARGS__)))
+#define GPUSCOPE_FORM_(Context, handle, destroy)                                                             \
+    (GPUSCOPE_TAKES_(destroy, GPUSCOPE_TYPE_OF_(handle) *) * GPUSCOPE_TAKES_ADDRESS_ +                       \
+     GPUSCOPE_TAKES_(destroy, void *, size_t) * GPUSCOPE_TAKES_SIZE_ +                                       \
+     GPUSCOPE_TAKES_(destroy, Context, void *) * GPUSCOPE_TAKES_CONTEXT_)
+/* A function of no other form must take the handle. This call is never made, but the compiler checks it. */
+#define GPUSCOPE_TRIAL_(Context, handle, destroy)                                                            \
+    __builtin_choose_expr(GPUSCOPE_FORM_(Context, handle, destroy), (int (*)(GPUSCOPE_TYPE_OF_(handle)))0,   \
+                          destroy)(handle)
+#define GPUSCOPE_GIVES_STATUS_(Context, handle, destroy)                                                     \
+    (GPUSCOPE_IS_STATUS_(GPUSCOPE_TRIAL_(Context, handle, destroy)) &&                                       \
+     !GPUSCOPE_IS_(*(destroy), void(GPUSCOPE_TYPE_OF_(handle) *)) &&                                         \
+     !GPUSCOPE_IS_(*(destroy), void(void *, size_t)) && !GPUSCOPE_IS_(*(destroy), void(Context, void *)))
+#define GPUSCOPE_CUSTOM_(Context, handle, destroy, ...)                                                      \
+    (uintptr_t)(handle),                                                                                     \
+        (gpuscope_destroyer_){(void (*)(void))(destroy), GPUSCOPE_FORM_(Context, handle, destroy),           \
+                              GPUSCOPE_GIVES_STATUS_(Context, handle, destroy)},                             \
+        #destroy, (gpuscope_own_options)                                                                     \
+    {                                                                                                        \
+        .unused_ = 0, __VA_ARGS__                                                                            \
+    }
+#endif
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,158 @@
+/* Reads a program's source from a file.
+ *
+ * A driver gets only the text, so it cannot look beside the file for an #include. Nor can it be told to with
+ * -I, since several split their options at every space. So such an #include gets the header's whole path. */
+#define _XOPEN_SOURCE 700 /* NOLINT(bugprone-reserved-identifier): for realpath */
+#include "opencl.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#ifdef _WIN32
+#define SEPARATORS "/\\"
+#define realpath(path, whole) _fullpath(whole, path, PATH_MAX)
+#else
+#define SEPARATORS "/"
+#endif
+
+enum {
+    LARGEST_SOURCE = 256 << 20
+};
+
+/* Editors write one, and not every compiler skips it. */
+const char *gpuscope_cl_skip_byte_order_mark(const char *source)
+{
+    return strncmp(source, "\xef\xbb\xbf", 3) == 0 ? source + 3 : source;
+}
+
+/* Reads until the end, since a pipe has no size. Returns what is wrong, or NULL; `*text` is NULL without
+ * memory. */
+static const char *read_text(FILE *file, char **text)
+{
+    size_t size = 0;
+    for (size_t room = 1 << 16;; room *= 2) {
+        char *larger = realloc(*text, room + 2);
+        if (!larger) {
+            free(*text);
+            return *text = NULL;
+        }
+        *text = larger;
+        const size_t got = fread(larger + size, 1, room + 1 - size, file);
+        if (ferror(file))
+            return strerror(errno);
+        if (memchr(larger + size, 0, got))
+            return "it has a NUL byte, so it is a binary or UTF-16: save it as UTF-8";
+        size += got;
+        larger[size] = 0;
+        if (size > LARGEST_SOURCE)
+            return "it is larger than 256 MiB";
+        if (size <= room)
+            return NULL;
+    }
+}
+
+/* The whole path of the file's folder. */
+static bool find_folder(const char *path, char folder[PATH_MAX])
+{
+    size_t length = strlen(path);
+    while (length > 0 && !strchr(SEPARATORS, path[length - 1]))
+        length--;
+    char given[PATH_MAX];
+    return length < PATH_MAX - 1 && snprintf(given, sizeof given, "%.*s.", (int)length, path) > 0 &&
+           realpath(given, folder);
+}
+
+static const char *skip_blanks(const char *text)
+{
+    return text + strspn(text, " \t\f\v");
+}
+
+/* If the line includes a name in quotes, returns where that starts. */
+static const char *included_by(const char *line, size_t *length)
+{
+    line = skip_blanks(line);
+    if (*line != '#' || strncmp(line = skip_blanks(line + 1), "include", strlen("include")) != 0 ||
+        *(line = skip_blanks(line + strlen("include"))) != '"')
+        return NULL;
+    *length = strcspn(++line, "\"\r\n");
+    return line[*length] == '"' && *length < PATH_MAX ? line : NULL;
+}
+
+static size_t put(char *text, size_t at, const char *added, size_t length)
+{
+    if (text)
+        memcpy(text + at, added, length);
+    return at + length;
+}
+
+/* Writes the source with whole paths, or only measures it if `text` is NULL. Stops short of `room`, since
+ * files may appear in between. */
+static size_t place_includes(const char *source, const char *folder, char *text, size_t room)
+{
+    /* A header's name has no escapes, so a folder with a quote needs the other brackets. */
+    const char *brackets = strchr(folder, '"') ? "<>" : "\"\"";
+    size_t size = 0;
+    const char *copied = source, *const end = source + strlen(source);
+    for (const char *line = gpuscope_cl_skip_byte_order_mark(source); *line; line += strspn(line, "\r\n")) {
+        size_t length = 0;
+        const char *name = included_by(line, &length);
+        line += strcspn(line, "\r\n");
+        char header[2 * PATH_MAX + 2];
+        struct stat facts;
+        if (!name || strchr(SEPARATORS, *name) ||
+            snprintf(header, sizeof header, "%s/%.*s", folder, (int)length, name) < 0 ||
+            stat(header, &facts) != 0 || S_ISDIR(facts.st_mode) ||
+            size + (size_t)(end - copied) + strlen(folder) + 1 > room)
+            continue;
+        size = put(text, size, copied, (size_t)(name - 1 - copied));
+        size = put(text, size, &brackets[0], 1);
+        size = put(text, size, header, strlen(header));
+        size = put(text, size, &brackets[1], 1);
+        copied = name + length + 1;
+    }
+    return put(text, size, copied, (size_t)(end - copied));
+}
+
+/* The source is used up. */
+static char *with_includes_placed(const gpuscope_call *call, char *source, const char *path)
+{
+    char folder[PATH_MAX];
+    /* A line break in the folder's name would end the directive, and begin code. */
+    if (!find_folder(path, folder) || strpbrk(folder, "\r\n") || (strchr(folder, '"') && strchr(folder, '>')))
+        return source;
+    const size_t size = place_includes(source, folder, NULL, 2 * (size_t)LARGEST_SOURCE);
+    if (size == strlen(source))
+        return source;
+    char *text = core.calloc(call, size + 1);
+    if (text)
+        place_includes(source, folder, text, size);
+    free(source);
+    return text;
+}
+
+static bool is_blank(const char *source)
+{
+    source = gpuscope_cl_skip_byte_order_mark(source);
+    return !source[strspn(source, " \t\f\v\r\n")];
+}
+
+char *gpuscope_cl_read_source(const gpuscope_call *call, const char *path)
+{
+    char *source = NULL;
+    FILE *file = fopen(path, "rb");
+    const char *trouble = file ? read_text(file, &source) : strerror(errno);
+    if (file)
+        fclose(file);
+    if (trouble)
+        core.raise(call, GPUSCOPE_BUILD_FAILED, 0, "cannot read %s: %s", path, trouble);
+    else if (!source)
+        core.raise(call, GPUSCOPE_OUT_OF_MEMORY, 0, "out of host memory for %s", path);
+    else if (is_blank(source))
+        core.raise(call, GPUSCOPE_BUILD_FAILED, 0, "%s is empty", path);
+    else
+        return with_includes_placed(call, source, path);
+    free(source);
+    return NULL;
+}

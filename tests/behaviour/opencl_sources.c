@@ -1,0 +1,66 @@
+/* Source files and their headers. */
+#include "opencl_device.h"
+
+#include <sys/stat.h>
+
+static char folder[512];
+
+static const char *in_folder(const char *name)
+{
+    static char path[1024];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    return path;
+}
+
+static const char *save(const char *name, const char *text)
+{
+    FILE *file = fopen(in_folder(name), "wb");
+    CHECK(file && fputs(text, file) >= 0 && fclose(file) == 0);
+    return in_folder(name);
+}
+
+static void make_folder(const char *name)
+{
+    snprintf(folder, sizeof folder, "%s", scratch_path(name));
+    CHECK(mkdir(folder, 0700) == 0 && mkdir(in_folder("sub dir"), 0700) == 0);
+}
+
+static void remove_folder(void)
+{
+    const char *names[] = {"main.cl", "my types.h", "sub dir/outer.h", "sub dir/inner.h", "sub dir", ""};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        remove(in_folder(names[i]));
+}
+
+TEST(an_include_is_found_beside_the_file_whatever_the_folders_name)
+{
+    const char *const names[] = {"my kernels (v2)", "-D it's \"quoted\" \\n \xc3\xa9"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        make_folder(names[i]);
+        save("my types.h", "\xef\xbb\xbftypedef int number;\r\n");
+        save("sub dir/outer.h", "#include \"inner.h\"");
+        save("sub dir/inner.h", "#define ONE 1\n");
+        const char *path =
+            save("main.cl", "\xef\xbb\xbf#include \"my types.h\" // first\r\n"
+                            "kernel void k(global number *to) {\r\n"
+                            " \t#  include\"sub dir/outer.h\"\r\n"
+                            "#if 0\r\n#include \"absent.h\"\r\n#include \"sub dir\"\r\n#endif\r\n"
+                            "*to = ONE; }");
+        cl_program program = arena_cl_program_from_file(app, context, path, NULL);
+        CHECK(arena_cl_kernel(app, program, "k"));
+        char source[4096] = "";
+        clGetProgramInfo(program, CL_PROGRAM_SOURCE, sizeof source - 1, source, NULL);
+        CHECK_EQUAL(occurrences(source, names[i]), 2);
+        remove_folder();
+    }
+}
+
+TEST(an_empty_source_file_fails_where_it_is_read)
+{
+    make_folder("empty");
+    const char *const texts[] = {"", "\xef\xbb\xbf", " \r\n\t\n"};
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
+        CHECK_REFUSED(arena_cl_program_from_file(app, context, save("main.cl", texts[i]), NULL),
+                      GPUSCOPE_BUILD_FAILED, "main.cl is empty");
+    remove_folder();
+}
