@@ -105,3 +105,21 @@ TEST(a_custom_resource_goes_beside_another_threads_capture)
     CHECK(arena_end(scope) == GPUSCOPE_OK && destroyed[0] == 1 && destroyed[1] == 1);
     CHECK(end_capture_elsewhere());
 }
+
+TEST(a_pending_custom_resource_goes_after_a_clean_up_while_its_stream_captures)
+{
+    gpuscope_arena *scope = arena_begin(app);
+    int runs[2] = {0};
+    arena_hip_own(scope, &runs[0], count_run, .stream = queue);
+    arena_defer(scope, count_run, &runs[1]);
+    arena_end_async(scope);
+    finish(queue);
+    finish(NULL);
+    /* A wait of the library's own shows it that the fences have passed. */
+    gpuscope_arena *waiting = arena_begin(app);
+    arena_defer(waiting, do_nothing, NULL);
+    arena_end(waiting);
+    arena_hip_begin_capture(app, queue, hipStreamCaptureModeGlobal);
+    CHECK(arena_collect(app) == GPUSCOPE_OK && runs[0] == 1 && runs[1] == 1);
+    CHECK(arena_hip_end_capture(app, queue));
+}

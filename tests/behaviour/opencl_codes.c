@@ -70,7 +70,7 @@ TEST(a_destroy_function_can_take_the_context)
         arena_cl_own(scope, queue, clSVMAlloc(context, CL_MEM_READ_WRITE, KiB, 0), clSVMFree, .size = KiB);
     const work use = slow_write(queue, SVM, svm, 1);
     mark();
-    CHECK(arena_end(scope) == GPUSCOPE_OK && is_finished(use) && spy_find("clSVMFree", context, 0) >= 0);
+    CHECK(arena_end(scope) == GPUSCOPE_OK && is_finished(use) && spy_count("clSVMFree") == 1);
 }
 
 TEST(a_2d_scratch_image_is_the_long_forms)

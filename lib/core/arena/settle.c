@@ -288,6 +288,16 @@ static gpuscope_patience patience_with_others(const task *need)
     return need->patience == WAIT_FINISH ? WAIT_BLOCK : need->patience;
 }
 
+/* Whether a queue that could not be waited for has no work that the scope must see done. */
+static bool is_excused(gpuscope_retirement *retirement, gpuscope_queue *queue, bool is_own)
+{
+    /* Only a clean-up can have given it more, and that has been captured. */
+    if (is_done(queue, retirement->first_since))
+        return gpuscope_capture_of(&retirement->call, queue) >= CAPTURE_INVALIDATED;
+    /* Another thread may have taken it since an async end, to capture on it. */
+    return !is_own && gpuscope_is_neighbours_capture(retirement, retirement->scope, queue);
+}
+
 static gpuscope_verdict await_all(const task *need, const gpuscope_queue_set *queues, bool are_own)
 {
     const gpuscope_patience patience = are_own ? need->patience : patience_with_others(need);
@@ -295,8 +305,7 @@ static gpuscope_verdict await_all(const task *need, const gpuscope_queue_set *qu
     FOR_EACH_QUEUE (queue, queues, need->domain) {
         gpuscope_retirement *retirement = need->retirement;
         const gpuscope_verdict own = gpuscope_await(retirement, queue, need->time, patience);
-        /* Another thread may have taken it since an async end, to capture on it. */
-        if (own != PENDS || are_own || !gpuscope_is_neighbours_capture(retirement, retirement->scope, queue))
+        if (own != PENDS || !is_excused(retirement, queue, are_own))
             verdict = worse(verdict, own);
     }
     return verdict;
