@@ -132,9 +132,24 @@ gpuscope_record *gpuscope_open_foreign(const gpuscope_call *call, const gpuscope
     return publish(call, record, &(gpuscope_opening){.retain = kind->retain}, false);
 }
 
+/* The queue, if the scope is folded on it and passing it again would change nothing. */
+static gpuscope_queue *folded_on(gpuscope_scope *scope, gpuscope_queue_key key)
+{
+    lock_folded(scope);
+    gpuscope_queue *home = scope->is_folded ? scope->slot->pool->home : NULL;
+    const bool is_passed = home && has_key(home, key) && scope->uses.thread == this_thread() &&
+                           home->last_thread == this_thread() && home->last_root == scope->tree.root;
+    unlock_scope(scope);
+    return is_passed ? home : NULL;
+}
+
 void *gpuscope_borrow(const gpuscope_call *call, const gpuscope_backend *backend, gpuscope_queue_key key)
 {
     gpuscope_scope *scope = enter(call);
+    /* A launch on its scratch leaves a scope warm. */
+    const gpuscope_queue *home = scope && scope->is_folded ? folded_on(scope, key) : NULL;
+    if (home)
+        return home->state;
     const gpuscope_use *use = scope ? gpuscope_borrow_use(call, scope, backend, key, 0) : NULL;
     return use ? use->queue->state : NULL;
 }
