@@ -57,6 +57,8 @@ static void count(const gpuscope_arena *scope)
     X(set_handler, UNSIZED, arena_set_handler(scope, NULL, NULL), 0) \
     X(defer, UNSIZED, deferred(scope), step(handle)) \
     X(defer_nowait, UNSIZED, arena_defer_nowait(scope, step, handle), step(handle)) \
+    X(own, UNSIZED, arena_own(scope, handle, step), step(handle)) \
+    X(try, UNSIZED, arena_try(scope, steps & 0), 0) \
     X(release, UNSIZED, arena_release(scope, deferred(scope)), step(handle)) \
     X(move, UNSIZED, move_from_child(scope, false), step(handle)) \
     X(move_all, UNSIZED, move_from_child(scope, true), step(handle)) \

@@ -94,6 +94,9 @@ static void capture_by_hand(void)
 
 #define HIP_CALLS(X) \
     X(hip_try, UNSIZED, arena_hip_try(scope, hipGetDevice(&(int){0})), hipGetDevice(&(int){0})) \
+    X(hip_launch, UNSIZED, arena_hip_launch(scope, (void)0), hipGetLastError()) \
+    X(hip_own, UNSIZED, arena_hip_own(scope, new_event(0), hipEventDestroy, .stream = stream), \
+      (hipStreamSynchronize(stream), hipEventDestroy(new_event(0)))) \
     X(hip_context, UNSIZED, arena_hip_context(scope, 0), switch_device()) \
     X(hip_device, UNSIZED, arena_hip_device(scope, 0), switch_device()) \
     OWNING(X, stream, stream, UNSIZED, backend.queue(scope), backend.create_queue(), drop_stream) \

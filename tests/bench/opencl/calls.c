@@ -12,8 +12,9 @@ static const cl_device_partition_property partition[] = {CL_DEVICE_PARTITION_BY_
                                                          CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0};
 static const size_t origin[3];
 
-/* What the calls work on. The root owns the first two lines, and no arena knows the third. */
+/* What the calls work on. The root owns the first three lines, and no arena knows the fourth. */
 static cl_command_queue queue;
+static cl_event *slot;
 static void *buffer, *image, *svm;
 static void *foreign_queue, *foreign_buffer, *foreign_sampler, *foreign_event;
 static unsigned char *binary;
@@ -136,11 +137,24 @@ static void cycle_svm_mapping(size_t size)
     finish_queue(queue);
 }
 
-static cl_event *mark(cl_event *slot)
+static cl_event *mark(cl_event *place)
 {
-    CHECK(clEnqueueMarkerWithWaitList(queue, 0, NULL, slot));
+    CHECK(clEnqueueMarkerWithWaitList(queue, 0, NULL, place));
     finish_queue(queue);
-    return slot;
+    return place;
+}
+
+/* A frame on scratch, or with no scope on a buffer that was allocated once. */
+static void stamp(gpuscope_arena *scope)
+{
+    if (scope) {
+        cl_mem block = arena_cl_scratch(scope, queue, 256);
+        arena_cl_launch(scope, queue, cl.stamp, arena_cl_1d(1, 0), block, 1U);
+    } else {
+        CHECK(clSetKernelArg(cl.stamp, 0, sizeof buffer, &buffer));
+        launch(queue, cl.stamp, 1, 1);
+    }
+    finish_queue(queue);
 }
 
 static cl_event set(cl_event event)
@@ -160,6 +174,7 @@ static cl_event set(cl_event event)
 #define BASIC_CALLS(X) \
     X(cl_try, UNSIZED, arena_cl_try(scope, clFlush(queue)), flush_queue(queue)) \
     X(cl_device, UNSIZED, arena_cl_device(scope), find_device()) \
+    X(cl_choose_device, UNSIZED, arena_cl_choose_device(scope, "0"), find_device()) \
     X(cl_context, UNSIZED, arena_cl_context(scope, cl.device), cycle_context()) \
     X(cl_context_for, UNSIZED, arena_cl_context_for(scope, &cl.device, 1), cycle_context()) \
     X(cl_queue, UNSIZED, backend.queue(scope), drop_queue(backend.create_queue())) \
@@ -173,6 +188,7 @@ static cl_event set(cl_event event)
       arena_cl_program_from_binary(scope, cl.context, cl.device, binary, binary_size, NULL), \
       clReleaseProgram(from_binary())) \
     X(cl_kernel, UNSIZED, backend.code(scope), backend.destroy_code(backend.create_code())) \
+    X(cl_launch, UNSIZED, stamp(scope), stamp(NULL)) \
     X(cl_buffer, SIZED, buffer_kind.plain(scope, queue, size), cycle(&buffer_kind, size)) \
     X(cl_scratch, SIZED, buffer_kind.scratch(scope, queue, size), cycle(&buffer_kind, size)) \
     X(cl_sub_buffer, SIZED, arena_cl_sub_buffer(scope, queue, buffer, 0, 0, size), \
@@ -183,6 +199,10 @@ static cl_event set(cl_event event)
     X(cl_adopt_mapping, SIZED, arena_cl_adopt_mapping(scope, queue, buffer, map(size)), \
       unmap(buffer, map(size))) \
     X(cl_event, UNSIZED, mark(arena_cl_event(scope)), clReleaseEvent(*mark(&(cl_event){NULL}))) \
+    X(cl_events, UNSIZED, mark(arena_cl_events(scope, 8)), clReleaseEvent(*mark(&(cl_event){NULL}))) \
+    X(cl_refill, UNSIZED, mark(arena_cl_refill(scope, slot)), clReleaseEvent(*mark(&(cl_event){NULL}))) \
+    X(cl_own, UNSIZED, arena_cl_own(scope, queue, (cl_mem)buffer_kind.create(256), clReleaseMemObject), \
+      (finish_queue(queue), buffer_kind.destroy(buffer_kind.create(256)))) \
     X(cl_user_event, UNSIZED, set(arena_cl_user_event(scope, cl.context)), \
       clReleaseEvent(set(clCreateUserEvent(cl.context, NULL)))) \
     OWNING(X, device, cl.device, clRetainDevice, clReleaseDevice) \
@@ -196,6 +216,8 @@ static cl_event set(cl_event event)
 #define IMAGE_CALLS(X) \
     X(cl_image, SIZED, image_kind.plain(scope, queue, size), cycle(&image_kind, size)) \
     X(cl_image_scratch, SIZED, image_kind.scratch(scope, queue, size), cycle(&image_kind, size)) \
+    X(cl_image2d_scratch, SIZED, arena_cl_image2d_scratch(scope, queue, image_format.image_channel_order, \
+      image_format.image_channel_data_type, image_width(size), image_height(size)), cycle(&image_kind, size)) \
     X(cl_map_image, SIZED, map_image(scope, size), unmap(image, map_image(NULL, size))) \
     X(cl_sampler, UNSIZED, arena_cl_sampler(scope, cl.context, CL_FALSE, CL_ADDRESS_NONE, CL_FILTER_NEAREST), \
       clReleaseSampler(create_sampler())) \
@@ -253,6 +275,7 @@ static void time_basic_calls(gpuscope_arena *root)
     foreign_queue = need(backend.create_queue());
     foreign_buffer = need(buffer_kind.create(256));
     foreign_event = *mark(&(cl_event){NULL});
+    slot = arena_cl_event(root);
     TIME_CALLS(root, BASIC_CALLS);
     CHECK(clReleaseEvent(foreign_event));
     buffer_kind.destroy(foreign_buffer);
