@@ -149,10 +149,11 @@ static void consider_platform(search *found, cl_platform_id platform)
               DRIVER(clGetPlatformInfo)(platform, CL_PLATFORM_VERSION, sizeof version - 1, version, NULL),
               "clGetPlatformInfo") ||
         gpuscope_cl_parse_version(version) < OPENCL_1_2 ||
+        !note(found, DRIVER(clGetPlatformInfo)(platform, CL_PLATFORM_NAME, sizeof name - 1, name, NULL),
+              "clGetPlatformInfo") ||
         !note(found, DRIVER(clGetDeviceIDs)(platform, CL_DEVICE_TYPE_ALL, MOST_DEVICES, devices, &count),
               "clGetDeviceIDs"))
         return;
-    DRIVER(clGetPlatformInfo)(platform, CL_PLATFORM_NAME, sizeof name - 1, name, NULL);
     for (cl_uint i = 0; i < count && i < MOST_DEVICES; i++)
         consider_device(found, devices[i], name);
 }

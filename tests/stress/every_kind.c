@@ -138,10 +138,9 @@ static void use_foreign_queue(gpuscope_arena *root, cl_context context, cl_devic
         ARENA_SCOPE(scope, root);
         touch(scope, arena_cl_borrow(scope, raw), svm, 0);
         arena_cl_scratch(scope, raw, KiB);
-        touch(
-            scope, raw,
-            arena_cl_own(scope, raw, clSVMAlloc(context, CL_MEM_READ_WRITE, KiB, 0), clSVMFree, .size = KiB),
-            0);
+        void *custom = clSVMAlloc(context, CL_MEM_READ_WRITE, KiB, 0);
+        if (arena_cl_own(scope, raw, custom, clSVMFree, .size = KiB))
+            touch(scope, raw, custom, 0);
     }
     arena_cl_adopt_queue(root, raw);
 }
