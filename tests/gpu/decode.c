@@ -154,7 +154,7 @@ static bool parse_access(instruction *made, const char *name)
 
 static bool parse_name(instruction *made, char *name)
 {
-    static const char *const encodings[] = {"_e32", "_e64", "_sdwa"};
+    static const char *const encodings[] = {"_e32", "_e64", "_sdwa", "_dpp"};
     for (size_t i = 0; i < COUNT(encodings); i++) {
         char *suffix = strstr(name, encodings[i]);
         if (suffix)
@@ -250,8 +250,32 @@ static bool parse_operand(operand *made, const char *text)
     return parse_signed_register(made, text) || parse_constant(made, text);
 }
 
+/* Such as row_shr:4. Commas cut quad_perm:[1,0,3,2] into four words. */
+static bool parse_lane_choice(lane_choice *made, const char *word, char **rest)
+{
+    const char *value = strchr(word, ':') + 1;
+    const unsigned number = (unsigned)strtoul(value + (*value == '['), NULL, 0);
+    if (after("row_mask:", word)) {
+        made->rows = number;
+    } else if (after("bank_mask:", word)) {
+        made->banks = number;
+    } else if (after("bound_ctrl:", word)) {
+        made->reads_zero = true; /* disassemblers print the set bit as 0 or as 1 */
+    } else {
+        made->amount = number;
+        made->kind = after("quad_perm:", word)   ? QUAD_PERMUTE
+                     : after("row_shr:", word)   ? ROW_SHIFT_RIGHT
+                     : after("row_ror:", word)   ? ROW_ROTATE_RIGHT
+                     : after("row_bcast:", word) ? ROW_BROADCAST
+                                                 : OWN_LANE;
+        for (unsigned i = 1; i < 4 && made->kind == QUAD_PERMUTE; i++)
+            made->amount |= (unsigned)strtoul(strtok_r(NULL, separators, rest), NULL, 10) << 2 * i;
+    }
+    return made->kind != OWN_LANE;
+}
+
 /* Such as offset:16. */
-static bool parse_setting(instruction *made, const char *word)
+static bool parse_setting(instruction *made, const char *word, char **rest)
 {
     const char *value = strchr(word, ':') + 1;
     if (after("offset:", word) || after("offset0:", word))
@@ -261,8 +285,19 @@ static bool parse_setting(instruction *made, const char *word)
     else if (made->operation.form == VECTOR_COMPARE && (after("src0_sel:", word) || after("src1_sel:", word)))
         return parse_selection(&made->operands[after("src0", word) ? 1 : 2], value);
     else
-        return false;
+        return made->operation.form == VECTOR && parse_lane_choice(&made->lanes, word, rest);
     return true;
+}
+
+/* The operation that saturates is listed under a name of its own. */
+static bool parse_clamp(instruction *made)
+{
+    char name[TEXT_SIZE];
+    snprintf(name, sizeof name, "%s_clamp", made->operation.name ? made->operation.name : "");
+    const operation *clamped = find_operation(name);
+    if (clamped)
+        made->operation = *clamped;
+    return clamped != NULL;
 }
 
 static bool parse_operands(instruction *made, char **rest)
@@ -271,8 +306,10 @@ static bool parse_operands(instruction *made, char **rest)
     for (const char *word; (word = strtok_r(NULL, separators, rest));) {
         if (!strcmp(word, "glc") || !strcmp(word, "slc") || !strcmp(word, "offen"))
             continue;
+        if (!strcmp(word, "clamp") && parse_clamp(made))
+            continue;
         const bool is_setting = word[strcspn(word, ":[")] == ':';
-        if (is_setting ? !parse_setting(made, word)
+        if (is_setting ? !parse_setting(made, word, rest)
                        : count == MOST_OPERANDS || !parse_operand(&made->operands[count++], word))
             return false;
     }

@@ -43,6 +43,7 @@ typedef struct {
     uint32_t old;        /* of the destination */
     bool scc, lane_of_c; /* the latter where c is a mask */
     uint64_t vcc, exec, next_address;
+    uint64_t lanes_below;
 } inputs;
 
 typedef enum {
@@ -65,7 +66,8 @@ typedef enum {
     LOAD,
     STORE,
     GROUP_LOAD,
-    GROUP_STORE
+    GROUP_STORE,
+    PERMUTE /* each lane gets the last operand from the lane that its address names */
 } instruction_form;
 
 typedef struct {
@@ -85,11 +87,26 @@ enum {
     UNORDERED = 8
 };
 
+/* Data-parallel primitives (DPP): the first source comes from another lane, mostly of the same row of 16. */
+typedef struct {
+    enum {
+        OWN_LANE,
+        QUAD_PERMUTE,
+        ROW_SHIFT_RIGHT,
+        ROW_ROTATE_RIGHT,
+        ROW_BROADCAST
+    } kind;
+    unsigned amount;
+    unsigned rows, banks; /* masks of the lanes that are written */
+    bool reads_zero;      /* where there is no such lane; otherwise nothing is written */
+} lane_choice;
+
 typedef struct {
     operation operation;
     unsigned length;
     operand operands[MOST_OPERANDS];
     bool is_signed;
+    lane_choice lanes;
 
     unsigned true_for; /* a comparison's outcomes */
     unsigned bits;

@@ -107,11 +107,15 @@ static uint32_t permuted(uint64_t from, uint32_t choices)
     X(v_readfirstlane_b32, FIRST_LANE, in->a) \
     X(v_readlane_b32, NAMED_LANE, in->a) \
     X(v_writelane_b32, NAMED_LANE, in->a) \
+    X(ds_bpermute_b32, PERMUTE, 0) \
+    X(v_mbcnt_lo_u32_b32, VECTOR, in->b + (uint32_t)__builtin_popcountll(in->a & in->lanes_below)) \
+    X(v_mbcnt_hi_u32_b32, VECTOR, in->b + (uint32_t)__builtin_popcountll(in->a & in->lanes_below >> 32)) \
     X(v_mov_b32, VECTOR, in->a) \
     X(v_cndmask_b32, VECTOR, in->lane_of_c ? in->b : in->a) \
     X(v_add_u32, VECTOR, in->a + in->b) \
     X(v_add3_u32, VECTOR, in->a + in->b + in->c) \
     X(v_sub_u32, VECTOR, in->a - in->b) \
+    X(v_sub_u32_clamp, VECTOR, in->a - MIN(in->a, in->b)) \
     X(v_subrev_u32, VECTOR, in->b - in->a) \
     X(v_mul_lo_u32, VECTOR, (uint64_t)in->a * in->b) \
     X(v_mul_hi_u32, VECTOR, (uint64_t)in->a * in->b >> 32) \

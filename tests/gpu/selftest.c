@@ -72,6 +72,19 @@ static void compare(hipModule_t module, const char *name, unsigned (*formula)(un
     REQUIRE(wrong == 0);
 }
 
+static unsigned traded(unsigned value, unsigned index)
+{
+    const unsigned lane = index % WAVE, row = lane / 16, in_row = lane % 16;
+    const unsigned sources[TRADES] = {lane ^ 3,
+                                      in_row < 3 ? NO_LANE : lane - 3,
+                                      in_row < 3 ? 0 : lane - 3,
+                                      in_row & 4 ? NO_LANE : row * 16 + (in_row + 12) % 16,
+                                      row % 2 ? row * 16 - 1 : NO_LANE,
+                                      row >= 2 ? 31 : NO_LANE,
+                                      (lane + 7) % WAVE};
+    return index < TRADES * WAVE ? sources[index / WAVE] : value;
+}
+
 static int count_devices(void)
 {
     int count = 0;
@@ -96,6 +109,7 @@ static void compute(void)
         compare(module, "mix", mixed);
         compare(module, "count_steps", collatz_steps);
         compare(module, "evaluate", polynomial);
+        compare(module, "trade", traded);
         HIP(hipModuleUnload(module));
     }
 }

@@ -8,6 +8,13 @@
 #define FORMULA static inline
 #endif
 
+/* For the kernel `trade`, whose lanes read each other's numbers in several ways. */
+enum {
+    WAVE = 64,
+    TRADES = 7,
+    NO_LANE = 99
+};
+
 FORMULA unsigned mixed(unsigned value, unsigned index)
 {
     const unsigned product = (value ^ index << 7) * 2654435761U;

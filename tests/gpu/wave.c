@@ -6,6 +6,8 @@
 
 enum {
     WORD = 4,
+    QUAD = 4,
+    ROW = 16,
     MOST_WORDS = 4 /* in a lane's access */
 };
 
@@ -62,7 +64,8 @@ static inputs gather(wave *own, const instruction *next, size_t destinations, si
                     .lane_of_c = c >> lane & 1,
                     .vcc = scalar_pair(own, VCC),
                     .exec = scalar_pair(own, EXEC),
-                    .next_address = own->address};
+                    .next_address = own->address,
+                    .lanes_below = (UINT64_C(1) << lane) - 1};
 }
 
 static uint64_t value_of(wave *own, const instruction *next, size_t destinations, size_t lane)
@@ -191,6 +194,56 @@ static void run_on_lanes(wave *own, const instruction *next)
         set(own, &next->operands[form == VECTOR_CARRY], 0, mask);
 }
 
+/* What each lane has in an operand, before any of them is written. One that is not active has 0. */
+static void read_lanes(wave *own, const operand *source, uint32_t values[LANES])
+{
+    memset(values, 0, LANES * sizeof *values);
+    FOR_EACH_ACTIVE_LANE (own)
+        values[lane] = (uint32_t)get(own, source, lane);
+}
+
+static void permute(wave *own, const instruction *next)
+{
+    uint32_t values[LANES];
+    read_lanes(own, &next->operands[2], values);
+    FOR_EACH_ACTIVE_LANE (own)
+        set(own, &next->operands[0], lane,
+            values[(get(own, &next->operands[1], lane) + next->offset) / WORD % LANES]);
+}
+
+/* LANES if there is none. */
+static size_t chosen_lane(lane_choice choice, size_t lane)
+{
+    const size_t in_row = lane % ROW, span = choice.amount + 1;
+    switch (choice.kind) {
+    case QUAD_PERMUTE:
+        return lane - lane % QUAD + (choice.amount >> 2 * (lane % QUAD)) % QUAD;
+    case ROW_SHIFT_RIGHT:
+        return in_row >= choice.amount ? lane - choice.amount : LANES;
+    case ROW_ROTATE_RIGHT:
+        return lane - in_row + (in_row + ROW - choice.amount) % ROW;
+    default:
+        return lane >= span ? lane - lane % span - 1 : LANES;
+    }
+}
+
+static void run_across_lanes(wave *own, const instruction *next)
+{
+    const lane_choice choice = next->lanes;
+    uint32_t values[LANES];
+    read_lanes(own, &next->operands[1], values);
+    FOR_EACH_ACTIVE_LANE (own) {
+        const size_t from = chosen_lane(choice, lane);
+        const bool is_there = from < LANES && scalar_pair(own, EXEC) >> from & 1;
+        if (!(choice.rows >> lane / ROW & choice.banks >> lane % ROW / QUAD & 1) ||
+            !(is_there || choice.reads_zero))
+            continue;
+        inputs in = gather(own, next, 1, lane);
+        in.a = is_there ? values[from] : 0;
+        set(own, &next->operands[0], lane, next->operation.value(&in));
+    }
+}
+
 /* The destination gets what was there. */
 static uint64_t exchange(wave *own, const instruction *next, uint64_t before)
 {
@@ -244,7 +297,10 @@ bool run_wave(wave *own)
         case VECTOR:
         case VECTOR_CARRY:
         case VECTOR_COMPARE:
-            run_on_lanes(own, next);
+            (next->lanes.kind == OWN_LANE ? run_on_lanes : run_across_lanes)(own, next);
+            break;
+        case PERMUTE:
+            permute(own, next);
             break;
         case SCALAR_LOAD:
         case LOAD:
