@@ -81,8 +81,12 @@ inline gpuscope_destroyer_ gpuscope_erase_(Result (*destroy)(Parameters...), int
     static_assert(std::is_void<Result>::value || std::is_scalar<Result>::value,
                   "a destroy function returns a status or nothing");
     typedef typename std::conditional<std::is_void<Result>::value, char, Result>::type Sized;
-    return {reinterpret_cast<void (*)()>(destroy), form, sizeof(Sized) == sizeof(int)};
+    const bool is_whole = std::is_integral<Result>::value || std::is_enum<Result>::value;
+    return {reinterpret_cast<void (*)()>(destroy), form, is_whole && sizeof(Sized) == sizeof(int)};
 }
+
+template <class Pointer>
+using gpuscope_pointee_ = typename std::remove_cv<typename std::remove_pointer<Pointer>::type>::type;
 
 template <class Context, class Handle, class Result, class Parameter>
 inline gpuscope_destroyer_ gpuscope_destroyer_of_(Result (*destroy)(Parameter))
@@ -90,6 +94,11 @@ inline gpuscope_destroyer_ gpuscope_destroyer_of_(Result (*destroy)(Parameter))
     static_assert(std::is_convertible<Handle, Parameter>::value || std::is_same<Handle *, Parameter>::value,
                   "the destroy function takes neither the handle nor its address");
     static_assert(std::is_scalar<Parameter>::value, "a destroy function takes its handle by value");
+    /* It gets the handle's bits, so a conversion that changes them would be left out. */
+    static_assert(!std::is_floating_point<Parameter>::value && !std::is_same<Parameter, bool>::value &&
+                      (!std::is_class<gpuscope_pointee_<Parameter>>::value ||
+                       std::is_same<gpuscope_pointee_<Parameter>, gpuscope_pointee_<Handle>>::value),
+                  "convert the handle to the type that its destroy function takes");
     return gpuscope_erase_(destroy, std::is_same<Handle *, Parameter>::value ? GPUSCOPE_TAKES_ADDRESS_
                                                                              : GPUSCOPE_TAKES_HANDLE_);
 }
@@ -106,6 +115,20 @@ inline gpuscope_destroyer_ gpuscope_destroyer_of_(Result (*destroy)(Context, voi
     return gpuscope_erase_(destroy, GPUSCOPE_TAKES_CONTEXT_);
 }
 
+/* Under hipcc `free` is overloaded, so nothing can be deduced from it. */
+template <class Context, class Handle>
+inline gpuscope_destroyer_ gpuscope_destroyer_of_(void (*destroy)(void *))
+{
+    return gpuscope_destroyer_of_<Context, Handle, void, void *>(destroy);
+}
+
+template <class Context, class Handle, class Lambda>
+inline typename std::enable_if<std::is_class<Lambda>::value, gpuscope_destroyer_>::type
+gpuscope_destroyer_of_(const Lambda &destroy)
+{
+    return gpuscope_destroyer_of_<Context, Handle>(+destroy);
+}
+
 template <class Pointee>
 inline uintptr_t gpuscope_word_(Pointee *handle)
 {
@@ -118,13 +141,27 @@ inline uintptr_t gpuscope_word_(Integer handle)
     return static_cast<uintptr_t>(handle);
 }
 
+/* Designated initialisers are an extension before C++20, and C++11 cannot have GPUSCOPE_ZERO_. */
+/* clang-format off */
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__) && __cplusplus < 201402L
+#define GPUSCOPE_OPTIONS_(...) \
+    __extension__({ \
+        _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wmissing-field-initializers\"") \
+        const gpuscope_own_options gpuscope_options_{__VA_ARGS__}; \
+        _Pragma("GCC diagnostic pop") \
+        gpuscope_options_; \
+    })
+#elif defined(__GNUC__)
+#define GPUSCOPE_OPTIONS_(...) __extension__ gpuscope_own_options{__VA_ARGS__}
+#else
+#define GPUSCOPE_OPTIONS_(...) gpuscope_own_options{__VA_ARGS__}
+#endif
+/* clang-format on */
+
 #define GPUSCOPE_CUSTOM_(Context, handle, destroy, ...)                                                      \
     gpuscope_word_(handle),                                                                                  \
-        gpuscope_destroyer_of_<Context, typename std::decay<decltype(handle)>::type>(+(destroy)), #destroy,  \
-        gpuscope_own_options                                                                                 \
-    {                                                                                                        \
-        __VA_ARGS__                                                                                          \
-    }
+        gpuscope_destroyer_of_<Context, typename std::decay<decltype(handle)>::type>(destroy), #destroy,     \
+        GPUSCOPE_OPTIONS_(__VA_ARGS__)
 #else
 /* The type of a value, without qualifiers, and with an array as a pointer. */
 #define GPUSCOPE_TYPE_OF_(value) __typeof__(((void)0, (value)))
