@@ -11,6 +11,8 @@ struct plugin_instance {
     gpuscope_arena *arena;
     cl_command_queue queue;
     cl_kernel filter;
+    cl_mem taps;
+    cl_uint tap_count;
 };
 
 static const char source[] =
@@ -39,8 +41,6 @@ static plugin_status create(plugin_instance **instance, const float *taps, unsig
     cl_kernel filter = arena_cl_kernel(arena, arena_cl_program(arena, context, source, NULL), "filter");
     cl_mem device_taps = arena_cl_buffer(arena, queue, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
                                          tap_count * sizeof *taps, taps);
-    arena_cl_try(arena, clSetKernelArg(filter, 2, sizeof(cl_mem), &device_taps));
-    arena_cl_try(arena, clSetKernelArg(filter, 3, sizeof tap_count, &tap_count));
 
     /* The arena owns even the struct that holds it. */
     plugin_instance *made = malloc(sizeof *made);
@@ -50,7 +50,7 @@ static plugin_status create(plugin_instance **instance, const float *taps, unsig
         arena_fail(arena, "out of host memory");
     if (!made || arena_status(arena) != GPUSCOPE_OK)
         return translate(arena_end(arena));
-    *made = (plugin_instance){arena, queue, filter};
+    *made = (plugin_instance){arena, queue, filter, device_taps, tap_count};
     *instance = made;
     return PLUGIN_OK;
 }
@@ -63,10 +63,8 @@ static plugin_status process(plugin_instance *instance, float *samples, size_t l
     cl_mem in = arena_cl_scratch(block, queue, size);
     cl_mem out = arena_cl_scratch(block, queue, size);
     arena_cl_try(block, clEnqueueWriteBuffer(queue, in, CL_TRUE, 0, size, samples, 0, NULL, NULL));
-    arena_cl_try(block, clSetKernelArg(instance->filter, 0, sizeof(cl_mem), &in));
-    arena_cl_try(block, clSetKernelArg(instance->filter, 1, sizeof(cl_mem), &out));
-    arena_cl_try(block,
-                 clEnqueueNDRangeKernel(queue, instance->filter, 1, NULL, &length, NULL, 0, NULL, NULL));
+    arena_cl_launch(block, queue, instance->filter, arena_cl_1d(length, 0), in, out, instance->taps,
+                    instance->tap_count);
     arena_cl_try(block, clEnqueueReadBuffer(queue, out, CL_TRUE, 0, size, samples, 0, NULL, NULL));
     return translate(arena_end(block));
 }

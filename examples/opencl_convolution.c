@@ -85,6 +85,7 @@ int main(void)
     cl_mem output = arena_cl_buffer(app, queues[0], CL_MEM_WRITE_ONLY, HEIGHT * row_size, NULL);
     cl_mem weights =
         arena_cl_buffer(app, queues[0], CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, sizeof mask, mask);
+    cl_event *downloads = arena_cl_events(app, PART_COUNT);
     if (arena_status(app) != GPUSCOPE_OK)
         return exit_status(arena_end(app));
 
@@ -96,26 +97,22 @@ int main(void)
     arena_cl_try(app,
                  clEnqueueWriteBuffer(queues[0], input, CL_FALSE, 0, input_size, image, 0, NULL, uploaded));
     arena_cl_try(app, clFlush(queues[0])); /* the other queue waits for this event */
-    arena_cl_try(app, clSetKernelArg(convolve, 2, sizeof(cl_mem), &weights));
 
-    cl_event downloads[PART_COUNT];
+    gpuscope_cl_range range = arena_cl_2d(width, PART_HEIGHT, 0, 0);
+    range.wait_count = 1;
+    range.wait_list = uploaded;
     for (size_t part = 0; part < PART_COUNT; part++) {
         cl_command_queue queue = queues[part];
         const size_t origin = part * PART_HEIGHT * row_size;
         /* The inputs overlap in the halo, which is fine while both are only read. */
         cl_mem in = arena_cl_sub_buffer(app, queue, input, 0, origin, (PART_HEIGHT + HALO) * row_size);
         cl_mem out = arena_cl_sub_buffer(app, queue, output, 0, origin, PART_HEIGHT * row_size);
-        const size_t shape[] = {width, PART_HEIGHT};
-        arena_cl_try(app, clSetKernelArg(convolve, 0, sizeof(cl_mem), &in));
-        arena_cl_try(app, clSetKernelArg(convolve, 1, sizeof(cl_mem), &out));
-        arena_cl_try(app, clEnqueueNDRangeKernel(queue, convolve, 2, NULL, shape, NULL, 1, uploaded, NULL));
+        arena_cl_launch(app, queue, convolve, range, in, out, weights);
 
         float *rows = result + part * PART_HEIGHT * width;
-        cl_event *downloaded = arena_cl_event(app);
         arena_cl_try(app, clEnqueueReadBuffer(queue, out, CL_FALSE, 0, PART_HEIGHT * row_size, rows, 0, NULL,
-                                              downloaded));
+                                              &downloads[part]));
         arena_cl_try(app, clFlush(queue));
-        downloads[part] = *downloaded;
     }
     arena_cl_try(app, clWaitForEvents(PART_COUNT, downloads));
 

@@ -41,28 +41,21 @@ typedef struct {
     cl_kernel blur_rows, blur_columns, sharpen;
 } pipeline;
 
-/* Returns the pass's output, which lasts as long as the frame. */
-static cl_mem enqueue_pass(gpuscope_arena *frame, cl_command_queue queue, cl_kernel kernel, cl_mem in)
-{
-    const size_t shape[] = {WIDTH, HEIGHT};
-    cl_mem out = arena_cl_scratch(frame, queue, PIXELS * sizeof(float));
-    arena_cl_try(frame, clSetKernelArg(kernel, 0, sizeof(cl_mem), &in));
-    arena_cl_try(frame, clSetKernelArg(kernel, 1, sizeof(cl_mem), &out));
-    arena_cl_try(frame, clEnqueueNDRangeKernel(queue, kernel, 2, NULL, shape, NULL, 0, NULL, NULL));
-    return out;
-}
-
 static gpuscope_status enqueue_frame(gpuscope_arena *app, const pipeline *filter, float *image)
 {
     ARENA_SCOPE(frame, app);
     cl_command_queue queue = filter->queue;
     const size_t size = PIXELS * sizeof *image;
     cl_mem original = arena_cl_scratch(frame, queue, size);
+    cl_mem half_blurred = arena_cl_scratch(frame, queue, size);
+    cl_mem blurred = arena_cl_scratch(frame, queue, size);
+    cl_mem sharpened = arena_cl_scratch(frame, queue, size);
+
+    const gpuscope_cl_range pixels = arena_cl_2d(WIDTH, HEIGHT, 0, 0);
     arena_cl_try(frame, clEnqueueWriteBuffer(queue, original, CL_FALSE, 0, size, image, 0, NULL, NULL));
-    cl_mem half_blurred = enqueue_pass(frame, queue, filter->blur_rows, original);
-    cl_mem blurred = enqueue_pass(frame, queue, filter->blur_columns, half_blurred);
-    arena_cl_try(frame, clSetKernelArg(filter->sharpen, 2, sizeof(cl_mem), &original));
-    cl_mem sharpened = enqueue_pass(frame, queue, filter->sharpen, blurred);
+    arena_cl_launch(frame, queue, filter->blur_rows, pixels, original, half_blurred);
+    arena_cl_launch(frame, queue, filter->blur_columns, pixels, half_blurred, blurred);
+    arena_cl_launch(frame, queue, filter->sharpen, pixels, blurred, sharpened, original);
     arena_cl_try(frame, clEnqueueReadBuffer(queue, sharpened, CL_FALSE, 0, size, image, 0, NULL, NULL));
     return arena_end(frame);
 }

@@ -19,7 +19,7 @@ static void clear_clblast_cache(void *arena)
         arena_fail(arena, "CLBlastClearCache failed with %d", status);
 }
 
-/* c = a * b. CLBlast's status codes extend OpenCL's, so arena_cl_try takes them. */
+/* c = a * b. CLBlast has status codes of its own, so its calls go in arena_try. */
 static gpuscope_status multiply(gpuscope_arena *app, cl_command_queue queue, const float *a, const float *b,
                                 float *c)
 {
@@ -37,13 +37,13 @@ static gpuscope_status multiply(gpuscope_arena *app, cl_command_queue queue, con
     const CLBlastLayout rows = CLBlastLayoutRowMajor;
     const CLBlastTranspose as_is = CLBlastTransposeNo;
     size_t workspace_size = 0;
-    arena_cl_try(product, CLBlastSGemmTempBufferSize(rows, as_is, as_is, ORDER, ORDER, ORDER, 0, ORDER, 0,
-                                                     ORDER, 0, ORDER, &queue, &workspace_size));
+    arena_try(product, CLBlastSGemmTempBufferSize(rows, as_is, as_is, ORDER, ORDER, ORDER, 0, ORDER, 0, ORDER,
+                                                  0, ORDER, &queue, &workspace_size));
     /* Whether CLBlast wants any depends on the device and on the size. */
     cl_mem workspace = workspace_size > 0 ? arena_cl_scratch(product, queue, workspace_size) : NULL;
-    arena_cl_try(product, CLBlastSgemmWithTempBuffer(rows, as_is, as_is, ORDER, ORDER, ORDER, 1, device_a, 0,
-                                                     ORDER, device_b, 0, ORDER, 0, device_c, 0, ORDER, &queue,
-                                                     NULL, workspace));
+    arena_try(product,
+              CLBlastSgemmWithTempBuffer(rows, as_is, as_is, ORDER, ORDER, ORDER, 1, device_a, 0, ORDER,
+                                         device_b, 0, ORDER, 0, device_c, 0, ORDER, &queue, NULL, workspace));
     arena_cl_try(product, clEnqueueReadBuffer(queue, device_c, CL_TRUE, 0, size, c, 0, NULL, NULL));
     return arena_end(product);
 }

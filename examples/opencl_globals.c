@@ -26,14 +26,10 @@ static void *make_global(gpuscope_arena *arena, cl_command_queue queue, const vo
     return global;
 }
 
-static void run_and_check(gpuscope_arena *arena, cl_command_queue queue, cl_kernel kernel, cl_mem device_a,
-                          cl_mem device_b, const float *expected)
+static void read_and_check(gpuscope_arena *arena, cl_command_queue queue, cl_mem device_b,
+                           const float *expected)
 {
     float b[LENGTH] = {0};
-    const size_t items = LENGTH;
-    arena_cl_try(arena, clSetKernelArg(kernel, 0, sizeof(cl_mem), &device_a));
-    arena_cl_try(arena, clSetKernelArg(kernel, 1, sizeof(cl_mem), &device_b));
-    arena_cl_try(arena, clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, 0, NULL, NULL));
     arena_cl_try(arena, clEnqueueReadBuffer(queue, device_b, CL_TRUE, 0, sizeof b, b, 0, NULL, NULL));
     check_result(arena, b, expected, LENGTH);
 }
@@ -62,10 +58,11 @@ int main(void)
     cl_program program = arena_cl_program(app, context, source, NULL);
     cl_kernel copy = arena_cl_kernel(app, program, "copy");
     cl_kernel add_globals = arena_cl_kernel(app, program, "add_globals");
-    arena_cl_try(app, clSetKernelArgSVMPointer(add_globals, 2, global_value));
-    arena_cl_try(app, clSetKernelArgSVMPointer(add_globals, 3, global_array));
 
-    run_and_check(app, queue, copy, device_a, device_b, a);
-    run_and_check(app, queue, add_globals, device_a, device_b, sums);
+    const gpuscope_cl_range range = arena_cl_1d(LENGTH, 0);
+    arena_cl_launch(app, queue, copy, range, device_a, device_b);
+    read_and_check(app, queue, device_b, a);
+    arena_cl_launch(app, queue, add_globals, range, device_a, device_b, global_value, global_array);
+    read_and_check(app, queue, device_b, sums);
     return exit_status(arena_end(app));
 }

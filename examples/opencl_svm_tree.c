@@ -63,12 +63,9 @@ static gpuscope_status look_up_all(gpuscope_arena *app, cl_command_queue queue, 
         expected[key_of(i)] = value_of(i);
 
     ARENA_SCOPE(search, app);
-    const size_t items = KEY_COUNT;
     float *values = arena_cl_svm_scratch(search, queue, sizeof expected);
     /* Pointers into other allocations would have to be named with clSetKernelExecInfo. */
-    arena_cl_try(search, clSetKernelArgSVMPointer(look_up, 0, root));
-    arena_cl_try(search, clSetKernelArgSVMPointer(look_up, 1, values));
-    arena_cl_try(search, clEnqueueNDRangeKernel(queue, look_up, 1, NULL, &items, NULL, 0, NULL, NULL));
+    arena_cl_launch(search, queue, look_up, arena_cl_1d(KEY_COUNT, 0), root, values);
     arena_cl_map_svm(search, queue, values, CL_MAP_READ, sizeof expected);
     check_result(search, values, expected, KEY_COUNT);
     return arena_end(search);
