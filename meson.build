@@ -25,6 +25,14 @@ strict_args = cc.get_supported_arguments(
 )
 
 subdir('lib')
+
+# The library has no C++. An example and some tests do.
+has_cpp = (get_option('examples') or get_option('tests')) and add_languages('cpp', native: false, required: false)
+cpp_warnings = ['-Wall', '-Wextra', '-Wpedantic', '-Wconversion', '-Wshadow']
+if has_cpp
+  cxx = meson.get_compiler('cpp')
+endif
+
 # Tests use it too, so it does not depend on the option.
 subdir('examples/hip_code')
 

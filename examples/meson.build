@@ -7,9 +7,9 @@ if gpuscope_opencl_dep.found() and opencl.found()
   opencl_example_deps = [gpuscope_opencl_dep, opencl]
   clblast = dependency('clblast', required: false)
 
-  names = ['opencl_globals', 'opencl_frame_loop', 'opencl_convolution', 'opencl_svm_tree']
+  names = ['opencl_globals', 'opencl_frame_loop', 'opencl_convolution', 'opencl_svm_tree', 'opencl_kmeans']
   foreach name : names + (clblast.found() ? ['opencl_gemm'] : [])
-    source = files(name + '.c')
+    source = files(name + '.c') + (name == 'opencl_kmeans' ? files('kmeans.c') : [])
     program = executable(
       name,
       source,
@@ -18,6 +18,9 @@ if gpuscope_opencl_dep.found() and opencl.found()
     )
     opencl_examples += {name: {'program': program, 'source': source}}
   endforeach
+
+  kmeans_raw_source = files('kmeans_raw.c', 'kmeans.c')
+  kmeans_raw = executable('kmeans_raw', kmeans_raw_source, c_args: strict_args, dependencies: opencl)
 
   if host_machine.system() != 'windows'
     fir_plugin_source = files('fir_plugin.c')
@@ -62,4 +65,22 @@ if gpuscope_hip_dep.found() and hip.found()
     )
     hip_examples += {name: {'program': program, 'source': source, 'kernels': kernels}}
   endforeach
+endif
+
+# This one has its kernels in the program, so hipcc compiles all of it.
+without_monte_carlo = without_hip_programs
+if without_monte_carlo == ''
+  rocrand = cc.find_library('rocrand', dirs: hip_library_dirs, required: false)
+  if not (rocrand.found() and cxx.has_header('rocprim/rocprim_version.hpp', args: hip_args))
+    without_monte_carlo = 'no rocRAND or rocPRIM'
+  endif
+endif
+if without_monte_carlo == ''
+  monte_carlo_source = files('hip_monte_carlo.hip')
+  monte_carlo = executable(
+    'hip_monte_carlo',
+    hip_object.process(monte_carlo_source),
+    link_language: 'cpp',
+    dependencies: [gpuscope_hip_dep, hip, rocrand],
+  )
 endif

@@ -65,6 +65,7 @@ can_add_lsan = get_option('b_sanitize') == 'none' and cc.links(
 
 subdir('parts')
 subdir('behaviour')
+subdir('cpp')
 subdir('stress')
 subdir('process')
 subdir('examples')

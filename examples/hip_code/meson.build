@@ -3,7 +3,12 @@
 #   custom_target(input: 'saxpy.hip', output: 'saxpy.co', command: hip_code_command)
 #
 # nvcc does not get HIP's headers, so a kernel file includes <hip/hip_runtime.h> only `#ifdef __HIP__`.
+#
+# hip_object does the same for a file with host code too, unless without_hip_programs says why not:
+#
+#   executable('program', hip_object.process('program.hip'), link_language: 'cpp', dependencies: hip)
 hip_code_command = []
+without_hip_programs = 'it needs AMD\'s HIP, hipcc and a C++ compiler'
 if not gpuscope_hip_dep.found()
   subdir_done()
 endif
@@ -39,9 +44,23 @@ else
   elif get_option('hip_arch') == '' and 'gfx906' not in hip_architectures
     hip_architectures += 'gfx906'
   endif
-  hip_code_command = [hip_compiler, '--genco']
+  hip_targets = []
   foreach architecture : hip_architectures
-    hip_code_command += '--offload-arch=' + architecture
+    hip_targets += '--offload-arch=' + architecture
   endforeach
+  hip_code_command = [hip_compiler, '--genco'] + hip_targets
+
+  if has_cpp and hip.found() and not meson.is_cross_build()
+    without_hip_programs = ''
+    hip_object = generator(
+      hip_compiler,
+      output: '@BASENAME@.o',
+      depfile: '@BASENAME@.d',
+      arguments: hip_targets + cpp_warnings + (get_option('werror') ? ['-Werror'] : []) + [
+        '-std=c++17', '-O2', '-fPIC', '-DGPUSCOPE_HIP', '-I' + meson.project_source_root() / 'include',
+        '@EXTRA_ARGS@', '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@',
+      ],
+    )
+  endif
 endif
 hip_code_command += ['@INPUT@', '-o', '@OUTPUT@']

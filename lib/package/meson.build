@@ -52,7 +52,7 @@ endforeach
 
 gpuscope_dep = declare_dependency(dependencies: package_dependencies)
 meson.override_dependency('gpuscope', gpuscope_dep)
-install_headers(package_headers / 'gpuscope.h')
+install_headers(package_headers / 'gpuscope.h', package_headers / 'gpuscope.hpp')
 pkgconfig.generate(name: 'gpuscope', description: 'Arenas for OpenCL and HIP resources', requires: package_names)
 
 cmake_values = {

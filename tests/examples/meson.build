@@ -91,6 +91,34 @@ foreach name, example : opencl_examples
   endforeach
 endforeach
 
+if opencl_examples.has_key('opencl_kmeans')
+  kmeans_raw_spied = executable('kmeans_raw-spied', kmeans_raw_source, dependencies: [opencl_spy_dep, opencl])
+  test(
+    'kmeans_twins',
+    bash,
+    args: [files('twins.sh'), opencl_examples['opencl_kmeans']['program'], kmeans_raw, kmeans_raw_spied],
+    kwargs: example_test,
+  )
+endif
+
+if without_monte_carlo == ''
+  test(
+    'hip_monte_carlo',
+    bash,
+    args: [files('example.sh'), 'hip', '1', monte_carlo, 'none', 'none', monte_carlo_source],
+    kwargs: example_test,
+  )
+  if without_simulated_gpu == ''
+    test(
+      'hip_monte_carlo_on_simulated_gpu',
+      bash,
+      args: [files('simulated_gpu.sh'), simulate.full_path(), '1', 'none', monte_carlo],
+      depends: simulated_gpu,
+      kwargs: example_test,
+    )
+  endif
+endif
+
 sim_code_objects = {}
 sweeps_hip = sim_hip and sim_kernel_compiler.found() and can_sweep
 foreach kernels, functions : sweeps_hip ? {'module_api_global': 'copy,add_globals', 'saxpy': 'saxpy'} : {}

@@ -2,6 +2,7 @@
 # Runs one HIP example on AMD's runtime, over the simulated GPU.
 #
 # Usage: simulated_gpu.sh SIMULATE PASSES CODE_OBJECT PROGRAM [PROGRAM_WITH_LEAKSANITIZER]
+# CODE_OBJECT is "none" for a program whose kernels are its own and its libraries'.
 # shellcheck source=tests/examples/common.sh
 . "$(dirname "$0")/common.sh"
 simulate=$1
@@ -32,6 +33,17 @@ is_clean_under_leaksanitizer() {
     passed_or_needs_a_later_rocm
 }
 
-promise passes_on_the_simulated_gpu
-promise is_clean_under_leaksanitizer
+# Another release of a library may need more of the device.
+runs_its_libraries_on_the_simulated_gpu() {
+    passes_on_the_simulated_gpu && return
+    skip_reason=$(sed -n 's/^simulated GPU: .* needs an instruction that is not simulated/it is only compiled, for lack of an instruction/p' "$scratch/output")
+    return 1
+}
+
+if [ "$code_object" = none ]; then
+    promise runs_its_libraries_on_the_simulated_gpu
+else
+    promise passes_on_the_simulated_gpu
+    promise is_clean_under_leaksanitizer
+fi
 end_checks

@@ -16,6 +16,11 @@ not_native = meson.is_cross_build() ? ['this is a cross build'] : []
 not_linux = host_machine.system() == 'linux' ? [] : ['it needs Linux']
 no_examples = (get_option('examples') ? [] : ['the examples are turned off']) + no_scripts + not_native
 no_clblast = get_variable('opencl_examples', {}).has_key('opencl_gemm') ? [] : ['no CLBlast']
+no_cpp = has_cpp ? [] : ['no C++ compiler']
+no_cpp20 = no_cpp + (has_cpp20 ? [] : ['the C++ compiler lacks C++20'])
+no_opencl_hpp = has_opencl_hpp ? [] : ['no CL/opencl.hpp']
+no_hip_programs = without_hip_programs == '' ? [] : [without_hip_programs]
+no_monte_carlo = get_variable('without_monte_carlo', '') == '' ? [] : [without_monte_carlo]
 no_checker = get_option('check').disabled() ? ['gpuscope-check is turned off'] : []
 no_checker += no_opencl + not_linux + (is_disabler(checker) ? ['no libunwind or libdw'] : [])
 no_mallinfo = not_linux + (cc.has_header_symbol('malloc.h', 'mallinfo2') ? [] : ['no mallinfo2'])
@@ -36,6 +41,13 @@ foreach row : [
   ['behaviour', 'hip', no_hip_compiler],
   ['behaviour', 'hip-on-simulated-gpu', no_hip_compiler + no_simulated_gpu],
   ['behaviour', 'hip-sim', no_hip_double],
+  ['cpp', 'cpp', no_cpp20],
+  ['cpp', 'cpp-opencl', no_cpp20 + no_opencl],
+  ['cpp', 'cpp-opencl-sim', no_cpp20 + no_opencl],
+  ['cpp', 'cpp-opencl-hpp', no_cpp20 + no_opencl + no_opencl_hpp],
+  ['cpp', 'cpp-hip-sim', no_cpp20 + no_hip_double],
+  ['cpp', 'cpp-hip', no_cpp20 + no_hip_programs],
+  ['cpp', 'cpp-hip-on-simulated-gpu', no_cpp20 + no_hip_programs + no_simulated_gpu],
   ['stress', 'stress', no_opencl],
   ['stress', 'stress-slabs', no_opencl],
   ['process', 'process-opencl', not_linux + no_scripts + no_opencl],
@@ -46,6 +58,7 @@ foreach row : [
   ['examples', 'opencl_gemm', no_examples + no_opencl + no_clblast],
   ['examples', 'hip-examples', no_examples + no_hip],
   ['examples', 'hip-examples-on-simulated-gpu', no_examples + no_simulated_gpu],
+  ['examples', 'hip_monte_carlo', no_examples + no_monte_carlo],
   ['examples', 'opencl-sweeps-sim', no_examples + no_opencl + with_lto + with_coverage],
   ['examples', 'opencl-sweeps-real', no_examples + no_opencl + with_lto + with_coverage + with_sanitizer],
   ['examples', 'hip-sweeps-sim', no_examples + no_hip_double + with_lto + with_coverage],

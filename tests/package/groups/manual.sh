@@ -1,6 +1,13 @@
 # shellcheck shell=bash disable=SC2154
 # The manual's code, and the generator of its reference.
 
+# has_what_it_needs BLOCK COMPILER FLAG...: only these libraries may be missing.
+has_what_it_needs() {
+    [[ $2 != hipcc ]] || command -v hipcc >/dev/null || return
+    grep -E '^#include <(rocprim/|thrust/|CL/opencl.hpp)' "$1" >libraries.cpp || return 0
+    "${@:2}" -E libraries.cpp &>/dev/null
+}
+
 # Each block is a set of complete definitions. One with a `main` must also run.
 blocks_compile() {
     use_installation
@@ -13,6 +20,13 @@ blocks_compile() {
         fi
         compile=(cc -std=c11)
         [[ $block == *.c ]] || compile=(c++ -std=c++17)
+        if grep -qE '<<<|#include <(rocprim|thrust)/' "$block"; then
+            compile=(hipcc -std=c++17 --offload-arch=gfx906 -x hip -Wno-unused-command-line-argument)
+        fi
+        if ! has_what_it_needs "$block" "${compile[@]}"; then
+            echo "# not compiled, for lack of hipcc or a library: the block at $(grep -m 1 '^#line' "$block")"
+            continue
+        fi
         compile+=(-Wall -Wextra -Werror -Wno-unused "$block" "${flags[@]}")
         if grep -q 'int main' "$block"; then
             "${compile[@]}" -lm -o program
