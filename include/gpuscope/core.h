@@ -177,9 +177,10 @@ GPUSCOPE_API_ void *gpuscope_own_(const char *site, gpuscope_arena *arena, uintp
                                   gpuscope_own_options options);
 
 /** `arena_own(arena, handle, destroy, options...)` owns a resource of any library, on no device. `handle` is
- * a pointer or an integer, and NULL or 0 does nothing. `destroy` takes the handle, its address, or the handle
- * and `size`. It must queue no work and make no arena call. If it returns a status other than 0, that is a
- * failure. Like a clean-up, it has run when the end returns OK.
+ * a pointer or an integer, and NULL or 0 does nothing, unless it has a `size`: that is
+ * `GPUSCOPE_OUT_OF_MEMORY`. `destroy` takes the handle, its address, or the handle and `size`. It must queue
+ * no work and make no arena call. If it returns a status other than 0, that is a failure. Like a clean-up, it
+ * has run when the end returns OK.
  *
  * Returns the handle, also on a failed arena or over the budget. If it cannot be recorded, it is destroyed at
  * once and the result is NULL. It keeps an older resource of the arena with the same handle from being

@@ -41,6 +41,9 @@ extern "C" {
  * arena. Otherwise it is as `arena_try`, which it stands for if the call returns another enumeration. */
 #define gpuscope_hip_try(arena, ...) GPUSCOPE_HIP_TRY_(arena, #__VA_ARGS__, __VA_ARGS__)
 
+GPUSCOPE_API_ bool gpuscope_hip_launched_(const char *site, gpuscope_arena *arena, hipError_t error,
+                                          const char *text);
+
 /** `arena_hip_try` for a launch with `<<<>>>` or `hipLaunchKernelGGL`: it is skipped on a failed arena, and
  * checked with `hipGetLastError`. An earlier last error is dropped. It does not borrow the stream. */
 #define gpuscope_hip_launch(arena, ...) GPUSCOPE_HIP_LAUNCH_(arena, #__VA_ARGS__, __VA_ARGS__)

@@ -49,7 +49,7 @@ enum gpuscope_signed_ {
     GPUSCOPE_TRY_(arena, __extension__({                                                                     \
                       (void)hipGetLastError();                                                               \
                       __VA_ARGS__;                                                                           \
-                      gpuscope_hip_tried_(GPUSCOPE_HERE, arena, hipGetLastError(), text);                    \
+                      gpuscope_hip_launched_(GPUSCOPE_HERE, arena, hipGetLastError(), text);                 \
                   }))
 
 #define GPUSCOPE_HIP_OWN_(arena, ...)                                                                        \

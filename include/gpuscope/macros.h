@@ -58,7 +58,7 @@ inline long long gpuscope_code_(Status status)
 /* Destroy functions */
 
 enum {
-    GPUSCOPE_TAKES_HANDLE_,
+    GPUSCOPE_TAKES_HANDLE_ = 1,
     GPUSCOPE_TAKES_ADDRESS_,
     GPUSCOPE_TAKES_SIZE_,
     GPUSCOPE_TAKES_CONTEXT_
@@ -78,11 +78,11 @@ struct gpuscope_no_context_;
 template <class Result, class... Parameters>
 inline gpuscope_destroyer_ gpuscope_erase_(Result (*destroy)(Parameters...), int form)
 {
-    static_assert(std::is_void<Result>::value || std::is_scalar<Result>::value,
-                  "a destroy function returns a status or nothing");
-    typedef typename std::conditional<std::is_void<Result>::value, char, Result>::type Sized;
-    const bool is_whole = std::is_integral<Result>::value || std::is_enum<Result>::value;
-    return {reinterpret_cast<void (*)()>(destroy), form, is_whole && sizeof(Sized) == sizeof(int)};
+    typedef typename std::conditional<std::is_void<Result>::value, int, Result>::type Status;
+    static_assert((std::is_integral<Status>::value || std::is_enum<Status>::value) &&
+                      sizeof(Status) == sizeof(int),
+                  "a destroy function returns nothing, or a status as large as an int");
+    return {reinterpret_cast<void (*)()>(destroy), form, !std::is_void<Result>::value};
 }
 
 template <class Pointer>
@@ -95,7 +95,7 @@ inline gpuscope_destroyer_ gpuscope_destroyer_of_(Result (*destroy)(Parameter))
                   "the destroy function takes neither the handle nor its address");
     static_assert(std::is_scalar<Parameter>::value, "a destroy function takes its handle by value");
     /* It gets the handle's bits, so a conversion that changes them would be left out. */
-    static_assert(!std::is_floating_point<Parameter>::value && !std::is_same<Parameter, bool>::value &&
+    static_assert((std::is_pointer<Parameter>::value || std::is_same<Parameter, Handle>::value) &&
                       (!std::is_class<gpuscope_pointee_<Parameter>>::value ||
                        std::is_same<gpuscope_pointee_<Parameter>, gpuscope_pointee_<Handle>>::value),
                   "convert the handle to the type that its destroy function takes");
@@ -103,9 +103,12 @@ inline gpuscope_destroyer_ gpuscope_destroyer_of_(Result (*destroy)(Parameter))
                                                                              : GPUSCOPE_TAKES_HANDLE_);
 }
 
-template <class Context, class Handle, class Result>
-inline gpuscope_destroyer_ gpuscope_destroyer_of_(Result (*destroy)(void *, size_t))
+template <class Context, class Handle, class Result, class Parameter>
+inline gpuscope_destroyer_ gpuscope_destroyer_of_(Result (*destroy)(Parameter, size_t))
 {
+    static_assert(std::is_same<Parameter, Handle>::value ||
+                      (std::is_same<Parameter, void *>::value && std::is_pointer<Handle>::value),
+                  "convert the handle to the type that its destroy function takes");
     return gpuscope_erase_(destroy, GPUSCOPE_TAKES_SIZE_);
 }
 
@@ -165,32 +168,41 @@ inline uintptr_t gpuscope_word_(Integer handle)
 #else
 /* The type of a value, without qualifiers, and with an array as a pointer. */
 #define GPUSCOPE_TYPE_OF_(value) __typeof__(((void)0, (value)))
-#define GPUSCOPE_IS_(value, ...) __builtin_types_compatible_p(__typeof__(value), __VA_ARGS__)
-/* Each enumeration is compatible with one of these two. */
+#define GPUSCOPE_IS_(value, ...) __builtin_types_compatible_p(GPUSCOPE_TYPE_OF_(value), __VA_ARGS__)
+#define GPUSCOPE_IS_POINTER_(value) (__builtin_classify_type(value) == __builtin_classify_type((void *)0))
+/* 0, or an error that shows `message`. */
+#define GPUSCOPE_REQUIRE_(condition, message)                                                                \
+    (0 * (int)sizeof(struct { int message : (condition) ? 1 : -1; }))
+
+/* Each enumeration is compatible with `int` or with `unsigned`. */
 #define GPUSCOPE_IS_STATUS_(value) (GPUSCOPE_IS_(value, int) || GPUSCOPE_IS_(value, unsigned))
-#define GPUSCOPE_TAKES_(function, ...)                                                                       \
-    (GPUSCOPE_IS_(*(function), int(__VA_ARGS__)) || GPUSCOPE_IS_(*(function), unsigned(__VA_ARGS__)) ||      \
-     GPUSCOPE_IS_(*(function), void(__VA_ARGS__)))
-#define GPUSCOPE_FORM_(Context, handle, destroy)                                                             \
-    (GPUSCOPE_TAKES_(destroy, GPUSCOPE_TYPE_OF_(handle) *) * GPUSCOPE_TAKES_ADDRESS_ +                       \
-     GPUSCOPE_TAKES_(destroy, void *, size_t) * GPUSCOPE_TAKES_SIZE_ +                                       \
-     GPUSCOPE_TAKES_(destroy, Context, void *) * GPUSCOPE_TAKES_CONTEXT_)
-/* A function of no other form must take the handle. This call is never made, but the compiler checks it. */
-#define GPUSCOPE_TRIAL_(Context, handle, destroy)                                                            \
-    __builtin_choose_expr(GPUSCOPE_FORM_(Context, handle, destroy), (int (*)(GPUSCOPE_TYPE_OF_(handle)))0,   \
-                          destroy)(handle)
-#define GPUSCOPE_GIVES_STATUS_(Context, handle, destroy)                                                     \
-    (GPUSCOPE_IS_STATUS_(GPUSCOPE_TRIAL_(Context, handle, destroy)) &&                                       \
-     !GPUSCOPE_IS_(*(destroy), void(GPUSCOPE_TYPE_OF_(handle) *)) &&                                         \
-     !GPUSCOPE_IS_(*(destroy), void(void *, size_t)) && !GPUSCOPE_IS_(*(destroy), void(Context, void *)))
-#define GPUSCOPE_CUSTOM_(Context, handle, destroy, ...)                                                      \
-    (uintptr_t)(handle),                                                                                     \
-        (gpuscope_destroyer_){(void (*)(void))(destroy), GPUSCOPE_FORM_(Context, handle, destroy),           \
-                              GPUSCOPE_GIVES_STATUS_(Context, handle, destroy)},                             \
-        #destroy, (gpuscope_own_options)                                                                     \
-    {                                                                                                        \
-        .unused_ = 0, __VA_ARGS__                                                                            \
-    }
+
+/* The form of `destroy`, if it returns `Result`, or else 0. A pointer may gain a const, or lose its type. */
+#define GPUSCOPE_POINTEE_(handle)                                                                            \
+    __typeof__(*__builtin_choose_expr(GPUSCOPE_IS_POINTER_(handle) && !GPUSCOPE_IS_(handle, void *) &&       \
+                                          !GPUSCOPE_IS_(handle, const void *),                               \
+                                      handle, (gpuscope_destroyer_ *)0))
+/* clang-format off */
+#define GPUSCOPE_FORM_FOR_(Result, Context, handle, destroy) \
+    (GPUSCOPE_IS_(destroy, Result (*)(GPUSCOPE_TYPE_OF_(handle)))   ? GPUSCOPE_TAKES_HANDLE_ : \
+     GPUSCOPE_IS_(destroy, Result (*)(GPUSCOPE_TYPE_OF_(handle) *)) ? GPUSCOPE_TAKES_ADDRESS_ : \
+     GPUSCOPE_IS_(destroy, Result (*)(GPUSCOPE_TYPE_OF_(handle), size_t)) ? GPUSCOPE_TAKES_SIZE_ : \
+     !GPUSCOPE_IS_POINTER_(handle) ? 0 : \
+     GPUSCOPE_IS_(destroy, Result (*)(void *)) || GPUSCOPE_IS_(destroy, Result (*)(const void *)) || \
+     GPUSCOPE_IS_(destroy, Result (*)(const GPUSCOPE_POINTEE_(handle) *)) ? GPUSCOPE_TAKES_HANDLE_ : \
+     GPUSCOPE_IS_(destroy, Result (*)(void *, size_t))  ? GPUSCOPE_TAKES_SIZE_ : \
+     GPUSCOPE_IS_(destroy, Result (*)(Context, void *)) ? GPUSCOPE_TAKES_CONTEXT_ : 0)
+#define GPUSCOPE_STATUS_FORM_(...) (GPUSCOPE_FORM_FOR_(int, __VA_ARGS__) | GPUSCOPE_FORM_FOR_(unsigned, __VA_ARGS__))
+#define GPUSCOPE_DESTROYER_(destroy, status_form, void_form) \
+    (gpuscope_destroyer_){(void (*)(void))(destroy), \
+        (status_form | void_form) + GPUSCOPE_REQUIRE_(status_form | void_form, destroy_function_has_no_known_form), \
+        status_form != 0}
+#define GPUSCOPE_CUSTOM_(Context, handle, destroy, ...) \
+    (uintptr_t)((void)0, (handle)), \
+    GPUSCOPE_DESTROYER_(destroy, GPUSCOPE_STATUS_FORM_(Context, handle, destroy), \
+                        GPUSCOPE_FORM_FOR_(void, Context, handle, destroy)), \
+    #destroy, (gpuscope_own_options){.unused_ = 0, __VA_ARGS__}
+/* clang-format on */
 #endif
 
 #ifdef __cplusplus

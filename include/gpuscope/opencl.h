@@ -47,8 +47,8 @@ GPUSCOPE_API_ const char *gpuscope_cl_error_name(cl_int error);
 GPUSCOPE_API_ cl_device_id gpuscope_cl_device(const char *site, gpuscope_arena *arena);
 
 /** The best device that matches `choice`: an index of one or two digits, `gpu`, `cpu`, `accelerator`, or part
- * of the device's or its platform's name, in any case. If none does, that is `GPUSCOPE_NO_DEVICE`, and the
- * message lists the devices. With NULL or "" it is `arena_cl_device`. */
+ * of the name of the device, its platform or the platform's vendor, in any case. If none does, that is
+ * `GPUSCOPE_NO_DEVICE`, and the message lists the devices. With NULL or "" it is `arena_cl_device`. */
 GPUSCOPE_API_ cl_device_id gpuscope_cl_choose_device(const char *site, gpuscope_arena *arena,
                                                      const char *choice);
 
@@ -81,8 +81,8 @@ GPUSCOPE_API_ cl_command_queue gpuscope_cl_borrow(const char *site, gpuscope_are
 GPUSCOPE_API_ cl_program gpuscope_cl_program(const char *site, gpuscope_arena *arena, cl_context context,
                                              const char *source, const char *options);
 
-/** `arena_cl_program` on the text of a file, with or without a UTF-8 byte order mark. An `#include "name"`
- * looks beside the file first. An empty file fails, and the limit is 256 MiB. */
+/** `arena_cl_program` on the text of a file, with or without a UTF-8 byte order mark. An `#include`
+ * also looks beside the file. An empty file fails, and the limit is 256 MiB. */
 GPUSCOPE_API_ cl_program gpuscope_cl_program_from_file(const char *site, gpuscope_arena *arena,
                                                        cl_context context, const char *path,
                                                        const char *options);

@@ -29,6 +29,7 @@ extern "C++" {
 template <class Value>
 inline gpuscope_cl_argument_ gpuscope_cl_argument_of_(const Value &value)
 {
+    static_assert(!std::is_convertible<Value, const cl_mem *>::value, "pass the cl_mem and not its address");
     const bool is_handle = std::is_same<Value, cl_mem>::value || std::is_same<Value, cl_sampler>::value ||
                            std::is_same<Value, cl_command_queue>::value;
     const int sort = std::is_same<Value, gpuscope_cl_local_>::value ? GPUSCOPE_CL_LOCAL_
@@ -65,16 +66,19 @@ inline bool gpuscope_cl_launch_with_(const char *site, gpuscope_arena *arena, cl
 #define GPUSCOPE_CL_LAUNCH_(arena, ...)                                                                      \
     GPUSCOPE_TRY_(arena, gpuscope_cl_launch_with_(GPUSCOPE_HERE, arena, __VA_ARGS__))
 #else
-#define GPUSCOPE_IS_POINTER_(value) (__builtin_classify_type(value) == __builtin_classify_type((void *)0))
 #define GPUSCOPE_CL_IS_HANDLE_(value)                                                                        \
     (GPUSCOPE_IS_(value, cl_mem) || GPUSCOPE_IS_(value, cl_sampler) || GPUSCOPE_IS_(value, cl_command_queue))
+/* The habit of clSetKernelArg would make the kernel write to the variable, as SVM. */
+#define GPUSCOPE_CL_IS_ADDRESS_(value) (GPUSCOPE_IS_(value, cl_mem *) || GPUSCOPE_IS_(value, const cl_mem *))
 #define GPUSCOPE_CL_SORT_(value)                                                                             \
     (GPUSCOPE_IS_(value, gpuscope_cl_local_)                         ? GPUSCOPE_CL_LOCAL_                    \
      : GPUSCOPE_IS_POINTER_(value) && !GPUSCOPE_CL_IS_HANDLE_(value) ? GPUSCOPE_CL_SVM_                      \
                                                                      : GPUSCOPE_CL_VALUE_)
 #define GPUSCOPE_CL_ARGUMENT_(value)                                                                         \
     {                                                                                                        \
-        GPUSCOPE_CL_SORT_(value), sizeof(GPUSCOPE_TYPE_OF_(value)), (GPUSCOPE_TYPE_OF_(value)[1])            \
+        GPUSCOPE_CL_SORT_(value) +                                                                           \
+            GPUSCOPE_REQUIRE_(!GPUSCOPE_CL_IS_ADDRESS_(value), pass_the_cl_mem_and_not_its_address),         \
+            sizeof(GPUSCOPE_TYPE_OF_(value)), (GPUSCOPE_TYPE_OF_(value)[1])                                  \
         {                                                                                                    \
             value                                                                                            \
         }                                                                                                    \

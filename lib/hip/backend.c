@@ -57,6 +57,11 @@ bool gpuscope_hip_tried_(const char *site, gpuscope_arena *arena, long long code
     return core.tried(GPUSCOPE_CALL("arena_hip_try"), code, text);
 }
 
+bool gpuscope_hip_launched_(const char *site, gpuscope_arena *arena, hipError_t error, const char *text)
+{
+    return core.tried(GPUSCOPE_CALL("arena_hip_launch"), error, text);
+}
+
 hipError_t gpuscope_hip_end(const char *site, gpuscope_arena *arena)
 {
     return (hipError_t)core.end(GPUSCOPE_CALL("arena_hip_end"));

@@ -103,11 +103,9 @@ TEST(each_form_of_destroy_function_gets_its_handle_and_is_checked)
     check_each_form<library_status>(true);
 }
 
-TEST(a_result_that_is_no_status_is_ignored)
+TEST(a_destroy_function_need_give_no_status)
 {
     check_each_form<void>(false);
-    check_each_form<bool>(false);
-    check_each_form<float>(false);
 }
 
 TEST(a_destroy_function_can_be_a_variable_or_a_lambda)

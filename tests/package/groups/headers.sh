@@ -42,6 +42,24 @@ no_short_names_leaves_none() {
     lacks "$macros" '^#define (arena|ARENA)_'
 }
 
+# wrong_c_is_refused COMPILER: each statement is an error, and not only a warning. The first is right.
+wrong_c_is_refused() {
+    needs "$1"
+    use_installation
+    flags_of --cflags gpuscope-opencl
+    local statement output expected=
+    for statement in 'int d(const struct h *), e(struct h *, size_t); arena_own(a, h, d); arena_own(a, h, e)' \
+        'void d(struct h **); arena_own(a, (void *)h, d)' 'long d(struct h *); arena_own(a, h, d)' \
+        'struct big { char c[99]; } d(struct h *); arena_own(a, h, d)' 'void d(double); arena_own(a, 1, d)' \
+        'void d(unsigned); arena_own(a, 1ULL, d)' 'void d(struct h *const *); arena_own(a, h, d)' \
+        'int d(cl_context, void *); arena_own(a, h, d)' 'cl_mem m; arena_cl_launch(a, 0, 0, arena_cl_1d(1, 0), &m)'; do
+        printf '%s\n' '#include <gpuscope.h>' "struct h; void f(gpuscope_arena *a, struct h *h) { $statement; }" >wrong.c
+        output=$("$1" -fsyntax-only -w "${flags[@]}" wrong.c 2>&1) || [[ $expected ]]
+        [[ -z $expected ]] || has "$output" "$expected"
+        expected='error: .*(has_no_known_form|not_its_address)'
+    done
+}
+
 # runs_with COMPILER STANDARD PROGRAM
 runs_with() {
     needs "$1"
@@ -55,6 +73,7 @@ for compiler in gcc clang; do
     for standard in c99 c11 c++11 c++14 c++17 c++20; do
         check "headers_compile_cleanly: $compiler, $standard" compiles_cleanly $compiler $standard
     done
+    check "wrong_c_is_refused: $compiler" wrong_c_is_refused $compiler
     check "begin_and_end_need_no_extension: $compiler" runs_with $compiler c99 no_extension.c
 done
 for compiler in g++ clang++; do
