@@ -136,6 +136,7 @@ static inline bool predates(cl_version version, cl_version needed)
 cl_device_id gpuscope_cl_find_device(const gpuscope_call *call, const char *choice);
 
 /* device.c */
+
 /* Reads a property that an older device may not know, and then leaves `value` alone. */
 bool gpuscope_cl_optional_info(const gpuscope_call *call, cl_device_id device, cl_device_info property,
                                size_t size, void *value, size_t *size_needed);
@@ -176,8 +177,17 @@ bool gpuscope_cl_empty_slot(const gpuscope_call *call, cl_event *slot);
 
 /* source.c */
 
-/* The text of a file, for the caller to free, or NULL and a failure. */
-char *gpuscope_cl_read_source(const gpuscope_call *call, const char *path);
+typedef struct {
+    char *text;
+    const char *options; /* to build it with */
+    char *made_options;
+    int folder; /* a descriptor that they name, or -1 */
+} gpuscope_cl_source;
+
+/* Close it afterwards, also if this failed. */
+bool gpuscope_cl_open_source(const gpuscope_call *call, const char *path, const char *options,
+                             gpuscope_cl_source *source);
+void gpuscope_cl_close_source(gpuscope_cl_source *source);
 const char *gpuscope_cl_skip_byte_order_mark(const char *source);
 
 /* host.c */

@@ -121,9 +121,11 @@ cl_program gpuscope_cl_program_from_file(const char *site, gpuscope_arena *arena
     const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_program_from_file");
     if (!can_make(call, context, "context") || !core.given(call, path, "path"))
         return NULL;
-    char *source = gpuscope_cl_read_source(call, path);
-    cl_program program = source ? build_source(call, context, source, path, options) : NULL;
-    free(source);
+    gpuscope_cl_source source;
+    cl_program program = gpuscope_cl_open_source(call, path, options, &source)
+                             ? build_source(call, context, source.text, path, source.options)
+                             : NULL;
+    gpuscope_cl_close_source(&source);
     return program;
 }
 

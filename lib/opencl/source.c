@@ -1,7 +1,8 @@
 /* Reads a program's source from a file.
  *
- * A driver gets only the text, so it cannot look beside the file for an #include. Nor can it be told to with
- * -I, since several split their options at every space. So such an #include gets the header's whole path. */
+ * A driver gets only the text, so it cannot look beside the file for an #include. An -I tells it to, and also
+ * keeps Mesa from answering out of a cache that does not see headers. But drivers look in the working
+ * directory first, so an #include in quotes also gets the header's whole path. */
 #define _XOPEN_SOURCE 700 /* NOLINT(bugprone-reserved-identifier): for realpath */
 #include "opencl.h"
 
@@ -9,6 +10,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#ifdef __linux__
+#include <fcntl.h>
+#include <unistd.h>
+#endif
 
 #ifdef _WIN32
 #define SEPARATORS "/\\"
@@ -116,11 +121,10 @@ static size_t place_includes(const char *source, const char *folder, char *text,
 }
 
 /* The source is used up. */
-static char *with_includes_placed(const gpuscope_call *call, char *source, const char *path)
+static char *with_includes_placed(const gpuscope_call *call, char *source, const char *folder)
 {
-    char folder[PATH_MAX];
     /* A line break in the folder's name would end the directive, and begin code. */
-    if (!find_folder(path, folder) || strpbrk(folder, "\r\n") || (strchr(folder, '"') && strchr(folder, '>')))
+    if (strpbrk(folder, "\r\n") || (strchr(folder, '"') && strchr(folder, '>')))
         return source;
     const size_t size = place_includes(source, folder, NULL, 2 * (size_t)LARGEST_SOURCE);
     if (size == strlen(source))
@@ -138,7 +142,7 @@ static bool is_blank(const char *source)
     return !source[strspn(source, " \t\f\v\r\n")];
 }
 
-char *gpuscope_cl_read_source(const gpuscope_call *call, const char *path)
+static char *read_source(const gpuscope_call *call, const char *path)
 {
     char *source = NULL;
     FILE *file = fopen(path, "rb");
@@ -152,7 +156,51 @@ char *gpuscope_cl_read_source(const gpuscope_call *call, const char *path)
     else if (is_blank(source))
         core.raise(call, GPUSCOPE_BUILD_FAILED, 0, "%s is empty", path);
     else
-        return with_includes_placed(call, source, path);
+        return source;
     free(source);
     return NULL;
+}
+
+/* Several drivers split their options at every space, quoted or not. So on Linux such a folder goes by the
+ * name of a descriptor. */
+static bool add_include_option(const gpuscope_call *call, gpuscope_cl_source *source, const char *folder)
+{
+    const char *quote = strpbrk(folder, " \t\n\v\f\r\"'\\") ? "\"" : "";
+#ifdef __linux__
+    char alias[32];
+    if (*quote) {
+        if ((source->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+            return true;
+        snprintf(alias, sizeof alias, "/proc/self/fd/%d", source->folder);
+        folder = alias;
+        quote = "";
+    }
+#endif
+    const char *given = source->options ? source->options : "";
+    const size_t size = strlen(given) + strlen(folder) + sizeof " -I \"\"";
+    if (!(source->options = source->made_options = core.calloc(call, size)))
+        return false;
+    snprintf(source->made_options, size, "%s%s-I %s%s%s", given, *given ? " " : "", quote, folder, quote);
+    return true;
+}
+
+bool gpuscope_cl_open_source(const gpuscope_call *call, const char *path, const char *options,
+                             gpuscope_cl_source *source)
+{
+    char folder[PATH_MAX];
+    *source = (gpuscope_cl_source){read_source(call, path), options, .folder = -1};
+    if (!source->text || !strstr(source->text, "include") || !find_folder(path, folder))
+        return source->text != NULL;
+    source->text = with_includes_placed(call, source->text, folder);
+    return source->text && add_include_option(call, source, folder);
+}
+
+void gpuscope_cl_close_source(gpuscope_cl_source *source)
+{
+    free(source->text);
+    free(source->made_options);
+#ifdef __linux__
+    if (source->folder >= 0)
+        close(source->folder);
+#endif
 }

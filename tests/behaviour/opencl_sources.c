@@ -2,6 +2,7 @@
 #include "opencl_device.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 static char folder[512];
 
@@ -21,31 +22,35 @@ static const char *save(const char *name, const char *text)
 
 static void make_folder(const char *name)
 {
-    snprintf(folder, sizeof folder, "%s", scratch_path(name));
+    snprintf(folder, sizeof folder, "%s-%ld", name, (long)getpid());
     CHECK(mkdir(folder, 0700) == 0 && mkdir(in_folder("sub dir"), 0700) == 0);
 }
 
 static void remove_folder(void)
 {
-    const char *names[] = {"main.cl", "my types.h", "sub dir/outer.h", "sub dir/inner.h", "sub dir", ""};
+    const char *names[] = {"main.cl",         "my types.h", "two.h", "sub dir/outer.h",
+                           "sub dir/inner.h", "sub dir",    ""};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         remove(in_folder(names[i]));
 }
 
 TEST(an_include_is_found_beside_the_file_whatever_the_folders_name)
 {
-    const char *const names[] = {"my kernels (v2)", "-D it's \"quoted\" \\n \xc3\xa9"};
+    const char *const names[] = {"plain", "my kernels (v2)", "-D it's \"quoted\" \\n \xc3\xa9"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         make_folder(names[i]);
         save("my types.h", "\xef\xbb\xbftypedef int number;\r\n");
         save("sub dir/outer.h", "#include \"inner.h\"");
         save("sub dir/inner.h", "#define ONE 1\n");
+        save("two.h", "#define TWO 2\n");
         const char *path =
             save("main.cl", "\xef\xbb\xbf#include \"my types.h\" // first\r\n"
                             "kernel void k(global number *to) {\r\n"
                             " \t#  include\"sub dir/outer.h\"\r\n"
                             "#if 0\r\n#include \"absent.h\"\r\n#include \"sub dir\"\r\n#endif\r\n"
-                            "*to = ONE; }");
+                            "#if !__has_include(\"my types.h\")\r\nunseen\r\n#endif\r\n"
+                            "#define HEADER <two.h>\r\n#include HEADER\r\n"
+                            "*to = ONE + TWO; }");
         cl_program program = arena_cl_program_from_file(app, context, path, NULL);
         CHECK(arena_cl_kernel(app, program, "k"));
         char source[4096] = "";
@@ -53,6 +58,23 @@ TEST(an_include_is_found_beside_the_file_whatever_the_folders_name)
         CHECK_EQUAL(occurrences(source, names[i]), 2);
         remove_folder();
     }
+}
+
+TEST(an_edited_header_is_not_hidden_by_a_drivers_cache)
+{
+#ifdef SIMULATED
+    SKIP_UNLESS(false, "the double compiles nothing");
+#endif
+    make_folder("edited headers");
+    const char *const names[] = {"first", "second"};
+    for (size_t i = 0; i < 2; i++) {
+        char header[64];
+        snprintf(header, sizeof header, "#define NAME %s\n", names[i]);
+        save("two.h", header);
+        const char *path = save("main.cl", "#include \"two.h\"\nkernel void NAME() {}");
+        CHECK(arena_cl_kernel(app, arena_cl_program_from_file(app, context, path, NULL), names[i]));
+    }
+    remove_folder();
 }
 
 TEST(an_empty_source_file_fails_where_it_is_read)
