@@ -10,6 +10,7 @@ enum {
     MOST_PLATFORMS = 32,
     MOST_DEVICES = 64,
     LONGEST_INDEX = 2, /* a longer number is part of a name, such as 4090 */
+    NAME_SIZE = 256,
     LIST_SIZE = 4096
 };
 
@@ -118,6 +119,13 @@ static bool matches(word choice, unsigned index, device_rank rank, const char *n
     return contains(name, choice) || contains(platform, choice);
 }
 
+static void append(char *name, size_t room, const char *added)
+{
+    const size_t used = strlen(name);
+    if (*added)
+        snprintf(name + used, room - used, ", %s", added);
+}
+
 static void consider_device(search *found, cl_device_id device, const char *platform)
 {
     cl_bool available = CL_FALSE;
@@ -128,6 +136,11 @@ static void consider_device(search *found, cl_device_id device, const char *plat
     if (!available)
         return;
     DRIVER(clGetDeviceInfo)(device, CL_DEVICE_NAME, sizeof name - 1, name, NULL);
+    /* AMD's is only the architecture. */
+    char board[NAME_SIZE] = "";
+    if (strncmp(platform, "AMD", 3) == 0)
+        DRIVER(clGetDeviceInfo)(device, CL_DEVICE_BOARD_NAME_AMD, sizeof board - 1, board, NULL);
+    append(name, sizeof name, board);
     DRIVER(clGetDeviceInfo)(device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL);
     const device_rank rank = rank_of(device, name);
     const uint64_t score = (uint64_t)rank << 32 | units;
@@ -142,7 +155,7 @@ static void consider_device(search *found, cl_device_id device, const char *plat
 
 static void consider_platform(search *found, cl_platform_id platform)
 {
-    char version[PLATFORM_TEXT_SIZE] = "", name[PLATFORM_TEXT_SIZE] = "";
+    char version[PLATFORM_TEXT_SIZE] = "", name[PLATFORM_TEXT_SIZE] = "", vendor[PLATFORM_TEXT_SIZE] = "";
     cl_device_id devices[MOST_DEVICES];
     cl_uint count = 0;
     if (!note(found,
@@ -151,9 +164,12 @@ static void consider_platform(search *found, cl_platform_id platform)
         gpuscope_cl_parse_version(version) < OPENCL_1_2 ||
         !note(found, DRIVER(clGetPlatformInfo)(platform, CL_PLATFORM_NAME, sizeof name - 1, name, NULL),
               "clGetPlatformInfo") ||
+        !note(found, DRIVER(clGetPlatformInfo)(platform, CL_PLATFORM_VENDOR, sizeof vendor - 1, vendor, NULL),
+              "clGetPlatformInfo") ||
         !note(found, DRIVER(clGetDeviceIDs)(platform, CL_DEVICE_TYPE_ALL, MOST_DEVICES, devices, &count),
               "clGetDeviceIDs"))
         return;
+    append(name, sizeof name, vendor);
     for (cl_uint i = 0; i < count && i < MOST_DEVICES; i++)
         consider_device(found, devices[i], name);
 }

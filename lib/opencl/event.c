@@ -83,7 +83,7 @@ cl_event *gpuscope_cl_refill(const char *site, gpuscope_arena *arena, cl_event *
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_refill");
     /* After a failure it may be the spare slot, or in a row that was never made. */
-    if (core.usable(call) && !gpuscope_cl_empty_slot(call, slot) && core.ready(call))
+    if (slot && core.usable(call) && !gpuscope_cl_empty_slot(call, slot) && core.ready(call))
         core.raise(call, GPUSCOPE_INVALID, 0, "%p is no slot of arena_cl_event or arena_cl_events",
                    (void *)slot);
     return slot;

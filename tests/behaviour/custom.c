@@ -58,6 +58,19 @@ TEST(a_custom_resource_waits_for_a_siblings_queue_only_if_it_asks_to)
     CHECK(arena_end(scope) == GPUSCOPE_OK && shared.destroyed == 1);
 }
 
+TEST(a_resource_on_no_device_waits_for_a_queue_whose_borrower_has_ended)
+{
+    void *foreign = raw_queue();
+    gpuscope_arena *owner = arena_begin(app), *sibling = arena_begin(app);
+    thing shared = {0};
+    arena_own(owner, &shared, destroy_idle, .after = GPUSCOPE_AFTER_ALL_QUEUES);
+    borrow(sibling, foreign);
+    shared.last_use = slow_work(foreign);
+    arena_end(sibling);
+    CHECK(arena_end(owner) == GPUSCOPE_OK && shared.destroyed == 1);
+    destroy_raw_queue(foreign);
+}
+
 TEST(a_custom_resource_can_need_no_wait)
 {
     int destroyed = 0;

@@ -123,3 +123,46 @@ TEST(a_pending_custom_resource_goes_after_a_clean_up_while_its_stream_captures)
     CHECK(arena_collect(app) == GPUSCOPE_OK && runs[0] == 1 && runs[1] == 1);
     CHECK(arena_hip_end_capture(app, queue));
 }
+
+static void check_finished(const work *last_use)
+{
+    CHECK(is_finished(*last_use));
+    state.destroyed++;
+}
+
+TEST(a_tied_resource_on_no_device_waits_for_every_known_stream)
+{
+    gpuscope_arena *owner = arena_begin(app), *scope = arena_begin(app);
+    hipStream_t launcher = new_queue(arena_begin(app));
+    work last_use = 0;
+    state.destroyed = 0;
+    arena_own(scope, &last_use, check_finished);
+    CHECK(arena_hip_tie(scope, arena_hip_graph(owner)) == GPUSCOPE_OK && arena_end(scope) == GPUSCOPE_OK);
+    last_use = slow_work(launcher);
+    CHECK(state.destroyed == 0 && arena_end(owner) == GPUSCOPE_OK && state.destroyed == 1);
+}
+
+TEST(a_stale_arena_waits_for_a_resources_stream_on_another_device)
+{
+    NEEDS_TWO_DEVICES();
+    gpuscope_arena *stale = arena_begin(app);
+    arena_end(stale);
+    hipStream_t foreign = NULL;
+    hipEvent_t done = NULL;
+    void *memory = NULL;
+    hipSetDevice(1);
+    hipStreamCreateWithFlags(&foreign, hipStreamNonBlocking);
+    hipEventCreate(&done);
+    hipMalloc(&memory, MiB);
+    hipMemsetAsync(memory, 1, MiB, foreign);
+    hipEventRecord(done, foreign);
+    hipSetDevice(0);
+    int destroyed = 0;
+    CHECK(!arena_hip_own(stale, &destroyed, count_run, .stream = foreign) && destroyed == 1);
+    CHECK_EQUAL(hipEventQuery(done), hipSuccess);
+    hipSetDevice(1);
+    hipEventDestroy(done);
+    hipStreamDestroy(foreign);
+    hipFree(memory);
+    hipSetDevice(0);
+}

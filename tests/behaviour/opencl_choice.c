@@ -30,7 +30,7 @@ static bool is_cpu(cl_device_id chosen)
 TEST(a_device_is_chosen_by_index_type_or_part_of_a_name)
 {
     sim_set_gpu_name("Radiant RX 4090 accelerator");
-    const char *for_gpu[] = {NULL, "", "0", "00", "gpu", " GPU\r\n", "rx 40", "4090", "sim"};
+    const char *for_gpu[] = {NULL, "", "0", "00", "gpu", " GPU\r\n", "rx 40", "4090", "platform", "gpuscope"};
     for (size_t i = 0; i < sizeof for_gpu / sizeof *for_gpu; i++)
         CHECK(is_gpu(arena_cl_choose_device(app, for_gpu[i])));
     CHECK(is_cpu(arena_cl_choose_device(app, "1")) && is_cpu(arena_cl_choose_device(app, "Cpu")));

@@ -84,3 +84,12 @@ TEST(a_2d_scratch_image_is_the_long_forms)
     CHECK_REFUSED(arena_cl_image2d_scratch(app, NULL, CL_RGBA, CL_FLOAT, 1, 1), GPUSCOPE_INVALID,
                   "arena_cl_image2d_scratch: the queue is NULL");
 }
+
+TEST(a_failed_arena_owns_a_handle_though_its_queue_was_never_made)
+{
+    int destroyed = 0;
+    gpuscope_arena *scope = arena_begin(app);
+    arena_fail(scope, "on purpose");
+    CHECK(arena_cl_own(scope, new_queue(scope), &destroyed, count_run));
+    CHECK(arena_end(scope) == GPUSCOPE_USER_ERROR && destroyed == 1 && claim_failures() == 1);
+}

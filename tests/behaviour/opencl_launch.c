@@ -156,12 +156,12 @@ TEST(a_row_of_slots_is_a_wait_list_that_can_be_refilled)
 TEST(only_a_slot_is_refilled_and_a_row_has_limits)
 {
     cl_event own = (cl_event)(void *)&device, *row = arena_cl_events(app, 2);
-    cl_event *const others[] = {&own, NULL, row + 2, arena_cl_host(app, queue, KiB)};
+    cl_event *const others[] = {&own, row + 2, arena_cl_host(app, queue, KiB)};
     for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
         CHECK(arena_cl_refill(app, others[i]) == others[i] && own);
         CHECK_FAILURE(app, GPUSCOPE_INVALID, "is no slot");
     }
-    CHECK(!arena_cl_events(app, 0) && arena_status(app) == GPUSCOPE_OK);
+    CHECK(!arena_cl_refill(app, NULL) && !arena_cl_events(app, 0) && arena_status(app) == GPUSCOPE_OK);
     CHECK(!arena_cl_events(app, SIZE_MAX) && arena_cl_events(app, 1));
     CHECK_FAILURE(app, GPUSCOPE_INVALID, "more than a wait list can have");
 }

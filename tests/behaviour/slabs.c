@@ -207,8 +207,12 @@ TEST(a_warm_scope_still_heeds_a_failure_a_budget_and_its_own_end)
 
         scope = begin_warm(type, app);
         CHECK(!type->make(scope, queue, 0));
-        const bool is_refused = arena_end(scope) == GPUSCOPE_INVALID;
-        CHECK_EQUAL(claim_failures(), 2 + is_refused);
+#ifdef GPUSCOPE_OPENCL
+        CHECK_FAILURE(scope, GPUSCOPE_INVALID, "the size is 0");
+#else
+        CHECK_EQUAL(claim_failures(), 2);
+#endif
+        CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
 
         gpuscope_arena *stale = begin_warm(type, app);
         arena_end(stale);

@@ -100,6 +100,10 @@ TEST(owning_null_does_nothing_and_a_failed_arena_still_owns)
 {
     gpuscope_arena *root = fresh_root();
     CHECK(!arena_own(root, (library_handle)NULL, by_handle) && arena_status(root) == GPUSCOPE_OK);
+    CHECK(!arena_own(root, (void *)NULL, with_size, .size = 9));
+    CHECK_FAILURE(root, GPUSCOPE_OUT_OF_MEMORY, "the allocation of 9 bytes gave NULL");
+    CHECK(arena_own(root, 3, by_number, .stream = root));
+    CHECK_FAILURE(root, GPUSCOPE_INVALID, "for arena_hip_own only");
     library_status (*const missing)(library_handle) = NULL;
     CHECK(!arena_own(root, HANDLE, missing));
     CHECK_FAILURE(root, GPUSCOPE_INVALID, "the destroy function is NULL");
@@ -113,9 +117,10 @@ TEST(owning_twice_is_refused_and_costs_no_budget)
     gpuscope_arena *root = fresh_root();
     arena_set_budget(root, 200);
     CHECK(arena_own(root, HANDLE, by_handle, .size = 100) &&
-          !arena_own(root, HANDLE, by_handle, .size = 100));
+          !arena_own(root, HANDLE, by_handle, .name = "again", .size = 100));
     CHECK_FAILURE(root, GPUSCOPE_INVALID, "has an owner already");
-    CHECK(arena_own(root, objects, with_size, .size = 100));
+    CHECK(arena_own(root, objects, with_size, .size = 100) && !arena_own(root, HANDLE, by_handle, .size = 1));
+    CHECK_FAILURE(root, GPUSCOPE_INVALID, "has an owner already");
     CHECK(arena_end(root) == GPUSCOPE_OK && strcmp(order, "sh") == 0);
 }
 

@@ -39,10 +39,14 @@ call_destroy(const custom_kind *custom, void *handle, size_t size)
 #undef CALL
 }
 
+static const custom_kind *custom_of(const gpuscope_kind *kind)
+{
+    return (const void *)((const char *)kind - offsetof(custom_kind, kind));
+}
+
 bool gpuscope_run_destroy(const gpuscope_call *call, const gpuscope_object *object)
 {
-    const custom_kind *custom = (const void *)((const char *)object->kind - offsetof(custom_kind, kind));
-    const int code = call_destroy(custom, object->handle, object->size);
+    const int code = call_destroy(custom_of(object->kind), object->handle, object->size);
     if (code != 0)
         gpuscope_raise(call, GPUSCOPE_LIBRARY_ERROR, code, "its destroy function failed with status %d",
                        code);
@@ -101,55 +105,84 @@ static const gpuscope_kind *keep_kind(custom_kind wanted)
     return found ? &found->kind : NULL;
 }
 
-/* Returns a hold on the scope's newest resource in the domain with that handle, such as the address range
- * under a mapping, or else on the domain. The hold on the domain is used up. */
-static gpuscope_record *hold_base(const gpuscope_call *call, gpuscope_scope *scope, const void *handle,
-                                  gpuscope_record *domain)
+/* A hold on the scope's newest resource with that handle, or NULL. Those before it are under it. */
+static gpuscope_record *hold_older(gpuscope_scope *scope, const void *handle)
 {
     lock_both(scope);
     gpuscope_name_block(scope, handle);
     gpuscope_record *older = gpuscope_index_owned(scope, (gpuscope_query){.handle = handle}, 0, NO_CLEAN_UPS);
-    const bool is_base = older && known_domain_of(older) == known_domain_of(domain) && try_hold(older);
+    const bool is_held = older && try_hold(older);
     unlock_both(scope);
-    if (!is_base)
-        return domain;
-    gpuscope_let_go(call, domain);
-    return older;
+    return is_held ? older : NULL;
+}
+
+static bool would_be_destroyed_twice(const gpuscope_record *older, const gpuscope_custom *custom)
+{
+    for (; older && (uintptr_t)older->handle == custom->handle; older = under(older)) {
+        if (older->kind->traits & KIND_CUSTOM &&
+            custom_of(older->kind)->destroy.function == custom->destroy.function)
+            return true;
+    }
+    return false;
+}
+
+/* The resource's hold on its domain is used up. */
+static void *own_in(const gpuscope_call *call, gpuscope_scope *scope, const gpuscope_custom *custom,
+                    gpuscope_resource resource)
+{
+    gpuscope_record *older = hold_older(scope, resource.handle);
+    if (would_be_destroyed_twice(older, custom)) {
+        gpuscope_raise(call, GPUSCOPE_INVALID, 0, "the handle %p has an owner already", resource.handle);
+        gpuscope_let_go(call, older);
+        gpuscope_let_go(call, resource.needs);
+        return NULL;
+    }
+    /* Such as the address range under a mapping. */
+    const bool is_base = older && known_domain_of(older) == known_domain_of(resource.needs);
+    gpuscope_let_go(call, is_base ? resource.needs : older);
+    if (is_base)
+        resource.needs = older;
+    /* It exists already, so it overdraws a budget in which no room can be made. */
+    const size_t bytes = custom->options.is_view ? 0 : resource.size;
+    if (bytes > 0 && !gpuscope_afford(call, scope, bytes))
+        gpuscope_charge(scope, bytes, true);
+    return gpuscope_own_paid(call, &resource);
 }
 
 void *gpuscope_own_custom(const gpuscope_call *call, const gpuscope_custom *custom, gpuscope_record *domain)
 {
-    if (!custom->destroy.function) {
-        gpuscope_raise(call, GPUSCOPE_INVALID, 0, "the destroy function is NULL");
+    if (!custom->handle || !custom->destroy.function) {
+        if (custom->handle)
+            gpuscope_raise(call, GPUSCOPE_INVALID, 0, "the destroy function is NULL");
+        else if (custom->options.size > 0 && gpuscope_ready(call))
+            gpuscope_raise(call, GPUSCOPE_OUT_OF_MEMORY, 0, "the allocation of %zu bytes gave NULL",
+                           custom->options.size);
         gpuscope_let_go(call, domain);
         return NULL;
     }
+    if (custom->options.stream)
+        gpuscope_raise(call, GPUSCOPE_INVALID, 0, "the option .stream is for arena_hip_own only");
     const custom_kind wanted = kind_of(call, custom);
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): some handles are integers */
     void *handle = (void *)custom->handle;
     gpuscope_resource resource = {&wanted.kind, handle, OWN_ADOPTED, custom->options.size, .needs = domain};
     gpuscope_scope *scope = enter(call);
     const gpuscope_kind *kept = scope ? keep_kind(wanted) : NULL;
-    if (!kept) {
-        if (scope)
-            gpuscope_out_of_memory(call);
-        gpuscope_release_at_once(call, &resource);
-        return NULL;
+    if (kept) {
+        resource.kind = kept;
+        return own_in(call, scope, custom, resource);
     }
-    resource.kind = kept;
-    /* It exists already, so it overdraws a budget in which no room can be made. */
-    const size_t bytes = custom->options.is_view ? 0 : resource.size;
-    if (bytes > 0 && !gpuscope_afford(call, scope, bytes))
-        gpuscope_charge(scope, bytes, true);
-    resource.needs = hold_base(call, scope, handle, domain);
-    return gpuscope_own_paid(call, &resource);
+    if (scope)
+        gpuscope_out_of_memory(call);
+    gpuscope_release_at_once(call, &resource);
+    return NULL;
 }
 
 void *gpuscope_own_(const char *site, gpuscope_arena *arena, uintptr_t handle, gpuscope_destroyer_ destroy,
                     const char *text, gpuscope_own_options options)
 {
-    const gpuscope_custom custom = {handle, destroy, text, .options = options};
-    return handle ? gpuscope_own_custom(GPUSCOPE_CALL("arena_own"), &custom, NULL) : NULL;
+    return gpuscope_own_custom(GPUSCOPE_CALL("arena_own"),
+                               &(gpuscope_custom){handle, destroy, text, .options = options}, NULL);
 }
 
 void gpuscope_close_custom_kinds(bool forked)

@@ -195,7 +195,7 @@ static bool is_relied_on(gpuscope_retirement *retirement, gpuscope_known_queue *
         retirement->is_whole && gpuscope_flags_in(retirement->scope, queue) & USE_RELIED;
     /* A wait for the device covers the domain's own queues, known or not. */
     lock_records();
-    const bool is_exposed = domain->sync.group->exposed > domain->covered;
+    const bool is_exposed = domain->sync.group->exposed > domain->covered || gpuscope_exposed_to_all > 0;
     const bool counts_on_device = domain->covered > 0;
     gpuscope_unlock_records();
     /* Beside a capture, an ancestor that is about to end waits for its own streams instead. */

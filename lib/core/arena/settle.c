@@ -110,9 +110,13 @@ unsigned gpuscope_needs(const gpuscope_retirement *retirement, gpuscope_record *
         needs = (needs & (NEED_DEVICE | NEED_QUIET)) |
                 (needs & ~(unsigned)(NEED_FLUSH | NEED_QUIET) ? NEED_EVERY : NEED_FLUSH);
     /* A graph can be launched on any stream. */
-    if (flags & RECORD_KEPT && needs != 0 && record->users == 1 && domain_of(record) &&
-        record->kind->backend->capture_of)
-        needs |= NEED_DEVICE | NEED_IDLE;
+    if (flags & RECORD_KEPT && needs != 0 && record->users == 1) {
+        const gpuscope_domain *domain = domain_of(record);
+        if (domain && domain->backend->capture_of)
+            needs |= NEED_DEVICE | NEED_IDLE;
+        else if (!domain && record->kind->traits & KIND_CUSTOM)
+            needs |= NEED_EVERY;
+    }
     if (needs & (NEED_IDLE | NEED_QUIET) && (retirement->is_final || !gpuscope_can_pend(record))) {
         const bool waits = needs & NEED_IDLE || first_with(record, KIND_IN_PROGRAM);
         needs = (needs & ~(unsigned)(NEED_IDLE | NEED_QUIET)) | (waits ? NEED_EVERY : 0);

@@ -4,6 +4,7 @@
 
 #include "backend.h"
 
+/* For GPUSCOPE_CALL: the core's own calls belong to no runtime. */
 #define BACKEND NULL
 
 typedef struct {

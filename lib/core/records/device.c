@@ -6,6 +6,7 @@
 #include <string.h>
 
 gpuscope_lock gpuscope_records_lock;
+size_t gpuscope_exposed_to_all;
 static gpuscope_list devices = EMPTY_LIST(devices);
 static gpuscope_device host;
 static const gpuscope_device *changed; /* since the lock was taken */
@@ -107,8 +108,10 @@ void gpuscope_count(gpuscope_record *record, bool arrives)
     count(&device->counters.total, bytes, arrives);
     if (fills_device(record->kind, domain))
         PUBLISH(device->live_bytes, device->live_bytes + (arrives ? bytes : 0 - bytes));
+    const size_t change = arrives ? 1 : SIZE_MAX;
+    if (!domain && is_exposed(record))
+        gpuscope_exposed_to_all += change;
     if (domain && is_exposed(record)) {
-        const size_t change = arrives ? 1 : SIZE_MAX;
         PUBLISH(domain->sync.group->exposed, domain->sync.group->exposed + change);
         PUBLISH(domain->covered, domain->covered + (record->kind->needs & NEED_DEVICE ? change : 0));
     }
@@ -141,6 +144,7 @@ void gpuscope_close_devices(bool forked)
             free(CONTAINER_OF(at, gpuscope_device, link));
     }
     list_init(&devices);
+    gpuscope_exposed_to_all = 0;
     changed = NULL;
     if (host.link.next)
         memset(&host, 0, sizeof host);

@@ -214,6 +214,8 @@ static inline bool drop_unless_last(gpuscope_record *record)
  */
 
 extern gpuscope_lock gpuscope_records_lock;
+/* As `exposed` in a group, for resources that have no domain. */
+extern size_t gpuscope_exposed_to_all;
 
 static inline void lock_records(void)
 {
