@@ -23,9 +23,11 @@ static int
 call_destroy(const custom_kind *custom, void *handle, size_t size)
 {
     void (*const function)(void) = custom->destroy.function;
+/* NOLINTBEGIN(bugprone-macro-parentheses): both bring their own */
 #define CALL(parameters, arguments)                                                                          \
     (custom->destroy.gives_status ? ((int(*) parameters)function)arguments                                   \
                                   : (((void(*) parameters)function)arguments, 0))
+    /* NOLINTEND(bugprone-macro-parentheses) */
     switch (custom->destroy.form) {
     case GPUSCOPE_TAKES_ADDRESS_:
         return CALL((void **), (&handle));

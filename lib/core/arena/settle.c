@@ -89,6 +89,15 @@ bool gpuscope_can_pend(gpuscope_record *record)
            !(extras_of(record) && record->extras->state);
 }
 
+/* A graph can be launched on any stream. */
+static unsigned needs_after_graph(gpuscope_record *record)
+{
+    const gpuscope_domain *domain = domain_of(record);
+    if (domain)
+        return domain->backend->capture_of ? NEED_DEVICE | NEED_IDLE : 0;
+    return record->kind->traits & KIND_CUSTOM ? NEED_EVERY : 0;
+}
+
 unsigned gpuscope_needs(const gpuscope_retirement *retirement, gpuscope_record *record)
 {
     const unsigned flags = record->flags;
@@ -109,14 +118,8 @@ unsigned gpuscope_needs(const gpuscope_retirement *retirement, gpuscope_record *
     if (record->place == ON_STACK && needs & (NEED_WAITS | NEED_JOIN | NEED_FLUSH))
         needs = (needs & (NEED_DEVICE | NEED_QUIET)) |
                 (needs & ~(unsigned)(NEED_FLUSH | NEED_QUIET) ? NEED_EVERY : NEED_FLUSH);
-    /* A graph can be launched on any stream. */
-    if (flags & RECORD_KEPT && needs != 0 && record->users == 1) {
-        const gpuscope_domain *domain = domain_of(record);
-        if (domain && domain->backend->capture_of)
-            needs |= NEED_DEVICE | NEED_IDLE;
-        else if (!domain && record->kind->traits & KIND_CUSTOM)
-            needs |= NEED_EVERY;
-    }
+    if (flags & RECORD_KEPT && needs != 0 && record->users == 1)
+        needs |= needs_after_graph(record);
     if (needs & (NEED_IDLE | NEED_QUIET) && (retirement->is_final || !gpuscope_can_pend(record))) {
         const bool waits = needs & NEED_IDLE || first_with(record, KIND_IN_PROGRAM);
         needs = (needs & ~(unsigned)(NEED_IDLE | NEED_QUIET)) | (waits ? NEED_EVERY : 0);
