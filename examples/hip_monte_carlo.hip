@@ -42,7 +42,7 @@ struct dartboard {
     /* Gives the darts too, so that the host can check the count. */
     gpuscope_status play(std::vector<unsigned> &thrown, unsigned &hits)
     {
-        gpuscope::arena round(arena);
+        gpuscope::arena round = arena.child();
         const auto count = static_cast<unsigned>(thrown.size());
         auto *darts = gpuscope::hip_scratch<unsigned>(round, stream, count);
         auto *marks = gpuscope::hip_scratch<unsigned>(round, stream, count);

@@ -77,12 +77,6 @@ class arena
         : handle(gpuscope_scope_begin_(detail::site_text(where), parent, "arena"))
     {
     }
-    /** A child too. As a copy constructor it would let a class with such a member be copied, so a const
-     * parent needs `get()`. */
-    template <class Parent, class = typename std::enable_if<std::is_same<Parent, arena>::value>::type>
-    explicit arena(Parent &parent, site where = site::here()) noexcept : arena(parent.get(), where)
-    {
-    }
     arena(const arena &) = delete;
     arena(arena &&other) noexcept : handle(other.handle)
     {
@@ -102,6 +96,11 @@ class arena
         gpuscope_scope_exit_(&handle);
     }
 
+    /** No constructor takes an `arena`, or a lambda's `[=]` would begin a child. */
+    arena child(site where = site::here()) const noexcept
+    {
+        return arena(handle, where);
+    }
     gpuscope_arena *get() const noexcept
     {
         return handle;
@@ -311,7 +310,7 @@ bool hip_with_scratch(gpuscope_arena *owner, hipStream_t stream, Call &&call, si
 
 #if defined(__cpp_exceptions) || defined(_CPPUNWIND)
 /** Scratch for Thrust's temporaries, as in `thrust::hip::par(allocator).on(stream)`. It borrows the stream.
- * Neither it nor a block may be used after the arena's end. */
+ * Its blocks are for the arena's own streams. Neither it nor a block may be used after the arena's end. */
 class hip_allocator
 {
   public:
@@ -330,6 +329,8 @@ class hip_allocator
         /* In a child, since clearing the arena's failure could clear another thread's. */
         const detail::site_text text(where);
         const arena attempt(owner, where);
+        /* Or it would take only blocks that are idle, for the sake of the owner's other streams. */
+        gpuscope_set_flags(attempt, GPUSCOPE_CONFINE_SCRATCH);
         void *block = owner ? gpuscope_hip_scratch(text, attempt, stream, size > 0 ? size : 1) : nullptr;
         if (block && gpuscope_move(text, attempt, owner, block) == GPUSCOPE_OK)
             return static_cast<char *>(block);

@@ -11,6 +11,7 @@
 extern "C++" {
 #include <cstddef>
 #include <type_traits>
+#include <utility>
 #endif
 
 #if defined(__GNUC__) && !defined(_WIN32) && !defined(GPUSCOPE_STATIC_BUILD_)
@@ -171,6 +172,7 @@ inline uintptr_t gpuscope_word_(Integer handle)
 #define GPUSCOPE_IS_(value, ...) __builtin_types_compatible_p(GPUSCOPE_TYPE_OF_(value), __VA_ARGS__)
 #define GPUSCOPE_IS_POINTER_(value) (__builtin_classify_type(value) == __builtin_classify_type((void *)0))
 /* 0, or an error that shows `message`. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define GPUSCOPE_REQUIRE_(condition, message)                                                                \
     (0 * (int)sizeof(struct { int message : (condition) ? 1 : -1; }))
 
@@ -195,8 +197,9 @@ inline uintptr_t gpuscope_word_(Integer handle)
 #define GPUSCOPE_STATUS_FORM_(...) (GPUSCOPE_FORM_FOR_(int, __VA_ARGS__) | GPUSCOPE_FORM_FOR_(unsigned, __VA_ARGS__))
 #define GPUSCOPE_DESTROYER_(destroy, status_form, void_form) \
     (gpuscope_destroyer_){(void (*)(void))(destroy), \
-        (status_form | void_form) + GPUSCOPE_REQUIRE_(status_form | void_form, destroy_function_has_no_known_form), \
-        status_form != 0}
+        ((status_form) | (void_form)) + \
+            GPUSCOPE_REQUIRE_((status_form) | (void_form), destroy_function_has_no_known_form), \
+        (status_form) != 0}
 #define GPUSCOPE_CUSTOM_(Context, handle, destroy, ...) \
     (uintptr_t)((void)0, (handle)), \
     GPUSCOPE_DESTROYER_(destroy, GPUSCOPE_STATUS_FORM_(Context, handle, destroy), \

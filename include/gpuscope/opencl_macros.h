@@ -27,16 +27,38 @@ typedef struct gpuscope_cl_argument_ {
 #ifdef __cplusplus
 extern "C++" {
 template <class Value>
+using gpuscope_cl_is_handle_ = std::integral_constant<bool, std::is_same<Value, cl_mem>::value ||
+                                                                std::is_same<Value, cl_sampler>::value ||
+                                                                std::is_same<Value, cl_command_queue>::value>;
+
+/* Also for a class of opencl.hpp, which gives its handle when it is called. */
+template <class Pointee>
+auto gpuscope_cl_holds_handle_(int)
+    -> gpuscope_cl_is_handle_<typename std::decay<decltype(std::declval<Pointee &>()())>::type>;
+template <class Pointee>
+gpuscope_cl_is_handle_<Pointee> gpuscope_cl_holds_handle_(long);
+
+/* The habit of clSetKernelArg would make the kernel write to the variable, as SVM. */
+template <class Value>
+struct gpuscope_cl_is_address_ : std::false_type {
+};
+template <class Pointee>
+struct gpuscope_cl_is_address_<Pointee *>
+    : decltype(gpuscope_cl_holds_handle_<typename std::remove_cv<Pointee>::type>(0)) {
+};
+
+template <class Value>
 inline gpuscope_cl_argument_ gpuscope_cl_argument_of_(const Value &value)
 {
-    static_assert(!std::is_convertible<Value, const cl_mem *>::value, "pass the cl_mem and not its address");
-    const bool is_handle = std::is_same<Value, cl_mem>::value || std::is_same<Value, cl_sampler>::value ||
-                           std::is_same<Value, cl_command_queue>::value;
     const int sort = std::is_same<Value, gpuscope_cl_local_>::value ? GPUSCOPE_CL_LOCAL_
-                     : std::is_pointer<Value>::value && !is_handle  ? GPUSCOPE_CL_SVM_
-                                                                    : GPUSCOPE_CL_VALUE_;
+                     : std::is_pointer<Value>::value && !gpuscope_cl_is_handle_<Value>::value
+                         ? GPUSCOPE_CL_SVM_
+                         : GPUSCOPE_CL_VALUE_;
     return {sort, sizeof(Value), &value};
 }
+
+template <bool...>
+struct gpuscope_cl_truths_;
 
 /* An array and nullptr become pointers, and nothing else is copied: a copy of a cl::Buffer would retain it.
  */
@@ -58,6 +80,11 @@ template <class Range, class... Values>
 inline bool gpuscope_cl_launch_with_(const char *site, gpuscope_arena *arena, cl_command_queue queue,
                                      cl_kernel kernel, const Range &range, const Values &...values)
 {
+    static_assert(
+        std::is_same<
+            gpuscope_cl_truths_<gpuscope_cl_is_address_<typename std::decay<Values>::type>::value...>,
+            gpuscope_cl_truths_<(sizeof(Values) == 0)...>>::value,
+        "pass the handle and not its address");
     return gpuscope_cl_launch_passed_<Range, gpuscope_cl_passed_<Values>...>(site, arena, queue, kernel,
                                                                              range, values...);
 }
@@ -69,7 +96,9 @@ inline bool gpuscope_cl_launch_with_(const char *site, gpuscope_arena *arena, cl
 #define GPUSCOPE_CL_IS_HANDLE_(value)                                                                        \
     (GPUSCOPE_IS_(value, cl_mem) || GPUSCOPE_IS_(value, cl_sampler) || GPUSCOPE_IS_(value, cl_command_queue))
 /* The habit of clSetKernelArg would make the kernel write to the variable, as SVM. */
-#define GPUSCOPE_CL_IS_ADDRESS_(value) (GPUSCOPE_IS_(value, cl_mem *) || GPUSCOPE_IS_(value, const cl_mem *))
+#define GPUSCOPE_CL_IS_ADDRESS_(value)                                                                       \
+    (GPUSCOPE_IS_(value, cl_mem *) || GPUSCOPE_IS_(value, const cl_mem *) ||                                 \
+     GPUSCOPE_IS_(value, cl_sampler *) || GPUSCOPE_IS_(value, const cl_sampler *))
 #define GPUSCOPE_CL_SORT_(value)                                                                             \
     (GPUSCOPE_IS_(value, gpuscope_cl_local_)                         ? GPUSCOPE_CL_LOCAL_                    \
      : GPUSCOPE_IS_POINTER_(value) && !GPUSCOPE_CL_IS_HANDLE_(value) ? GPUSCOPE_CL_SVM_                      \
@@ -77,7 +106,7 @@ inline bool gpuscope_cl_launch_with_(const char *site, gpuscope_arena *arena, cl
 #define GPUSCOPE_CL_ARGUMENT_(value)                                                                         \
     {                                                                                                        \
         GPUSCOPE_CL_SORT_(value) +                                                                           \
-            GPUSCOPE_REQUIRE_(!GPUSCOPE_CL_IS_ADDRESS_(value), pass_the_cl_mem_and_not_its_address),         \
+            GPUSCOPE_REQUIRE_(!GPUSCOPE_CL_IS_ADDRESS_(value), pass_the_handle_and_not_its_address),         \
             sizeof(GPUSCOPE_TYPE_OF_(value)), (GPUSCOPE_TYPE_OF_(value)[1])                                  \
         {                                                                                                    \
             value                                                                                            \

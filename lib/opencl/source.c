@@ -85,6 +85,14 @@ static const char *included_by(const char *line, size_t *length)
     return line[*length] == '"' && *length < PATH_MAX ? line : NULL;
 }
 
+/* A line break would end the directive, and the others would be a trigraph or end a comment. The -I must do
+ * then. */
+static bool stays_a_name(const char *path)
+{
+    return !strpbrk(path, "\r\n") && !strstr(path, "??") && !strstr(path, "*/") &&
+           !(strchr(path, '"') && strchr(path, '>'));
+}
+
 static size_t put(char *text, size_t at, const char *added, size_t length)
 {
     if (text)
@@ -108,7 +116,7 @@ static size_t place_includes(const char *source, const char *folder, char *text,
         struct stat facts;
         if (!name || strchr(SEPARATORS, *name) ||
             snprintf(header, sizeof header, "%s/%.*s", folder, (int)length, name) < 0 ||
-            stat(header, &facts) != 0 || S_ISDIR(facts.st_mode) ||
+            !stays_a_name(header) || stat(header, &facts) != 0 || S_ISDIR(facts.st_mode) ||
             size + (size_t)(end - copied) + strlen(folder) + 1 > room)
             continue;
         size = put(text, size, copied, (size_t)(name - 1 - copied));
@@ -123,9 +131,6 @@ static size_t place_includes(const char *source, const char *folder, char *text,
 /* The source is used up. */
 static char *with_includes_placed(const gpuscope_call *call, char *source, const char *folder)
 {
-    /* A line break in the folder's name would end the directive, and begin code. */
-    if (strpbrk(folder, "\r\n") || (strchr(folder, '"') && strchr(folder, '>')))
-        return source;
     const size_t size = place_includes(source, folder, NULL, 2 * (size_t)LARGEST_SOURCE);
     if (size == strlen(source))
         return source;

@@ -28,8 +28,9 @@ static void make_folder(const char *name)
 
 static void remove_folder(void)
 {
-    const char *names[] = {"main.cl",         "my types.h", "two.h", "sub dir/outer.h",
-                           "sub dir/inner.h", "sub dir",    ""};
+    const char *names[] = {"main.cl",         "my types.h",      "two.h",
+                           "sub dir/outer.h", "sub dir/inner.h", "sub dir/two.h",
+                           "sub dir/main.cl", "sub dir",         ""};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         remove(in_folder(names[i]));
 }
@@ -56,6 +57,28 @@ TEST(an_include_is_found_beside_the_file_whatever_the_folders_name)
         char source[4096] = "";
         clGetProgramInfo(program, CL_PROGRAM_SOURCE, sizeof source - 1, source, NULL);
         CHECK_EQUAL(occurrences(source, names[i]), 2);
+        remove_folder();
+    }
+}
+
+TEST(a_folders_name_is_never_read_as_code)
+{
+    const char *const names[] = {"what?\?", "star*", "two\nlines", "\"both>"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        make_folder("odd");
+        char odd[1024], text[1024];
+        snprintf(odd, sizeof odd, "%s", in_folder(names[i]));
+        CHECK_EQUAL(rename(in_folder("sub dir"), odd), 0);
+        snprintf(text, sizeof text, "%s/two.h", names[i]);
+        save(text, "#define NAME k\n");
+        snprintf(text, sizeof text, "%s/main.cl", names[i]);
+        const char *path =
+            save(text, "/*\n#include \"two.h\"\n*/\n#include \"two.h\"\nkernel void NAME() {}");
+        char source[1024] = "";
+        cl_program program = arena_cl_program_from_file(app, context, path, NULL);
+        clGetProgramInfo(program, CL_PROGRAM_SOURCE, sizeof source - 1, source, NULL);
+        CHECK_EQUAL(occurrences(source, "#include \"two.h\""), 2);
+        CHECK_EQUAL(rename(odd, in_folder("sub dir")), 0);
         remove_folder();
     }
 }

@@ -63,7 +63,7 @@ TEST(an_arena_made_from_another_is_its_child)
 {
     int ends = 0;
     gpuscope::arena parent;
-    const gpuscope::arena child(parent);
+    const gpuscope::arena child = parent.child();
     count_end(child, ends);
     CHECK(child.get() != parent.get());
     CHECK_EQUAL(arena_end(parent), GPUSCOPE_OK);
@@ -108,7 +108,7 @@ TEST(an_earlier_end_leaves_the_destructor_silent)
     int ends = 0;
     const long bytes = bytes_on_stderr([&] {
         gpuscope::arena root;
-        const gpuscope::arena by_hand(root), later(root), by_root(root);
+        const gpuscope::arena by_hand = root.child(), later = root.child(), by_root(root.get());
         for (const gpuscope::arena *arena : {&by_hand, &later, &by_root})
             count_end(*arena, ends);
         CHECK_EQUAL(arena_end(by_hand), GPUSCOPE_OK);
@@ -162,7 +162,7 @@ TEST(a_report_names_the_line_that_began_it)
 {
     /* clang-format off */
     gpuscope::arena root; CHECK_REPORTED(root, GPUSCOPE_HERE);
-    const gpuscope::arena child(root); CHECK_REPORTED(root, GPUSCOPE_HERE);
+    const gpuscope::arena child = root.child(); CHECK_REPORTED(root, GPUSCOPE_HERE);
     const gpuscope::arena third(child.get()); CHECK_REPORTED(root, GPUSCOPE_HERE);
     /* clang-format on */
 }

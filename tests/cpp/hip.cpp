@@ -238,6 +238,20 @@ TEST(an_allocator_beside_a_second_stream_stays_within_the_pending_limit)
     CHECK(total(t.root, &gpuscope_device_counters::pool_bytes) <= 32 * MiB);
 }
 
+TEST(a_warm_allocator_beside_a_second_stream_neither_frees_nor_waits)
+{
+    const test_stream t;
+    arena_hip_stream(t.root, hipStreamNonBlocking);
+    const gpuscope::hip_allocator allocator(t.root, t.stream);
+    for (int i = 1; i <= 100; i++) {
+        char *block = allocator.allocate(MiB);
+        sim_touch(t.stream, block, i);
+        allocator.deallocate(block, MiB);
+    }
+    CHECK(total(t.root, &gpuscope_device_counters::pool_misses) <= 3);
+    CHECK(sim_pending(t.stream) > 90);
+}
+
 TEST(a_captured_temporary_stays_out_of_the_pool)
 {
     const test_stream t;

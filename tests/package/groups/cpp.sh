@@ -81,6 +81,9 @@ check a_type_with_a_destructor_does_not_compile does_not_compile 'gpuscope::cl_h
 check a_handle_that_needs_a_conversion_does_not_compile does_not_compile 'arena_own(a, d, drop)' 'convert the handle'
 check a_destroy_function_whose_status_would_be_lost_does_not_compile does_not_compile \
     'long close(derived *); arena_own(a, d, close)' 'as large as an int'
-check the_address_of_a_buffer_does_not_compile does_not_compile \
-    'cl_mem m; arena_cl_launch(a, nullptr, nullptr, arena_cl_1d(1, 0), &m)' 'not its address'
+for address in 'cl_mem m, *p = &m' 'cl_mem p[2]' 'struct { cl_mem &operator()(); } *p'; do
+    check "the_address_of_a_buffer_does_not_compile: $address" does_not_compile \
+        "$address; arena_cl_launch(a, nullptr, nullptr, arena_cl_1d(1, 0), p)" 'not its address'
+done
+check a_lambda_cannot_copy_an_arena does_not_compile 'gpuscope::arena b; [=] { arena_trim(b); }' deleted
 check_each hipcc_builds_a_program cmake_builds_a_program_in_its_hip_language

@@ -19,7 +19,7 @@ struct member {
 bool use_the_core(gpuscope_arena *parent)
 {
     member first;
-    gpuscope::arena child(first.arena), other(parent);
+    gpuscope::arena child = first.arena.child(), other(parent);
     member second = std::move(first);
     other = std::move(child);
     gpuscope_own(other, malloc(1), free);
