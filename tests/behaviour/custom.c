@@ -81,6 +81,20 @@ TEST(a_custom_resource_can_need_no_wait)
     CHECK(arena_end(scope) == GPUSCOPE_OK && destroyed == 1 && waits_since_mark() == 0);
 }
 
+TEST(an_async_end_below_the_limit_calls_no_destroy_function)
+{
+    int destroyed[2] = {0};
+    for (int round = 0; round < 2; round++) {
+        gpuscope_arena *scope = arena_begin(app);
+        OWN(scope, &destroyed[round], count_run,
+            .after = round ? GPUSCOPE_AFTER_SCOPE : GPUSCOPE_AFTER_NOTHING);
+        arena_end_async(scope);
+        finish(queue);
+    }
+    CHECK(destroyed[0] == 0 && destroyed[1] == 0);
+    COLLECT_UNTIL(destroyed[0] == 1 && destroyed[1] == 1);
+}
+
 /* Each round leaves a MiB to an async end. Returns the most that were alive. */
 static int run_rounds(gpuscope_arena *parent)
 {

@@ -61,7 +61,8 @@ prepare_machine() {
     local optional=(libclblast-dev)
     # The distribution's HIP would clash with AMD's own.
     [[ -d /opt/rocm || ${ROCM_PATH-}${HIP_PATH-} ]] ||
-        optional+=(libamdhip64-dev hipcc libhsa-runtime-dev libamd-comgr-dev librocprim-dev librocrand-dev)
+        optional+=(libamdhip64-dev hipcc libhsa-runtime-dev libamd-comgr-dev librocprim-dev librocrand-dev
+            librocthrust-dev)
     install_offered_packages "${optional[@]}"
 }
 
