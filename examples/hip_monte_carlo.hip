@@ -40,7 +40,7 @@ struct dartboard {
     }
 
     /* Gives the darts too, so that the host can check the count. */
-    gpuscope_status play(std::vector<unsigned> &thrown, unsigned &hits)
+    gpuscope_status play(std::vector<unsigned> &thrown, unsigned &hits) const
     {
         gpuscope::arena round = arena.child();
         const auto count = static_cast<unsigned>(thrown.size());

@@ -172,9 +172,8 @@ inline uintptr_t gpuscope_word_(Integer handle)
 #define GPUSCOPE_IS_(value, ...) __builtin_types_compatible_p(GPUSCOPE_TYPE_OF_(value), __VA_ARGS__)
 #define GPUSCOPE_IS_POINTER_(value) (__builtin_classify_type(value) == __builtin_classify_type((void *)0))
 /* 0, or an error that shows `message`. */
-/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define GPUSCOPE_REQUIRE_(condition, message)                                                                \
-    (0 * (int)sizeof(struct { int message : (condition) ? 1 : -1; }))
+    (0 * (int)sizeof(struct { int(message) : (condition) ? 1 : -1; }))
 
 /* Each enumeration is compatible with `int` or with `unsigned`. */
 #define GPUSCOPE_IS_STATUS_(value) (GPUSCOPE_IS_(value, int) || GPUSCOPE_IS_(value, unsigned))
