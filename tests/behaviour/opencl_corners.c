@@ -268,6 +268,20 @@ TEST(a_root_does_not_drain_a_pending_queue_that_another_has_borrowed_again)
     destroy_raw_queue(foreign);
 }
 
+TEST(a_root_does_not_drain_a_queue_whose_scratch_it_had_a_reference_to)
+{
+    cl_command_queue foreign = raw_queue();
+    end_app(GPUSCOPE_OK);
+    gpuscope_arena *root = quiet_root(), *neighbour = quiet_root();
+    arena_set_flags(root, GPUSCOPE_WAIT_FOR_BUFFERS);
+    arena_cl_retain_mem(root, arena_cl_scratch(neighbour, foreign, KiB));
+    const work running = slow_work(foreign);
+    CHECK_EQUAL(arena_end(root), GPUSCOPE_OK);
+    CHECK(!is_finished(running));
+    CHECK_EQUAL(arena_end(neighbour), GPUSCOPE_OK);
+    destroy_raw_queue(foreign);
+}
+
 static void write_svm(void *svm)
 {
     slow_write(queue, SVM, svm, 1);

@@ -5,12 +5,11 @@ enum {
     LONGEST_CHAIN = 4
 };
 
-static void retire_entries(gpuscope_retirement *retirement, gpuscope_known_domain *domain,
-                           gpuscope_list *entries, uint64_t time)
+static void retire_entries(gpuscope_retirement *retirement, gpuscope_list *entries, uint64_t time)
 {
     LIST_FOR_EACH (at, entries) {
         RECORD_AT(at)->site = "an earlier end";
-        domain->sync.group->pending_queues -= home_of(RECORD_AT(at)) != NULL;
+        count_pending(RECORD_AT(at), -1);
     }
     gpuscope_retire_list(retirement, entries, time);
 }
@@ -27,7 +26,7 @@ static void reap(gpuscope_retirement *retirement, gpuscope_known_domain *domain,
             gpuscope_take_passed(&retirement->call, &domain->sync, patience, retirement->limit, &passed);
         if (list_empty(&passed))
             return;
-        retire_entries(retirement, domain, &passed, time);
+        retire_entries(retirement, &passed, time);
     }
 }
 
@@ -86,14 +85,16 @@ gpuscope_status gpuscope_reap(const gpuscope_call *call, gpuscope_scope *scope, 
     return retirement.outcome.failure;
 }
 
-/* A foreign queue can be borrowed again while it is pending. */
+/* Whether one is known for the sake of more than what is pending. */
 static bool has_queue_in_use(gpuscope_domain *domain)
 {
-    if (domain->group->queue_count > domain->group->pending_queues)
-        return true;
     bool has = false;
-    FOR_EACH_QUEUE (queue, &gpuscope_every_queue, domain)
-        has |= known_of(queue)->record.flags & RECORD_FOREIGN && known_of(queue)->record.users > 1;
+    FOR_EACH_QUEUE (queue, &gpuscope_every_queue, domain) {
+        gpuscope_known_queue *known = known_of(queue);
+        const bool pool_is_pending =
+            known->pending_views > 0 && gpuscope_facts_of_pool(&known->pool).holds_home;
+        has |= known->record.users > known->pending_holders + pool_is_pending;
+    }
     return has;
 }
 
@@ -106,7 +107,7 @@ static void drain_if_last(gpuscope_retirement *retirement, gpuscope_known_domain
     gpuscope_list all = EMPTY_LIST(all);
     const uint64_t time = gpuscope_take_all(&domain->sync, &all);
     retirement->is_final = true;
-    retire_entries(retirement, domain, &all, time);
+    retire_entries(retirement, &all, time);
     retirement->is_final = false;
 }
 

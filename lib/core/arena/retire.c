@@ -63,7 +63,7 @@ static void pend(gpuscope_retirement *retirement, gpuscope_record *record, uint6
     }
     gpuscope_drop_extras(&retirement->call, record);
     group->last_root = retirement->root;
-    group->pending_queues += home_of(record) != NULL;
+    count_pending(record, 1);
     touch(retirement, &domain->sync);
     gpuscope_pend(&domain->sync, &record->entry, time);
 }

@@ -109,6 +109,8 @@ typedef struct {
     atomic_size_t reliers;      /* arenas that will wait for it without keeping it known */
     _Atomic uint64_t tied;      /* when a graph last took over a scope that would have waited for it */
     _Atomic uint64_t join_mark; /* of the last retirement that ordered it behind other queues */
+    /* Pending entries that hold it, and those that are over a block of its pool. */
+    atomic_size_t pending_holders, pending_views;
     char padding[64];
     gpuscope_queue sync;
     gpuscope_pool pool;
@@ -150,6 +152,17 @@ static inline gpuscope_known_queue *home_of(gpuscope_record *record)
 {
     return (gpuscope_known_queue *)(record->kind->traits & KIND_ON_QUEUE ? record->queue
                                                                          : first_with(record, KIND_QUEUE));
+}
+
+/* For a record that goes on a pending list, or with -1 comes off it. */
+static inline void count_pending(gpuscope_record *record, int change)
+{
+    gpuscope_known_queue *home = home_of(record);
+    if (!home)
+        return;
+    while (record != &home->record && !(record->flags & RECORD_POOLED))
+        record = under(record);
+    *(record == &home->record ? &home->pending_holders : &home->pending_views) += (size_t)change;
 }
 
 /* The queue that its owner has as its own because of this record, or NULL. */

@@ -20,7 +20,6 @@ typedef struct {
     gpuscope_list queues;
     atomic_size_t queue_count, domain_count;
     atomic_size_t exposed;           /* resources that any of the queues may be using */
-    atomic_size_t pending_queues;    /* known only for the sake of what is pending */
     _Atomic(const void *) last_root; /* that let go of a queue, or left something pending */
 } gpuscope_group;
 
