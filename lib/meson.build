@@ -37,7 +37,7 @@ foreach name, recipe : get_option('default_library') == 'both' ? recipes : {}
 endforeach
 
 checker = disabler()
-if opencl_headers.found() and host_machine.system() == 'linux' and get_option('check').allowed()
+if host_machine.system() == 'linux' and get_option('check').allowed()
   subdir('check')
 endif
 subdir('suppressions')

@@ -3,6 +3,8 @@
 
 typedef enum {
     KIND_NONE,
+
+    /* OpenCL */
     KIND_PLATFORM,
     KIND_DEVICE,
     KIND_CONTEXT,
@@ -12,8 +14,29 @@ typedef enum {
     KIND_PROGRAM,
     KIND_KERNEL,
     KIND_EVENT,
+    KIND_COMMAND_BUFFER,
     KIND_SVM,
+    KIND_USM,
     KIND_MAPPING,
+
+    /* HIP */
+    KIND_HIP_DEVICE,
+    KIND_STREAM,
+    KIND_HIP_EVENT,
+    KIND_MODULE,
+    KIND_GRAPH,
+    KIND_GRAPH_EXEC,
+    KIND_CAPTURE,
+    KIND_TEXTURE,
+    KIND_SURFACE,
+    KIND_ARRAY,
+    KIND_MIPMAP,
+    KIND_MEMORY_POOL,
+    KIND_DEVICE_BLOCK,
+    KIND_PINNED_BLOCK,
+    KIND_REGISTRATION,
+
+    KIND_HOST_MEMORY,
     KIND_COUNT
 } object_kind;
 

@@ -12,7 +12,7 @@
 #define QUARANTINE_VARIABLE "GPUSCOPE_CHECK_QUARANTINE"
 
 enum {
-    LEDGER_VERSION = 1,
+    LEDGER_VERSION = 2,
     LEDGER_FRAMES = 16,
     LEDGER_MODULES = 256,
     LEDGER_SITES = 1 << 15,
@@ -27,6 +27,11 @@ typedef enum {
     PROBLEM_USE_AFTER_RELEASE,
     PROBLEM_FREE_WITHOUT_WAIT,
     PROBLEM_FREE_UNDER_BUFFER,
+    PROBLEM_FREE_WHILE_REGISTERED,
+    PROBLEM_USE_BEFORE_ALLOCATION,
+    PROBLEM_FOREIGN_ARGUMENT,
+    PROBLEM_SCRATCH_AFTER_SCOPE,
+    PROBLEM_UNCOVERED_SCRATCH,
     PROBLEM_STRAY_UNMAP,
     PROBLEM_LEAK,
     PROBLEM_COUNT
@@ -68,12 +73,15 @@ typedef struct {
     uint32_t version;
     int32_t process;
     uint32_t reached_exit;
+    uint32_t loader_shut_down;
     uint32_t last_module;
     site_id last_site;
     tally_id last_tally;
     uint64_t calls;
     char program[LEDGER_NAME_SIZE];
-    char unfollowed_call[LEDGER_NAME_SIZE];
+    uint64_t frees_held_back;
+    char unfollowed_maker[LEDGER_NAME_SIZE]; /* a call that may make objects unseen */
+    char unfollowed_user[LEDGER_NAME_SIZE];  /* one that may use memory unseen */
     char modules[LEDGER_MODULES][LEDGER_PATH_SIZE];
     ledger_site sites[LEDGER_SITES];
     ledger_tally tallies[LEDGER_TALLIES];

@@ -4,38 +4,91 @@ if not libunwind.found() or not libdw.found()
   subdir_done()
 endif
 
-check_args = strict_args + ['-D_GNU_SOURCE']
+check_args = strict_args + [
+  '-D_GNU_SOURCE',
+  '-DCHECK_LAYER_NAME="libgpuscope-check-layer.so"',
+  '-DCHECK_PRELOAD_NAME="libgpuscope-check-preload.so"',
+]
 check_dl = dependency('dl')
 layer_directory = get_option('prefix') / get_option('libdir') / 'gpuscope'
+check_library_options = {
+  'gnu_symbol_visibility': 'hidden',
+  'install': true,
+  'install_dir': layer_directory,
+}
+# Other models may allocate, and these libraries are called from free().
+tls_args = ['-ftls-model=initial-exec']
+
+checker_preload = shared_library(
+  'gpuscope-check-preload',
+  files('preload/heap.c', 'preload/hip.c', 'preload/hook.c', 'preload/linker.c'),
+  c_args: check_args + tls_args,
+  link_args: ['-Wl,-Bsymbolic-functions'],
+  dependencies: check_dl,
+  # It is loaded into any program, and its dlsym needs a tail call.
+  override_options: ['optimization=2', 'b_sanitize=none', 'b_coverage=false', 'b_lto=false'],
+  kwargs: check_library_options,
+)
+
+checker_sources = files(
+  'engine/commands.c',
+  'engine/history.c',
+  'engine/host.c',
+  'engine/objects.c',
+  'engine/quarantine.c',
+  'engine/ranges.c',
+  'engine/record.c',
+  'engine/scratch.c',
+  'engine/spares.c',
+  'engine/stacks.c',
+  'engine/state.c',
+  'engine/visit.c',
+  'hip/addresses.c',
+  'hip/callbacks.c',
+  'hip/creations.c',
+  'hip/details.c',
+  'hip/fill.c',
+  'hip/functions.c',
+  'hip/graphs.c',
+  'hip/message_pack.c',
+  'hip/metadata.c',
+  'hip/passage.c',
+  'hip/releases.c',
+  'hip/runtime.c',
+  'hip/streams.c',
+  'hip/uses.c',
+  'hip/wrappers.c',
+  'hooks.c',
+)
+checker_opencl_sources = files(
+  'opencl/callbacks.c',
+  'opencl/driver.c',
+  'opencl/extensions.c',
+  'opencl/fill.c',
+  'opencl/kernels.c',
+  'opencl/layer.c',
+  'opencl/lifetimes.c',
+  'opencl/mappings.c',
+  'opencl/memory.c',
+  'opencl/order.c',
+  'opencl/passage.c',
+  'opencl/setters.c',
+  'opencl/svm.c',
+)
+
+# Each call clears a few hundred bytes, for which gcc would choose an instruction that is slow to start.
+clearing_args = cc.get_supported_arguments('-mmemset-strategy=vector_loop:512:noalign,libcall:-1:noalign')
 
 checker_layer = shared_module(
   'gpuscope-check-layer',
-  files(
-    'layer/callbacks.c',
-    'layer/commands.c',
-    'layer/extensions.c',
-    'layer/history.c',
-    'layer/kernels.c',
-    'layer/layer.c',
-    'layer/lifetimes.c',
-    'layer/mappings.c',
-    'layer/objects.c',
-    'layer/quarantine.c',
-    'layer/ranges.c',
-    'layer/record.c',
-    'layer/spares.c',
-    'layer/stacks.c',
-    'layer/state.c',
-    'layer/svm.c',
-    'layer/visit.c',
-  ),
-  c_args: check_args,
-  # Drivers hold the layer's callbacks, and may call them after the loader has closed it.
+  checker_sources + (opencl_headers.found() ? checker_opencl_sources : []),
+  c_args: check_args + tls_args + clearing_args + (opencl_headers.found() ? ['-DCHECK_OPENCL'] : []),
+  # Drivers hold its callbacks, and may call them after the loader has closed it.
   link_args: ['-Wl,-z,nodelete'],
-  gnu_symbol_visibility: 'hidden',
+  link_with: checker_preload,
+  install_rpath: '$ORIGIN',
   dependencies: [opencl_headers, threads, libunwind, check_dl],
-  install: true,
-  install_dir: layer_directory,
+  kwargs: check_library_options,
 )
 
 # The way from the installed launcher to the layer. fs.relative_to needs Meson 1.3.
@@ -71,7 +124,6 @@ checker = executable(
   c_args: check_args + [
     '-DCHECK_VERSION="@0@"'.format(meson.project_version()),
     '-DCHECK_LAYER_DIRECTORY="@0@"'.format(way_to_layer),
-    '-DCHECK_LAYER_NAME="libgpuscope-check-layer.so"',
   ],
   link_depends: checker_layer,
   dependencies: [libdw, check_dl],

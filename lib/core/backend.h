@@ -83,6 +83,8 @@ struct gpuscope_backend {
     /* Whether only another thread can name the queue. No other hook but drop_fence is then called for it. */
     bool (*is_elsewhere)(const void *queue);
     bool (*is_set)(void *user_event);
+    /* For a queue of the domain, as this thread names it. Makes no driver call, and runs under a lock. */
+    gpuscope_queue_key (*key_of)(const void *domain, void *queue);
 };
 
 /* Kinds */

@@ -76,6 +76,7 @@ static bool add_root(void)
     if (root_count++ == 0) {
         const char *no_pool = getenv("GPUSCOPE_NO_POOL");
         gpuscope_is_pooling = !no_pool || !*no_pool || strcmp(no_pool, "0") == 0;
+        gpuscope_the_checker = gpuscope_is_pooling ? NULL : gpuscope_find_checker();
         if (gpuscope_constant_sites.size == 0)
             gpuscope_constant_sites = gpuscope_constant_span();
         size_t limit = SIZE_MAX;

@@ -26,6 +26,7 @@ core_sources = files(
   'arena/allocate.c',
   'arena/borrow.c',
   'arena/budget.c',
+  'arena/checker.c',
   'arena/collect.c',
   'arena/custom.c',
   'arena/end.c',

@@ -227,4 +227,5 @@ const gpuscope_backend gpuscope_hip_backend = {
     /* Its fences are out of reach too: on AMD an event reads its stream, which may have died with its thread.
      */
     .is_elsewhere = gpuscope_hip_is_elsewhere,
+    .key_of = gpuscope_hip_key_of,
 };

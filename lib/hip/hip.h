@@ -140,6 +140,7 @@ void *gpuscope_hip_take_scratch(const gpuscope_call *call, hipStream_t stream,
                                 const gpuscope_request *request);
 /* Whether it is the per-thread stream of another thread, which this one has no way to name. */
 bool gpuscope_hip_is_elsewhere(const void *queue);
+gpuscope_queue_key gpuscope_hip_key_of(const void *domain, void *stream);
 
 /* backend.c */
 

@@ -35,6 +35,12 @@ static gpuscope_queue_key special_key(hipCtx_t context, hipStream_t stream)
                                 per_thread ? thread_number() : 0};
 }
 
+gpuscope_queue_key gpuscope_hip_key_of(const void *domain, void *stream)
+{
+    return is_special(stream) ? special_key(((const known_context *)domain)->id.handle, stream)
+                              : (gpuscope_queue_key){stream, 0};
+}
+
 RELEASE_CALL(destroy_stream, hipStreamDestroy, hipStream_t)
 RELEASE_CALL(destroy_event, hipEventDestroy, hipEvent_t)
 

@@ -37,7 +37,7 @@ is_silent() {
 
 names_line() {
     local place
-    place=$(cd "$sources" && grep -nF "/* line: $1 */" ./*.c | cut -d: -f1,2)
+    place=$(cd "$sources" && grep -nF "/* line: $1 */" ./* | cut -d: -f1,2)
     [ -n "$place" ] && says "${place#.} in "
 }
 
@@ -59,6 +59,19 @@ accepts() {
 # finds SCENARIO HEADLINE [TAG]...: in the broken scenario, and nothing in the repaired one.
 finds() {
     run_checker "$subject" "$1" broken && reports_only "${@:2}" && accepts "$1"
+}
+
+# completes SCENARIO: for those that assert for themselves, and keep every object that they make.
+completes() {
+    run_checker "$subject" "$1"
+    tail -n 1 "$output" >>"$report"
+    [ "$(tail -n 1 "$output")" = 'done' ]
+}
+
+# notes_unfollowed SCENARIO CALL: it is no finding, but no silence either, unless nothing is held back.
+notes_unfollowed() {
+    run_checker "$subject" "$1" && [ "$status" = 0 ] && says "had frees held back, and not all the memory that $2 uses" &&
+        run_checker --quarantine=0 "$subject" "$1" && [ "$status" = 0 ] && ! says 'held back'
 }
 
 show_report() {

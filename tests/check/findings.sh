@@ -20,6 +20,14 @@ notes_unknown_extension() {
     run_checker --quarantine=0 "$subject" unknown_extension && [ "$status" = 0 ] && says 'fetched clCreateFromNowhere'
 }
 
+# A thread's stack has no main to end at, and a stripped program's has none by that name.
+drops_start_up_frames() {
+    strip -o "$scratch/bare" "$subject" && run_checker "$scratch/bare" kernel_of_two_threads broken &&
+        says '/bare+0x' && ! grep '^      ' "$report" | grep -qv '/bare+0x' || return
+    # shellcheck disable=SC2046 # one argument for each offset
+    ! addr2line -f -e "$subject" $(sed -n 's/.*\/bare+//p' "$report") | grep -qx _start
+}
+
 promise program_never_released_is_found finds program_leak 'leak: 1 program' new_program program_leak
 promise events_leaked_in_a_loop_are_one_finding finds events_in_a_loop 'leak: 100 events' events_in_a_loop
 promise leak_on_an_error_path_is_found finds error_path "$buffer_leak" new_buffer error_path
@@ -45,6 +53,12 @@ promise stale_pointer_into_svm_is_refused finds stale_svm 'use after release: SV
 promise stale_event_in_a_wait_list_is_refused finds stale_event 'use after release: event'
 promise argument_released_before_the_launch_is_refused finds stale_argument "$stale_mem" launch
 promise stale_argument_is_told_from_a_number finds stale_handle_as_argument "$stale_mem"
+
+promise argument_from_another_thread_is_found finds kernel_of_two_threads 'argument changed by another thread: kernel' \
+    launch other_thread
+promise replay_needs_its_svm finds svm_freed_before_a_replay 'use after release: SVM block' replay
+promise replay_needs_its_buffers finds buffer_released_before_a_replay "$stale_mem" replay
+promise stacks_end_before_the_c_library drops_start_up_frames
 
 promise queried_handle_may_be_used_and_retained finds queried_context 'double release: context'
 promise queue_queried_from_an_event_may_be_retained accepts queue_of_an_event

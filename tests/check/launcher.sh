@@ -5,7 +5,7 @@
 . "$(dirname "$0")/common.sh"
 odd_driver=$3
 export KEEPER_LIBRARY=$4
-layer=$5
+libraries=("$5" "${5%layer.so}preload.so")
 way_to_layer=$6
 sanitizer=$7
 
@@ -87,12 +87,12 @@ escapes_names() {
 moves() {
     local home="$scratch/moved here/deep/below/the/root/bin"
     mkdir -p "$home/$way_to_layer" && cp "$checker" "$home" && ln -s "$home/gpuscope-check" "$scratch/link" || return
-    checker=$scratch/link ends_with 125 'cannot find the layer' true && cp "$layer" "$home/$way_to_layer" &&
+    checker=$scratch/link ends_with 125 'cannot find the layer' true && cp "${libraries[@]}" "$home/$way_to_layer" &&
         checker=$scratch/link finds program_leak 'leak: 1 program'
 }
 
 refuses_colon() {
-    mkdir "$scratch/a:b" && cp "$checker" "$layer" "$scratch/a:b" &&
+    mkdir "$scratch/a:b" && cp "$checker" "${libraries[@]}" "$scratch/a:b" &&
         checker=$scratch/a:b/gpuscope-check ends_with 125 'a colon' true
 }
 

@@ -5,18 +5,50 @@ endif
 # Reports must name lines in every build type, and a tail call leaves no frame to name.
 subject_args = ['-D_GNU_SOURCE', '-g', '-fno-optimize-sibling-calls']
 
+scenario = files('subject/scenario.c')
+check_test = {'protocol': 'tap', 'suite': 'check', 'timeout': 180}
+
+hip_subject_code = []
+if without_simulated_gpu == '' and without_hip_programs == ''
+  subdir('hip')
+endif
+
+# It brings its own runtime, so it runs on a machine without HIP.
+check_scripted_hip = executable(
+  'check-scripted-hip',
+  scenario,
+  files('scripted_hip/corners.c', 'scripted_hip/every_call.c'),
+  c_args: subject_args,
+  link_with: shared_library('scripted-hip', 'scripted_hip/runtime.c'),
+)
+test(
+  'check_scripted_hip',
+  bash,
+  args: [files('scripted_hip.sh'), checker, check_scripted_hip, hip_subject_code],
+  depends: checker_layer,
+  kwargs: check_test,
+)
+
+if not opencl.found()
+  subdir_done()
+endif
+
 check_subject = executable(
   'check-subject',
+  scenario,
   files(
+    'subject/arguments.c',
     'subject/drivers.c',
+    'subject/host.c',
     'subject/leaks.c',
     'subject/processes.c',
     'subject/releases.c',
+    'subject/scratch.c',
     'subject/subject.c',
     'subject/waits.c',
   ),
   c_args: subject_args,
-  dependencies: [opencl, threads, dependency('dl')],
+  dependencies: [gpuscope_opencl_dep, opencl, threads, dependency('dl')],
 )
 odd_driver = shared_module('odd-driver', 'odd_driver.c', dependencies: opencl)
 keeper = shared_module('keeper', 'keeper.c', dependencies: opencl)
@@ -24,6 +56,7 @@ keeper = shared_module('keeper', 'keeper.c', dependencies: opencl)
 extra_arguments = {
   'findings': [],
   'waits': [],
+  'memory': [],
   'launcher': [keeper.full_path(), checker_layer, way_to_layer, get_option('b_sanitize')],
 }
 foreach name, extra : extra_arguments
@@ -32,19 +65,19 @@ foreach name, extra : extra_arguments
     bash,
     args: [files(name + '.sh'), checker, check_subject, odd_driver.full_path()] + extra,
     depends: [checker_layer, odd_driver, keeper],
-    protocol: 'tap',
-    suite: 'check',
-    timeout: 180,
+    kwargs: check_test,
   )
 endforeach
 
 # It brings its own loader and driver, so it runs on a machine with neither.
 check_scripted = executable(
   'check-scripted',
+  scenario,
   files(
     'scripted/corners.c',
     'scripted/driver.c',
     'scripted/every_call.c',
+    'scripted/extensions.c',
     'scripted/failures.c',
     'scripted/limits.c',
     'subject/subject.c',
@@ -57,14 +90,13 @@ test(
   bash,
   args: [files('scripted.sh'), checker, check_scripted],
   depends: checker_layer,
-  protocol: 'tap',
-  suite: 'check',
-  timeout: 180,
+  kwargs: check_test,
 )
 
 check_overhead = executable(
   'check-overhead',
-  files('overhead.c', 'subject/subject.c'),
+  scenario,
+  files('frames.c', 'overhead.c', 'subject/subject.c'),
   c_args: subject_args,
   dependencies: opencl,
 )

@@ -4,20 +4,10 @@
  * finished every 8 frames. Short rounds through the loader and its layers alternate with rounds that call the
  * driver's own dispatch table.
  */
+#include "frames.h"
 #include "subject/subject.h"
 
 #include <CL/cl_icd.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
-
-enum {
-    BLOCKS = 16,
-    FRAMES_PER_FINISH = 8,
-    FEWEST_PAIRS = 15,
-    MOST_PAIRS = 4000,
-    SECONDS_PER_CASE = 3,
-};
 
 typedef struct {
     const char *name;
@@ -31,12 +21,11 @@ typedef struct {
     void *blocks[BLOCKS];
 } side;
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
+typedef struct {
+    side *sides;
+    way how;
+    size_t size;
+} work;
 
 static void take_blocks(side *on, way how, size_t size)
 {
@@ -58,11 +47,13 @@ static void free_blocks(side *on, way how)
     }
 }
 
-static double seconds_per_frame(side *on, way how, size_t size)
+static void run_frames(size_t which, void *data)
 {
-    const size_t pages = size / BYTES;
-    double start = now();
-    for (int frame = 0; frame < FRAMES_PER_FINISH; frame++) {
+    const work *job = data;
+    side *on = &job->sides[which];
+    const way how = job->how;
+    const size_t size = job->size, pages = size / BYTES;
+    for (int frame = 0; frame < FRAMES_PER_WAIT; frame++) {
         if (how.allocates)
             take_blocks(on, how, size);
         for (int i = 0; i < BLOCKS; i++) {
@@ -74,43 +65,15 @@ static double seconds_per_frame(side *on, way how, size_t size)
             free_blocks(on, how);
     }
     OK(on->api->clFinish(queue));
-    return (now() - start) / FRAMES_PER_FINISH;
 }
 
-static int compare(const void *left, const void *right)
+static void measure_way(side sides[2], way how, size_t size)
 {
-    double a = *(const double *)left;
-    double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-static double median(double *values, size_t count)
-{
-    qsort(values, count, sizeof *values, compare);
-    return values[count / 2];
-}
-
-static void measure(side sides[2], way how, size_t size)
-{
-    static double times[2][MOST_PAIRS];
-    static double ratios[MOST_PAIRS];
-    for (size_t i = 0; i < 2; i++) {
-        if (!how.allocates)
-            take_blocks(&sides[i], how, size);
-        seconds_per_frame(&sides[i], how, size);
-    }
-    size_t pairs = 0;
-    for (double end = now() + SECONDS_PER_CASE; pairs < MOST_PAIRS && (pairs < FEWEST_PAIRS || now() < end);
-         pairs++) {
-        for (size_t turn = pairs; turn < pairs + 2; turn++)
-            times[turn % 2][pairs] = seconds_per_frame(&sides[turn % 2], how, size);
-        ratios[pairs] = times[1][pairs] / times[0][pairs];
-    }
+    for (size_t i = 0; i < 2 && !how.allocates; i++)
+        take_blocks(&sides[i], how, size);
+    measure(how.name, size, run_frames, &(work){sides, how, size});
     for (size_t i = 0; i < 2 && !how.allocates; i++)
         free_blocks(&sides[i], how);
-    EXPECT(printf("%-26s %5zu %10.1f %10.1f %7.3f %6zu\n", how.name, size >> 10,
-                  median(times[0], pairs) * 1e6, median(times[1], pairs) * 1e6, median(ratios, pairs),
-                  pairs) > 0);
 }
 
 SCENARIO(frames)
@@ -138,11 +101,10 @@ SCENARIO(frames)
                      {.api = &loader, .kernel = new_kernel()}};
     cl_device_svm_capabilities svm = 0;
     clGetDeviceInfo(device, CL_DEVICE_SVM_CAPABILITIES, sizeof svm, &svm, NULL);
-    EXPECT(printf("%-26s %5s %10s %10s %7s %6s\n", "frame", "KiB", "direct us", "layers us", "ratio",
-                  "pairs") > 0);
+    print_header();
     for (size_t i = 0; i < sizeof ways / sizeof *ways; i++)
         for (size_t j = 0; j < sizeof sizes / sizeof *sizes && (svm || !ways[i].svm); j++)
-            measure(sides, ways[i], sizes[j]);
+            measure_way(sides, ways[i], sizes[j]);
     OK(clReleaseKernel(sides[0].kernel));
     OK(clReleaseKernel(sides[1].kernel));
 }

@@ -7,13 +7,6 @@ sources=$(dirname "$0")/scripted
 
 early='free without a wait: SVM block'
 
-# These scenarios assert for themselves, and keep every object that they make.
-completes() {
-    run_checker "$subject" "$1"
-    tail -n 1 "$output" >>"$report"
-    [ "$(tail -n 1 "$output")" = 'done' ]
-}
-
 reports_each_refusal() {
     completes every_call_with_dead_handles &&
         diff <(sed -n 's/^refused //p' "$output" | sort -u) \
@@ -28,6 +21,11 @@ reports() {
 notes_second_platform() {
     run_checker "$subject" second_platforms_extension broken && reports_only 'use after release: memory object' &&
         says 'fetched clImportMemoryARM'
+}
+
+survives_unloading() {
+    run_checker "$subject" loader_unloads_the_layer broken && says 'had its ICD loader shut down' &&
+        finds loader_unloads_the_layer 'leak: 1 program'
 }
 
 outlasts_its_ledger() {
@@ -71,6 +69,7 @@ promise every_call_leaves_nulls_to_the_driver completes every_call_with_nulls
 promise every_dead_handle_is_refused_and_reported reports_each_refusal
 promise every_call_is_repeated_once_the_quarantine_is_empty completes every_call_short_of_memory
 promise loader_gets_answers_and_cannot_stack_the_layer_twice accepts loader_interface
+promise loader_may_unload_the_layer_and_load_it_again survives_unloading
 
 promise failed_release_keeps_the_object finds failed_release 'leak: 1 memory object, 4096 bytes'
 promise failed_enqueued_free_keeps_the_block_and_its_uses finds failed_enqueued_free "$early"
@@ -96,6 +95,16 @@ promise clone_keeps_all_indirect_blocks finds clone_with_several_blocks "$early"
 promise block_listed_twice_is_a_double_release finds block_listed_twice 'double release: SVM block'
 promise unmaps_may_come_in_any_order finds unmaps_in_any_order 'leak: 1 mapping'
 promise second_platform_keeps_its_own_extension notes_second_platform
+
+promise leaked_usm_is_found finds usm_leak 'leak: 1 USM block, 4096 bytes'
+promise only_the_blocking_free_of_usm_waits finds usm_freed_under_a_launch 'free without a wait: USM block'
+promise usm_leaves_the_quarantine_by_its_own_call accepts usm_goes_back_by_its_own_call
+promise leaked_command_buffer_is_found finds command_buffer_leak 'leak: 1 command buffer'
+promise early_command_buffers_have_other_parameters finds early_command_buffers 'use after release: memory object'
+promise updated_command_buffer_is_said notes_unfollowed updated_command_buffer clUpdateMutableCommandsKHR
+promise unreadable_command_buffer_is_said notes_unfollowed command_buffer_of_no_version clCommandNDRangeKernelKHR
+promise kernel_that_may_use_any_pointer_is_said notes_unfollowed kernel_that_may_use_any_pointer clSetKernelExecInfo
+promise no_free_is_held_beside_a_launch_on_svm accepts free_beside_a_launch_reaches_the_driver
 
 promise quarantine_keeps_to_its_size accepts quarantine_bounds
 promise early_free_waits_for_the_command reports early_free_is_put_off "$early"

@@ -26,4 +26,6 @@ promise free_callback_must_follow_the_use finds enqueued_free_callback "$early"
 promise user_event_may_hold_a_free_back accepts gated_free
 promise completion_callback_is_a_wait finds free_in_event_callback "$early"
 promise destructor_callback_may_free_svm accepts free_in_destructor_callback
+promise svm_must_outlive_a_replay finds svm_freed_under_a_replay "$early" replay
+promise argument_must_outlive_a_replay finds buffer_released_under_a_replay 'free without a wait: memory object' replay
 end_checks

@@ -3,6 +3,7 @@ if not get_option('examples') or not bash.found() or meson.is_cross_build()
   subdir_done()
 endif
 
+checker_or_none = is_disabler(checker) ? 'none' : checker
 example_test = {'protocol': 'tap', 'suite': 'examples', 'timeout': 600}
 
 # --wrap does not see calls that link-time optimisation has resolved.
@@ -82,7 +83,7 @@ foreach name, example : opencl_examples
         bash,
         args: [
           [files('example.sh'), 'opencl', passes, example['program']],
-          [is_disabler(checker) ? 'none' : checker, relinked],
+          [checker_or_none, relinked],
           [example['source'], is_host ? fir_plugin_source : []],
         ],
         kwargs: example_test,
@@ -112,7 +113,7 @@ if without_monte_carlo == ''
     test(
       'hip_monte_carlo_on_simulated_gpu',
       bash,
-      args: [files('simulated_gpu.sh'), simulate.full_path(), '1', 'none', monte_carlo],
+      args: [files('simulated_gpu.sh'), simulate.full_path(), checker_or_none, '1', 'none', monte_carlo],
       depends: simulated_gpu,
       kwargs: example_test,
     )
@@ -154,7 +155,7 @@ foreach name, example : hip_examples
       name + '_on_simulated_gpu',
       bash,
       args: [
-        [files('simulated_gpu.sh'), simulate.full_path(), passes],
+        [files('simulated_gpu.sh'), simulate.full_path(), checker_or_none, passes],
         [hip_code_objects[example['kernels']], example['program'], leak_checked],
       ],
       depends: simulated_gpu,

@@ -1,15 +1,16 @@
 #!/usr/bin/env bash
 # Runs one HIP example on AMD's runtime, over the simulated GPU.
 #
-# Usage: simulated_gpu.sh SIMULATE PASSES CODE_OBJECT PROGRAM [PROGRAM_WITH_LEAKSANITIZER]
+# Usage: simulated_gpu.sh SIMULATE CHECKER PASSES CODE_OBJECT PROGRAM [PROGRAM_WITH_LEAKSANITIZER]
 # CODE_OBJECT is "none" for a program whose kernels are its own and its libraries'.
 # shellcheck source=tests/examples/common.sh
 . "$(dirname "$0")/common.sh"
 simulate=$1
-passes=$2
-code_object=$3
-program=$4
-leak_checked=${5-}
+checker=$2
+passes=$3
+code_object=$4
+program=$5
+leak_checked=${6-}
 suppressions=$(dirname "$0")/../../lib/suppressions/lsan.supp
 
 # There is a device, so only the example's own word on this ROCm excuses it.
@@ -33,6 +34,16 @@ is_clean_under_leaksanitizer() {
     passed_or_needs_a_later_rocm
 }
 
+is_clean_under_the_checker() {
+    [ "$checker" != none ] || skip 'gpuscope-check was not built'
+    run env ASAN_OPTIONS="$ASAN_OPTIONS:detect_leaks=0" "$simulate" "$checker" --require-calls "$program"
+    count_lines '^simulated GPU: .* needs an instruction'
+    ((count == 0)) || skip 'the simulated GPU lacks an instruction'
+    passed_or_needs_a_later_rocm || return
+    count_lines '^gpuscope-check'
+    ((count == 0))
+}
+
 # Another release of a library may need more of the device.
 runs_its_libraries_on_the_simulated_gpu() {
     passes_on_the_simulated_gpu && return
@@ -46,4 +57,5 @@ else
     promise passes_on_the_simulated_gpu
     promise is_clean_under_leaksanitizer
 fi
+promise is_clean_under_the_checker
 end_checks

@@ -22,7 +22,7 @@ no_opencl_hpp = has_opencl_hpp ? [] : ['no CL/opencl.hpp']
 no_hip_programs = without_hip_programs == '' ? [] : [without_hip_programs]
 no_monte_carlo = get_variable('without_monte_carlo', '') == '' ? [] : [without_monte_carlo]
 no_checker = get_option('check').disabled() ? ['gpuscope-check is turned off'] : []
-no_checker += no_opencl + not_linux + (is_disabler(checker) ? ['no libunwind or libdw'] : [])
+no_checker += not_linux + (is_disabler(checker) ? ['no libunwind or libdw'] : [])
 no_mallinfo = not_linux + (cc.has_header_symbol('malloc.h', 'mallinfo2') ? [] : ['no mallinfo2'])
 with_loading = get_option('load_runtime') ? ['with load_runtime, nothing can come before the driver'] : []
 with_coverage = get_option('b_coverage') ? ['this build measures coverage'] : []
@@ -62,7 +62,8 @@ foreach row : [
   ['examples', 'opencl-sweeps-sim', no_examples + no_opencl + with_lto + with_coverage],
   ['examples', 'opencl-sweeps-real', no_examples + no_opencl + with_lto + with_coverage + with_sanitizer],
   ['examples', 'hip-sweeps-sim', no_examples + no_hip_double + with_lto + with_coverage],
-  ['check', 'check', no_checker + no_scripts],
+  ['check', 'check-opencl', no_checker + no_scripts + no_opencl],
+  ['check', 'check-hip', no_checker + no_scripts + no_hip_programs + no_simulated_gpu],
   ['bench', 'bench-core', no_mallinfo],
   ['bench', 'bench-opencl', no_mallinfo + no_opencl + with_loading + only_static],
   ['bench', 'bench-files', no_mallinfo],

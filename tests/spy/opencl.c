@@ -2,7 +2,7 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
-#include "../../lib/check/call.h"
+#include "../../lib/check/opencl/call.h"
 #include "spy.h"
 
 #include <dlfcn.h>
@@ -158,7 +158,7 @@ static void leave(const call *facts, const pending_call *pending, bool succeeded
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
-#include "../../lib/check/calls.h"
+#include "../../lib/check/opencl/calls.h"
 
 static bool prepend(const char *variable, const char *item, size_t length)
 {

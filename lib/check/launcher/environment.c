@@ -35,13 +35,17 @@ static void set_variable(const char *name, const char *value)
     must_succeed(setenv(name, value, 1));
 }
 
-/* The last layer is nearest to the program, so the checker does not see what the user's layers do. */
-static bool append_layer(const char *layer)
+static void prepend(const char *variable, const char *item)
 {
-    if (strchr(layer, ':')) {
-        (void)fputs("gpuscope-check: cannot attach from a path with a colon in it\n", stderr);
-        return false;
-    }
+    const char *present = getenv(variable);
+    char *list = present && *present ? text_format("%s:%s", item, present) : text_format("%s", item);
+    set_variable(variable, list);
+    free(list);
+}
+
+/* The last layer is nearest to the program, so the checker does not see what the user's layers do. */
+static void append_layer(const char *layer)
+{
     const char *present = getenv("OPENCL_LAYERS");
     char *others = must_have(strdup(present ? present : ""));
     char *list = NULL;
@@ -56,6 +60,30 @@ static bool append_layer(const char *layer)
     set_variable("OPENCL_LAYERS", list);
     free(list);
     free(others);
+}
+
+/* It comes first, to see the frees that go to an allocator of the user's. */
+static void preload_from(const char *directory)
+{
+    /* LD_PRELOAD cannot hold a space. */
+    const bool goes_by_name = strchr(directory, ' ');
+    if (goes_by_name)
+        prepend("LD_LIBRARY_PATH", directory);
+    char *path = text_format("%s/%s", directory, CHECK_PRELOAD_NAME);
+    prepend("LD_PRELOAD", goes_by_name ? CHECK_PRELOAD_NAME : path);
+    free(path);
+    /* AddressSanitizer insists on being loaded first, and works as well behind the checker. */
+    prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+}
+
+static bool attach(char *layer)
+{
+    if (strchr(layer, ':')) {
+        (void)fputs("gpuscope-check: cannot attach from a path with a colon in it\n", stderr);
+        return false;
+    }
+    append_layer(layer);
+    preload_from(dirname(layer));
     return true;
 }
 
@@ -74,7 +102,7 @@ static char *make_directory(void)
 char *environment_prepare(const options *chosen)
 {
     char *layer = find_layer();
-    char *directory = layer && append_layer(layer) ? make_directory() : NULL;
+    char *directory = layer && attach(layer) ? make_directory() : NULL;
     free(layer);
     if (directory) {
         set_variable(LEDGER_DIRECTORY_VARIABLE, directory);

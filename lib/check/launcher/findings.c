@@ -8,10 +8,36 @@
 #include "text.h"
 
 static const char *const kind_names[KIND_COUNT] = {
-    [KIND_NONE] = "object",     [KIND_PLATFORM] = "platform", [KIND_DEVICE] = "sub-device",
-    [KIND_CONTEXT] = "context", [KIND_QUEUE] = "queue",       [KIND_MEM] = "memory object",
-    [KIND_SAMPLER] = "sampler", [KIND_PROGRAM] = "program",   [KIND_KERNEL] = "kernel",
-    [KIND_EVENT] = "event",     [KIND_SVM] = "SVM block",     [KIND_MAPPING] = "mapping",
+    [KIND_NONE] = "object",
+    [KIND_PLATFORM] = "platform",
+    [KIND_DEVICE] = "sub-device",
+    [KIND_CONTEXT] = "context",
+    [KIND_QUEUE] = "queue",
+    [KIND_MEM] = "memory object",
+    [KIND_SAMPLER] = "sampler",
+    [KIND_PROGRAM] = "program",
+    [KIND_KERNEL] = "kernel",
+    [KIND_EVENT] = "event",
+    [KIND_SVM] = "SVM block",
+    [KIND_MAPPING] = "mapping",
+    [KIND_USM] = "USM block",
+    [KIND_COMMAND_BUFFER] = "command buffer",
+    [KIND_HIP_DEVICE] = "device",
+    [KIND_STREAM] = "stream",
+    [KIND_HIP_EVENT] = "event",
+    [KIND_MODULE] = "module",
+    [KIND_GRAPH] = "graph",
+    [KIND_GRAPH_EXEC] = "executable graph",
+    [KIND_CAPTURE] = "capture",
+    [KIND_TEXTURE] = "texture",
+    [KIND_SURFACE] = "surface",
+    [KIND_ARRAY] = "array",
+    [KIND_MIPMAP] = "mipmapped array",
+    [KIND_MEMORY_POOL] = "memory pool",
+    [KIND_DEVICE_BLOCK] = "device block",
+    [KIND_PINNED_BLOCK] = "pinned block",
+    [KIND_REGISTRATION] = "registration",
+    [KIND_HOST_MEMORY] = "host memory",
 };
 
 static const struct {
@@ -23,6 +49,12 @@ static const struct {
     [PROBLEM_USE_AFTER_RELEASE] = {"use after release", "used by", "released by"},
     [PROBLEM_FREE_WITHOUT_WAIT] = {"free without a wait", "freed by", "with no wait since"},
     [PROBLEM_FREE_UNDER_BUFFER] = {"free under a live buffer", "freed by", "still under the buffer from"},
+    [PROBLEM_FREE_WHILE_REGISTERED] = {"free while registered", "freed by", "still registered by"},
+    [PROBLEM_USE_BEFORE_ALLOCATION] = {"use that is not ordered behind the allocation", "used by", NULL},
+    [PROBLEM_FOREIGN_ARGUMENT] = {"argument changed by another thread", "launched by",
+                                  "after the other thread's"},
+    [PROBLEM_SCRATCH_AFTER_SCOPE] = {"scratch used after its scope", "used by", "given back by"},
+    [PROBLEM_UNCOVERED_SCRATCH] = {"scratch on a queue that its arena does not cover", "used by", NULL},
     [PROBLEM_STRAY_UNMAP] = {"unmap without a mapping", "unmapped by", NULL},
     [PROBLEM_LEAK] = {"leak", NULL, "last retained by"},
 };
@@ -53,7 +85,7 @@ void findings_add(findings *all, const ledger *book, const ledger_tally *tally)
     write_site(out, wording[added.problem].at_fault, book, what.at_fault);
     write_site(out, wording[added.problem].earlier, book, what.earlier);
     write_site(out, "made by", book, what.made);
-    if (!what.made)
+    if (!what.made && !(added.kind == KIND_HOST_MEMORY && what.at_fault))
         (void)fputs("    (the process had too many call sites to record them all)\n", out);
     must_succeed(fclose(out));
     all->items = grow(all->items, all->count, sizeof added);

@@ -7,12 +7,12 @@
 
 static const char help[] =
     "Usage: gpuscope-check [OPTION]... PROGRAM [ARGUMENT]...\n"
-    "Runs an OpenCL program and reports, on standard error, its leaks, double releases,\n"
-    "uses after release, and SVM that it freed without waiting for the commands that use it.\n"
+    "Runs an OpenCL or HIP program and reports, on standard error, its leaks, double\n"
+    "releases, uses after release, and memory that it freed under commands that use it.\n"
     "\n"
     "  --ignore=TEXT     drop findings with TEXT in one of their stacks; may be repeated\n"
     "  --quarantine=MIB  hold back this much freed memory, to recognise stale handles (64)\n"
-    "  --require-calls   fail if no OpenCL call was seen\n"
+    "  --require-calls   fail if no OpenCL or HIP call was seen\n"
     "  -h, --help        show this\n"
     "  --version         show the version\n"
     "\n"

@@ -128,12 +128,37 @@ static const char *function_at(Dwfl_Module *module, Dwarf_Addr address)
     return name && offset < symbol.st_size ? name : NULL;
 }
 
+static const char *path_of(const ledger *book, const ledger_site *site, uint32_t frame)
+{
+    return book->modules[site->frames[frame].module % LEDGER_MODULES];
+}
+
+static bool is_c_library(const char *path)
+{
+    return strstr(path, "/libc.so") || strstr(path, "/libc-2.") || strstr(path, "/libpthread") ||
+           strstr(path, "/ld-");
+}
+
+/* The depth without the frames that start a process or a thread. The outermost may be the program's _start.
+ */
+static uint32_t own_depth(const ledger *book, const ledger_site *site)
+{
+    const uint32_t whole = site->depth < LEDGER_FRAMES ? site->depth : LEDGER_FRAMES;
+    uint32_t depth = whole;
+    if (depth > 2 && !is_c_library(path_of(book, site, depth - 1)) &&
+        is_c_library(path_of(book, site, depth - 2)))
+        depth--;
+    while (depth > 0 && is_c_library(path_of(book, site, depth - 1)))
+        depth--;
+    return depth > 0 ? depth : whole;
+}
+
 void symbols_write_stack(FILE *out, const ledger *book, const ledger_site *site)
 {
     bool in_loader = true;
-    for (uint32_t i = 0; i < site->depth && i < LEDGER_FRAMES; i++) {
-        const char *path = book->modules[site->frames[i].module % LEDGER_MODULES];
-        in_loader = in_loader && strstr(path, "/libOpenCL.so");
+    for (uint32_t i = 0, depth = own_depth(book, site); i < depth; i++) {
+        const char *path = path_of(book, site, i);
+        in_loader = in_loader && (strstr(path, "/libOpenCL.so") || strstr(path, CHECK_PRELOAD_NAME));
         if (in_loader)
             continue;
         /* A return address may already belong to the next line. */

@@ -6,7 +6,7 @@
 
 #include "../ledger.h"
 
-/* One line for each frame, from the caller of OpenCL out to main. */
+/* One line for each frame, from the caller of the runtime out to main. */
 void symbols_write_stack(FILE *out, const ledger *book, const ledger_site *site);
 
 #endif

@@ -38,6 +38,24 @@ static const char *excuse_for_leaks(const ledger *book, bool running, child ende
     return book->reached_exit ? NULL : "was killed, or left by _exit or exec";
 }
 
+static void note_the_unfollowed(const ledger *book)
+{
+    if (*book->unfollowed_maker) {
+        begin_note(book);
+        (void)fputs("fetched ", stderr);
+        text_write_plain(stderr, book->unfollowed_maker);
+        (void)fputs(": what that makes is not checked\n", stderr);
+    }
+    if (*book->unfollowed_user && book->frees_held_back) {
+        begin_note(book);
+        (void)fputs("had frees held back, and not all the memory that ", stderr);
+        text_write_plain(stderr, book->unfollowed_user);
+        (void)fputs(" uses can be followed.\nA use after such a free would go unseen, and not fail: try "
+                    "--quarantine=0 too.\n",
+                    stderr);
+    }
+}
+
 static void read_tallies(inquiry *state, const ledger *book, bool running)
 {
     const char *excuse = excuse_for_leaks(book, running, state->ended);
@@ -56,12 +74,11 @@ static void read_tallies(inquiry *state, const ledger *book, bool running)
         begin_note(book);
         (void)fputs("left by _exit or exec, so no destructor released anything\n", stderr);
     }
-    if (*book->unfollowed_call) {
+    if (held && !excuse && book->loader_shut_down) {
         begin_note(book);
-        (void)fputs("fetched ", stderr);
-        text_write_plain(stderr, book->unfollowed_call);
-        (void)fputs(": what that makes is not checked\n", stderr);
+        (void)fputs("had its ICD loader shut down, which refuses any later release\n", stderr);
     }
+    note_the_unfollowed(book);
     state->calls += book->calls;
     state->processes++;
 }
@@ -137,10 +154,11 @@ verdict verdict_reach(const char *directory, child ended, const options *chosen)
         return VERDICT_UNREADABLE;
     if (state.calls)
         return VERDICT_CLEAN;
-    (void)fputs(state.processes
-                    ? "gpuscope-check: nothing was checked: the layer attached, but saw no call\n"
-                    : "gpuscope-check: nothing was checked: the layer did not attach. The program made "
-                      "no OpenCL call, or its\nICD loader does not support OPENCL_LAYERS.\n",
-                stderr);
+    (void)fputs(
+        state.processes
+            ? "gpuscope-check: nothing was checked: the layer attached, but saw no call\n"
+            : "gpuscope-check: nothing was checked: the layer did not attach. The program made "
+              "no OpenCL call and none of\nAMD's HIP, or its ICD loader does not support OPENCL_LAYERS.\n",
+        stderr);
     return VERDICT_NO_CALLS;
 }

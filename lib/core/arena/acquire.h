@@ -2,6 +2,7 @@
 #ifndef GPUSCOPE_ACQUIRE_H
 #define GPUSCOPE_ACQUIRE_H
 
+#include "base/observer.h"
 #include "end.h"
 #include "lot.h"
 
@@ -69,6 +70,12 @@ void *gpuscope_warm_scratch(const gpuscope_call *call, gpuscope_queue_key key,
                             const gpuscope_request *request);
 void *gpuscope_scratch(const gpuscope_call *call, gpuscope_queue_key key, const gpuscope_request *request);
 void gpuscope_prepare_capture(const gpuscope_call *call, gpuscope_record *queue);
+
+/* checker.c */
+
+/* NULL outside gpuscope-check. */
+const gpuscope_checker *gpuscope_find_checker(void);
+void gpuscope_tell_checker(gpuscope_scope *scope, const gpuscope_known_queue *home, void *block, size_t size);
 
 /* next.c */
 

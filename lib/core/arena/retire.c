@@ -1,5 +1,6 @@
 /* Releases records, newest first, or leaves them pending with their domain. */
 #include "retire.h"
+#include "base/observer.h"
 #include "lot.h"
 
 enum {
@@ -30,7 +31,7 @@ static void take_out(gpuscope_retirement *retirement, gpuscope_record *record)
     gpuscope_scope *owner = record->owner;
     if (!owner) {
         list_remove(&record->link);
-    } else if (record->flags & RECORD_SECONDARY) {
+    } else if (record->flags & RECORD_SECONDARY || gpuscope_the_checker) {
         lock_both(owner);
         gpuscope_take_out(owner, record);
         unlock_both(owner);

@@ -254,6 +254,15 @@ static void *take(const gpuscope_call *call, gpuscope_scope *scope, gpuscope_use
     return gpuscope_grow(call, scope, use, &taking);
 }
 
+static void *take_unpooled(const gpuscope_call *call, gpuscope_scope *scope, gpuscope_known_queue *home,
+                           const gpuscope_request *request)
+{
+    void *block = gpuscope_allocate(call, hold_again(home->record.needs), home->state, request);
+    if (block && gpuscope_the_checker)
+        gpuscope_tell_checker(scope, home, block, request->size);
+    return block;
+}
+
 void *gpuscope_scratch(const gpuscope_call *call, gpuscope_queue_key key, const gpuscope_request *request)
 {
     gpuscope_scope *scope = enter(call);
@@ -263,7 +272,7 @@ void *gpuscope_scratch(const gpuscope_call *call, gpuscope_queue_key key, const 
         scope ? gpuscope_borrow_use(call, scope, backend, key, is_pooled ? USE_SCRATCH | USE_TAKES : 0)
               : NULL;
     if (use && !is_pooled)
-        return gpuscope_allocate(call, hold_again(use->queue->record.needs), use->queue->state, request);
+        return take_unpooled(call, scope, use->queue, request);
     return use && gpuscope_afford(call, scope, request->size) ? take(call, scope, use, request) : NULL;
 }
 

@@ -1,7 +1,9 @@
-/* How the layers tell the trace what happens, without knowing it. No lock is held in any of these. */
+/* How the layers tell the trace and the checker what happens, without knowing them. No lock is held in any of
+ * these. */
 #ifndef GPUSCOPE_OBSERVER_H
 #define GPUSCOPE_OBSERVER_H
 
+#include "../../check_hook.h"
 #include "backend.h"
 
 typedef struct {
@@ -13,7 +15,8 @@ typedef struct {
     void (*memory_changed)(const gpuscope_device_counters *);
 } gpuscope_observer;
 
-/* NULL for none. It changes only while there is no root. */
+/* NULL for none. They change only while there is no root. */
 extern const gpuscope_observer *gpuscope_the_observer;
+extern const gpuscope_checker *gpuscope_the_checker;
 
 #endif

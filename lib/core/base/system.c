@@ -61,6 +61,11 @@ gpuscope_symbol *gpuscope_load_symbol(const char *library, const char *name)
     return module ? (gpuscope_symbol *)GetProcAddress(module, name) : NULL;
 }
 
+gpuscope_symbol *gpuscope_find_symbol(const char *name)
+{
+    return (gpuscope_symbol *)GetProcAddress(GetModuleHandleA(NULL), name);
+}
+
 bool gpuscope_on_fork(void (*in_child)(void))
 {
     (void)in_child;
@@ -215,6 +220,11 @@ gpuscope_symbol *gpuscope_load_symbol(const char *library, const char *name)
     } symbol = {dlsym(handle, name)};
     dlclose(handle);
     return symbol.function;
+}
+
+gpuscope_symbol *gpuscope_find_symbol(const char *name)
+{
+    return gpuscope_load_symbol(NULL, name);
 }
 
 bool gpuscope_on_fork(void (*in_child)(void))

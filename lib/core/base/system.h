@@ -56,6 +56,8 @@ void gpuscope_aligned_free(void *memory);
 
 /* A function of a library that stays loaded for good: drivers do not survive being unloaded. */
 gpuscope_symbol *gpuscope_load_symbol(const char *library, const char *name);
+/* A function that the process has already, or NULL. */
+gpuscope_symbol *gpuscope_find_symbol(const char *name);
 
 enum {
     ALARM_LINE_SIZE = 1024

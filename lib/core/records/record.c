@@ -1,5 +1,6 @@
 /* The life of a record: its holds, its place in the index and the counters, and its release. */
 #include "record.h"
+#include "base/observer.h"
 
 #include <stdlib.h>
 
@@ -211,6 +212,8 @@ void gpuscope_destroy(const gpuscope_call *call, gpuscope_record *record, gpusco
     ASSERT(!(record->flags & RECORD_POOLED));
     const gpuscope_kind *kind = record->kind;
     gpuscope_record *needs = record->needs;
+    if (gpuscope_the_checker && kind->traits & KIND_MEMORY)
+        gpuscope_the_checker->memory_released(record->handle, call->name);
     /* First, because the driver may give the same handle to another thread as soon as it is released. */
     if (record->place != ON_STACK && (kind->backend || record->flags & (RECORD_INDEXED | RECORD_COUNTED)))
         strike_off(record);

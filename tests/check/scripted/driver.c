@@ -8,8 +8,10 @@ typedef void (*any_function)(void);
 
 script cue;
 cl_command_queue_properties queue_properties;
+cl_version command_buffer_version = CL_MAKE_VERSION(0, 9, 5);
 void *layer_library;
 const cl_icd_dispatch *layer;
+cl_icd_dispatch played;
 
 void fail_once(const char *name, cl_int error)
 {
@@ -72,7 +74,9 @@ static void *play(const call *facts, const argument_list *arguments, cl_int *sta
         *facts->error = *status;
     if (*status != CL_SUCCESS)
         return NULL;
-    void *result = facts->effect == EFFECT_LOOK_UP ? find_extension(facts->function_name) : new_address();
+    void *result = facts->effect == EFFECT_LOOK_UP
+                       ? find_extension((const char *)arguments->values[arguments->count - 1])
+                       : new_address();
     if (cued && cue.result)
         result = cue.result;
     if (facts->event)
@@ -113,9 +117,10 @@ static void *play(const call *facts, const argument_list *arguments, cl_int *sta
     {                                                                                                        \
         PLAY(function, arguments, __VA_ARGS__);                                                              \
     }
-#include "../../../lib/check/calls.h"
-#include "../../../lib/check/extension_calls.h"
-#include "../../../lib/check/loader_calls.h"
+#include "../../../lib/check/opencl/calls.h"
+#include "../../../lib/check/opencl/extension_calls.h"
+#include "../../../lib/check/opencl/loader_calls.h"
+#include "../../../lib/check/opencl/recording_calls.h"
 #undef STATUS_CALL
 #undef RESULT_CALL
 #undef VOID_CALL
@@ -132,7 +137,7 @@ static void *play(const call *facts, const argument_list *arguments, cl_int *sta
     {                                                                                                        \
         layer->function arguments;                                                                           \
     }
-#include "../../../lib/check/calls.h"
+#include "../../../lib/check/opencl/calls.h"
 #undef RESULT_CALL
 #undef VOID_CALL
 // NOLINTEND(bugprone-macro-parentheses,readability-non-const-parameter)
@@ -144,7 +149,8 @@ static void *find_extension(const char *name)
         any_function function;
     } extensions[] = {
 #define RESULT_CALL(type, function, ...) {#function, (any_function)played_##function},
-#include "../../../lib/check/extension_calls.h"
+#include "../../../lib/check/opencl/extension_calls.h"
+#include "../../../lib/check/opencl/recording_calls.h"
 #undef RESULT_CALL
     };
     void *address = new_address();
@@ -152,12 +158,6 @@ static void *find_extension(const char *name)
         if (strcmp(extensions[i].name, name) == 0)
             memcpy(&address, &extensions[i].function, sizeof address);
     return address;
-}
-
-void fetch(const char *name, void *function)
-{
-    void *address = clGetExtensionFunctionAddressForPlatform(platform, name);
-    memcpy(function, &address, sizeof address);
 }
 
 static cl_int CL_API_CALL list_platforms(cl_uint room, cl_platform_id *platforms, cl_uint *count)
@@ -169,15 +169,39 @@ static cl_int CL_API_CALL list_platforms(cl_uint room, cl_platform_id *platforms
     return played_clGetPlatformIDs(room, platforms, count);
 }
 
+static cl_int CL_API_CALL list_devices(cl_platform_id owner, cl_device_type type, cl_uint room,
+                                       cl_device_id *devices, cl_uint *count)
+{
+    if (count)
+        *count = 1;
+    return played_clGetDeviceIDs(owner, type, room, devices, count);
+}
+
+static cl_int CL_API_CALL describe_device(cl_device_id subject, cl_device_info what, size_t size, void *value,
+                                          size_t *size_out)
+{
+    const cl_name_version extensions[] = {{1, "cl_khr_icd"},
+                                          {command_buffer_version, "cl_khr_command_buffer"}};
+    if (what != CL_DEVICE_EXTENSIONS_WITH_VERSION)
+        return played_clGetDeviceInfo(subject, what, size, value, size_out);
+    if (value)
+        memcpy(value, extensions, size);
+    if (size_out)
+        *size_out = sizeof extensions;
+    return CL_SUCCESS;
+}
+
 __attribute__((constructor)) static void load_layer(void)
 {
-    static cl_icd_dispatch played = {
+    played = (cl_icd_dispatch){
 #define RESULT_CALL(type, function, ...) .function = played_##function,
 #define VOID_CALL STATUS_CALL
-#include "../../../lib/check/calls.h"
-#include "../../../lib/check/loader_calls.h"
+#include "../../../lib/check/opencl/calls.h"
+#include "../../../lib/check/opencl/loader_calls.h"
     };
     played.clGetPlatformIDs = list_platforms;
+    played.clGetDeviceIDs = list_devices;
+    played.clGetDeviceInfo = describe_device;
     const char *layers = getenv("OPENCL_LAYERS");
     need(layers != NULL, "checker");
     const char *last = layers ? strrchr(layers, ':') : NULL;

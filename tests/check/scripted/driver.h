@@ -3,11 +3,13 @@
 #ifndef SCRIPTED_DRIVER_H
 #define SCRIPTED_DRIVER_H
 
-#include "../../../lib/check/call.h"
+#include "../../../lib/check/opencl/call.h"
 #include "../subject/subject.h"
 #include "each.h"
 
 #include <CL/cl_icd.h>
+
+#define WITH_PROPERTIES(parameter) parameter,
 
 typedef struct {
     size_t count;
@@ -34,16 +36,15 @@ typedef struct {
 
 extern script cue;
 extern cl_command_queue_properties queue_properties;
+extern cl_version command_buffer_version;
 
 extern void *layer_library;
 extern const cl_icd_dispatch *layer;
+extern cl_icd_dispatch played; /* what the layer calls */
 
 void fail_once(const char *name, cl_int error);
 /* An address that no object has had, with room for an SVM block behind it. */
 void *new_address(void);
 void add_argument(argument_list *list, const void *argument, size_t size);
-
-/* Fetches an extension function through the layer, and stores it in `function`. */
-void fetch(const char *name, void *function);
 
 #endif

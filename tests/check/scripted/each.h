@@ -5,7 +5,7 @@
 #define SCRIPTED_EACH_H
 
 enum {
-    MOST_ARGUMENTS = 14
+    MOST_ARGUMENTS = 16
 };
 
 // clang-format off
@@ -14,11 +14,11 @@ enum {
 #define EACH_APPLY(macro, operands) macro operands
 
 /* With nothing between it and its parentheses, EACH_SHIFT expands, and moves the choice to EACH_0. */
-#define EACH_SHIFT() ,,,,,,,,,,,,,,
-#define EACH_CHOOSE(...) EACH_PICK(EACH_SHIFT __VA_ARGS__ (), EACH_0, EACH_14, EACH_13, EACH_12, EACH_11, \
-    EACH_10, EACH_9, EACH_8, EACH_7, EACH_6, EACH_5, EACH_4, EACH_3, EACH_2, EACH_1, )
-#define EACH_PICK(...) EACH_SIXTEENTH(__VA_ARGS__)
-#define EACH_SIXTEENTH(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, chosen, ...) chosen
+#define EACH_SHIFT() ,,,,,,,,,,,,,,,,
+#define EACH_CHOOSE(...) EACH_PICK(EACH_SHIFT __VA_ARGS__ (), EACH_0, EACH_16, EACH_15, EACH_14, EACH_13, \
+    EACH_12, EACH_11, EACH_10, EACH_9, EACH_8, EACH_7, EACH_6, EACH_5, EACH_4, EACH_3, EACH_2, EACH_1, )
+#define EACH_PICK(...) EACH_EIGHTEENTH(__VA_ARGS__)
+#define EACH_EIGHTEENTH(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, chosen, ...) chosen
 
 #define EACH_0(action, ...)
 #define EACH_1(action, item) action(item)
@@ -35,6 +35,8 @@ enum {
 #define EACH_12(action, item, ...) action(item) EACH_11(action, __VA_ARGS__)
 #define EACH_13(action, item, ...) action(item) EACH_12(action, __VA_ARGS__)
 #define EACH_14(action, item, ...) action(item) EACH_13(action, __VA_ARGS__)
+#define EACH_15(action, item, ...) action(item) EACH_14(action, __VA_ARGS__)
+#define EACH_16(action, item, ...) action(item) EACH_15(action, __VA_ARGS__)
 // clang-format on
 
 #endif

@@ -27,6 +27,7 @@ typedef struct {
     cl_device_id: IS(HANDLE, DEVICE), cl_context: IS(HANDLE, CONTEXT), cl_command_queue: IS(HANDLE, QUEUE), \
     cl_mem: IS(HANDLE, MEM), cl_sampler: IS(HANDLE, SAMPLER), cl_program: IS(HANDLE, PROGRAM), \
     cl_kernel: IS(HANDLE, KERNEL), cl_event: IS(HANDLE, EVENT), \
+    command_buffer: IS(HANDLE, COMMAND_BUFFER), const cl_command_queue *: IS(LIST, QUEUE), \
     const cl_device_id *: IS(LIST, DEVICE), cl_command_queue *: IS(LIST, QUEUE), const cl_mem *: IS(LIST, MEM), \
     const cl_program *: IS(LIST, PROGRAM), const cl_event *: IS(LIST, EVENT), \
     const cl_image_desc *: IS(IMAGE, MEM), \
@@ -79,6 +80,8 @@ static void *make(object_kind kind)
         return new_program();
     case KIND_KERNEL:
         return new_kernel();
+    case KIND_COMMAND_BUFFER:
+        return new_command_buffer();
     default:
         return clCreateUserEvent(context, NULL);
     }
@@ -101,6 +104,9 @@ static cl_int count_reference(object_kind kind, void *handle, bool more)
         return (more ? clRetainProgram : clReleaseProgram)(handle);
     case KIND_KERNEL:
         return (more ? clRetainKernel : clReleaseKernel)(handle);
+    case KIND_COMMAND_BUFFER:
+        return call_on_command_buffer(more ? "clRetainCommandBufferKHR" : "clReleaseCommandBufferKHR",
+                                      handle);
     default:
         return (more ? clRetainEvent : clReleaseEvent)(handle);
     }
@@ -113,7 +119,7 @@ static void *dead[KIND_COUNT];
 static void make_objects(void)
 {
     cue = (script){0};
-    for (object_kind kind = KIND_DEVICE; kind <= KIND_EVENT; kind++) {
+    for (object_kind kind = KIND_DEVICE; kind <= KIND_COMMAND_BUFFER; kind++) {
         live[kind] = make(kind);
         OK(count_reference(kind, live[kind], true));
         dead[kind] = make(kind);
@@ -201,11 +207,12 @@ static void note_result(void *result, parameter what)
 // NOLINTEND(bugprone-macro-parentheses)
 
 #define FIND(function) entry = layer->function
-#include "../../../lib/check/calls.h"
-#include "../../../lib/check/loader_calls.h"
+#include "../../../lib/check/opencl/calls.h"
+#include "../../../lib/check/opencl/loader_calls.h"
 #undef FIND
 #define FIND(function) fetch(#function, &entry)
-#include "../../../lib/check/extension_calls.h"
+#include "../../../lib/check/opencl/extension_calls.h"
+#include "../../../lib/check/opencl/recording_calls.h"
 #undef STATUS_CALL
 #undef RESULT_CALL
 #undef VOID_CALL
@@ -220,9 +227,10 @@ static const entry_point entry_points[] = {
 #define STATUS_CALL(function, ...) {#function, attempt_##function, true},
 #define RESULT_CALL(type, function, ...) {#function, attempt_##function, true},
 #define VOID_CALL(function, ...) {#function, attempt_##function, false},
-#include "../../../lib/check/calls.h"
-#include "../../../lib/check/extension_calls.h"
-#include "../../../lib/check/loader_calls.h"
+#include "../../../lib/check/opencl/calls.h"
+#include "../../../lib/check/opencl/extension_calls.h"
+#include "../../../lib/check/opencl/loader_calls.h"
+#include "../../../lib/check/opencl/recording_calls.h"
 };
 
 static void run(const entry_point *entry, struct attempt how, cl_int error)

@@ -1,49 +1,15 @@
 #include "subject.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
-    MOST_SCENARIOS = 128,
-    MOST_PLATFORMS = 16,
-    EXIT_SKIPPED = 77,
+    MOST_PLATFORMS = 16
 };
 
-bool broken;
 cl_platform_id platform;
 cl_device_id device;
 cl_context context;
 cl_command_queue queue;
-
-static struct {
-    const char *name;
-    void (*run)(void);
-} scenarios[MOST_SCENARIOS];
-static size_t scenario_count;
-
-void add_scenario(const char *name, void (*run)(void))
-{
-    EXPECT(scenario_count < MOST_SCENARIOS);
-    scenarios[scenario_count].name = name;
-    scenarios[scenario_count++].run = run;
-}
-
-void expect(bool holds, const char *text, int line)
-{
-    if (holds)
-        return;
-    (void)fprintf(stderr, "subject: line %d: expected %s\n", line, text);
-    abort();
-}
-
-void need(bool present, const char *what)
-{
-    if (present)
-        return;
-    (void)fprintf(stderr, "skip: no %s\n", what);
-    exit(EXIT_SKIPPED);
-}
 
 void *new_svm(void)
 {
@@ -88,6 +54,43 @@ cl_kernel new_kernel(void)
     return kernel;
 }
 
+void fetch(const char *name, void *function)
+{
+    void *address = clGetExtensionFunctionAddressForPlatform(platform, name);
+    need(address != NULL, name);
+    memcpy(function, &address, sizeof address);
+}
+
+void *new_command_buffer(void)
+{
+    void *(CL_API_CALL * create)(cl_uint, const cl_command_queue *, const cl_ulong *, cl_int *);
+    fetch("clCreateCommandBufferKHR", &create);
+    return create(1, &queue, NULL, NULL); /* line: new_command_buffer */
+}
+
+cl_int call_on_command_buffer(const char *name, void *commands)
+{
+    cl_int(CL_API_CALL * function)(void *);
+    fetch(name, &function);
+    return function(commands);
+}
+
+void record_launch(void *commands, cl_kernel kernel)
+{
+    cl_int(CL_API_CALL * record)(void *, cl_command_queue, const cl_ulong *, cl_kernel, cl_uint,
+                                 const size_t *, const size_t *, const size_t *, cl_uint, const cl_uint *,
+                                 cl_uint *, void *);
+    fetch("clCommandNDRangeKernelKHR", &record);
+    OK(record(commands, NULL, NULL, kernel, 1, NULL, &(size_t){1}, NULL, 0, NULL, NULL, NULL));
+}
+
+cl_int replay(void *commands)
+{
+    cl_int(CL_API_CALL * enqueue)(cl_uint, cl_command_queue *, void *, cl_uint, const cl_event *, cl_event *);
+    fetch("clEnqueueCommandBufferKHR", &enqueue);
+    return enqueue(0, NULL, commands, 0, NULL, NULL); /* line: replay */
+}
+
 cl_int launch(cl_command_queue target, cl_kernel kernel)
 {
     const size_t one = 1;
@@ -106,7 +109,7 @@ void wait_and_release(cl_event event)
     OK(clReleaseEvent(event));
 }
 
-static void open_device(void)
+void set_up(void)
 {
     cl_platform_id platforms[MOST_PLATFORMS];
     cl_uint count = 0;
@@ -119,22 +122,12 @@ static void open_device(void)
     queue = new_queue(0);
 }
 
-int main(int count, char **arguments)
+void tear_down(void)
 {
-    broken = count > 2 && strcmp(arguments[2], "broken") == 0;
-    for (size_t i = 0; count > 1 && i < scenario_count; i++) {
-        if (strcmp(scenarios[i].name, arguments[1]) != 0)
-            continue;
-        open_device();
-        scenarios[i].run();
-        if (queue) {
-            OK(clFinish(queue));
-            OK(clReleaseCommandQueue(queue));
-        }
-        if (context)
-            OK(clReleaseContext(context));
-        return EXIT_SUCCESS;
+    if (queue) {
+        OK(clFinish(queue));
+        OK(clReleaseCommandQueue(queue));
     }
-    (void)fputs("usage: subject SCENARIO [broken]\n", stderr);
-    return EXIT_FAILURE;
+    if (context)
+        OK(clReleaseContext(context));
 }

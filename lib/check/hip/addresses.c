@@ -1,0 +1,87 @@
+#include "addresses.h"
+
+#include <string.h>
+
+#include "../engine/record.h"
+#include "../engine/state.h"
+#include "details.h"
+#include "runtime.h"
+
+enum {
+    MOST_PLAIN_WORDS = 32 /* in a row, after which the bytes are taken for data */
+};
+
+range_set hip_addresses;
+
+IN_FORKED_CHILD(disown_addresses)
+{
+    hip_addresses = (range_set){0};
+}
+
+/* Outside the quarantine, the address may have gone to the host's heap, or to memory that the checker does
+ * not follow. A pool keeps its freed blocks known to the runtime. */
+static bool is_still_freed(const object *item, hip_place place)
+{
+    if (item->quarantined)
+        return true;
+    if (place.side == SIDE_HOST)
+        return false;
+    void *base = NULL;
+    size_t size = 0;
+    const bool had_error = runtime.hipPeekAtLastError() != hipSuccess;
+    if (runtime.hipMemGetAddressRange(&base, &size, place.pointer) == hipSuccess)
+        return item->kind == KIND_DEVICE_BLOCK && item->needs_wait && base == item->handle;
+    if (!had_error)
+        runtime.hipGetLastError();
+    return place.side == SIDE_DEVICE && item->kind != KIND_REGISTRATION;
+}
+
+object *addresses_find(hip_place place)
+{
+    object *item = ranges_find(&hip_addresses, place.pointer);
+    if (!item || !object_is_gone(item) || is_still_freed(item, place))
+        return item;
+    ranges_put(&hip_addresses, place.pointer, 1, NULL);
+    return NULL;
+}
+
+object *addresses_find_argument(const void *pointer)
+{
+    const hip_place place = {pointer, SIDE_DEVICE};
+    object *item = ranges_find(&hip_addresses, pointer);
+    if (!pointer || (item && !object_is_gone(item)))
+        return item;
+    object *texture = object_find(KIND_TEXTURE, pointer);
+    object *surface = object_find(KIND_SURFACE, pointer);
+    object *view = !texture || (surface && object_is_gone(texture)) ? surface : texture;
+    if (view && !object_is_gone(view))
+        return view;
+    if (item)
+        return addresses_find(place);
+    return view && is_still_freed(view, place) ? view : NULL;
+}
+
+void addresses_forget_freed(void)
+{
+    object_list all = {0};
+    ranges_list(&hip_addresses, &all);
+    for (size_t i = 0; i < all.count; i++)
+        if (object_is_gone(all.items[i]) && !all.items[i]->quarantined)
+            ranges_remove(&hip_addresses, all.items[i]);
+    object_list_clear(&all);
+}
+
+void addresses_note_escapes(const void *bytes, size_t size, const char *call_name)
+{
+    for (size_t at = 0, plain = 0; at + sizeof(void *) <= size && plain < MOST_PLAIN_WORDS;
+         at += sizeof(void *)) {
+        const void *word;
+        memcpy(&word, (const char *)bytes + at, sizeof word);
+        object *item = ranges_find(&hip_addresses, word);
+        plain = item ? 0 : plain + 1;
+        if (item && item->quarantined)
+            record_unfollowed_user(call_name);
+        else if (item && !object_is_gone(item))
+            details_of(item)->has_escaped = true;
+    }
+}

@@ -1,0 +1,22 @@
+/* What an address is to HIP. */
+#ifndef CHECK_HIP_ADDRESSES_H
+#define CHECK_HIP_ADDRESSES_H
+
+#include "../engine/ranges.h"
+#include "call.h"
+
+/* Blocks, registrations and the globals of modules. What is freed stays until its addresses are used again.
+ */
+extern range_set hip_addresses;
+
+/* The object around an address, which may be gone. */
+object *addresses_find(hip_place place);
+/* The same for a kernel's argument, which may be a texture or a surface too. */
+object *addresses_find_argument(const void *pointer);
+/* Forgets what is gone: a graph has got addresses that the runtime does not tell of. */
+void addresses_forget_freed(void);
+
+/* Looks for addresses among bytes that go to the device. A kernel can use those blocks unseen from now on. */
+void addresses_note_escapes(const void *bytes, size_t size, const char *call_name);
+
+#endif

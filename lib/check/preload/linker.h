@@ -1,0 +1,14 @@
+/* Finds functions, past the library's own dlsym. */
+#ifndef CHECK_PRELOAD_LINKER_H
+#define CHECK_PRELOAD_LINKER_H
+
+#include "preload.h"
+
+typedef void *symbol_finder(void *, const char *);
+symbol_finder *linker_real_dlsym(void);
+
+any_function linker_function(void *handle, const char *name);
+/* A function of the checker proper. If that cannot be opened, it says so once and gives NULL. */
+any_function linker_checker_function(const char *name);
+
+#endif

@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# usage: scripted_hip.sh CHECKER SCRIPTED_SUBJECT [CODE_OBJECT]
+# shellcheck source-path=SCRIPTDIR
+. "$(dirname "$0")/common.sh"
+export CODE_OBJECT=${3-}
+
+early='free without a wait: device block'
+stale='use after release: device block'
+
+promise every_call_reaches_the_runtime_unchanged completes every_call_well_formed
+promise every_call_leaves_nulls_to_the_runtime completes every_call_with_nulls
+promise every_dead_handle_is_refused completes every_call_with_dead_handles
+promise every_call_is_repeated_once_the_quarantine_is_empty completes every_call_short_of_memory
+
+promise free_of_ordered_memory_is_no_wait_from_rocm_7 finds plain_free_of_ordered_memory "$early"
+promise early_ordered_free_is_put_off finds early_ordered_free_is_put_off "$early"
+promise failed_free_keeps_the_block finds failed_free 'leak: 1 device block, 68157440 bytes'
+promise failed_capture_is_over finds failed_capture 'leak: 1 device block, 4096 bytes'
+promise host_function_is_a_wait finds host_function "$early"
+promise order_that_no_call_shows_is_not_blamed accepts order_that_no_call_shows
+
+promise freed_address_may_go_to_unseen_memory finds address_goes_to_unseen_memory "$stale"
+promise freed_address_may_go_to_the_host accepts address_goes_to_the_host
+promise freed_address_may_go_to_a_graph accepts address_goes_to_a_graph
+
+promise unreadable_kernel_is_said notes_unfollowed unreadable_kernel hipModuleLaunchKernel
+promise texture_uses_its_memory finds texture_as_an_argument "$stale, 2 times"
+promise destroyed_surface_is_found finds destroyed_surface_as_an_argument 'use after release: surface, 2 times'
+promise damaged_code_objects_do_no_harm accepts damaged_code_objects
+end_checks
