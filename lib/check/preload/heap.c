@@ -14,24 +14,31 @@ void gpuscope_preload_watch_frees(free_watcher *chosen)
     atomic_store_explicit(&watcher, chosen, memory_order_release);
 }
 
-/* NULL while this thread is looking one up already, since that frees too. */
-__attribute__((cold)) static any_function look_up(const char *name)
+static struct {
+    void (*_Atomic free)(void *);
+    void *(*_Atomic realloc)(void *, size_t);
+    int (*_Atomic munmap)(void *, size_t);
+} next;
+
+/* All at once and early, since dlsym frees the last error, which a caller such as dlerror may be working on.
+ * Another library's constructor can still come first, and what this frees itself then stays allocated. */
+__attribute__((constructor, cold)) static void find_next(void)
 {
     static _Thread_local volatile bool is_looking;
-    if (is_looking)
-        return NULL;
+    if (is_looking || next.free)
+        return;
     is_looking = true;
-    const any_function found = linker_function(RTLD_NEXT, name);
+    next.realloc = (void *(*)(void *, size_t))linker_function(RTLD_NEXT, "realloc");
+    next.munmap = (int (*)(void *, size_t))linker_function(RTLD_NEXT, "munmap");
+    next.free = (void (*)(void *))linker_function(RTLD_NEXT, "free");
     is_looking = false;
-    return found;
 }
 
-static inline any_function next_in_line(_Atomic(any_function) *known, const char *name)
+static bool has_next(void)
 {
-    any_function next = *known;
-    if (!next && (next = look_up(name)))
-        *known = next;
-    return next;
+    if (!next.free)
+        find_next();
+    return next.free != NULL;
 }
 
 #define IS_TAKEN_OVER(name, start, size, is_mapping)                                                         \
@@ -41,29 +48,23 @@ static inline any_function next_in_line(_Atomic(any_function) *known, const char
 
 EXPORTED void free(void *memory)
 {
-    static _Atomic(any_function) known;
-    void (*next)(void *) = (void (*)(void *))next_in_line(&known, "free");
-    if (next && !IS_TAKEN_OVER("free", memory, malloc_usable_size(memory), false))
-        next(memory);
+    if (has_next() && !IS_TAKEN_OVER("free", memory, malloc_usable_size(memory), false))
+        next.free(memory);
 }
 
 /* Whether it moves the block is luck, so it counts as a free. */
 EXPORTED void *realloc(void *memory, size_t size)
 {
-    static _Atomic(any_function) known;
-    void *(*next)(void *, size_t) = (void *(*)(void *, size_t))next_in_line(&known, "realloc");
-    if (!next)
+    if (!has_next())
         return NULL;
     if (!IS_TAKEN_OVER("realloc", memory, malloc_usable_size(memory), false))
-        return next(memory, size);
+        return next.realloc(memory, size);
     const size_t old_size = malloc_usable_size(memory);
-    void *moved = next(NULL, size);
+    void *moved = next.realloc(NULL, size);
     return moved ? memcpy(moved, memory, size < old_size ? size : old_size) : NULL;
 }
 
 EXPORTED int munmap(void *start, size_t size)
 {
-    static _Atomic(any_function) known;
-    int (*next)(void *, size_t) = (int (*)(void *, size_t))next_in_line(&known, "munmap");
-    return !next || IS_TAKEN_OVER("munmap", start, size, true) ? 0 : next(start, size);
+    return !has_next() || IS_TAKEN_OVER("munmap", start, size, true) ? 0 : next.munmap(start, size);
 }
