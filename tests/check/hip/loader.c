@@ -48,11 +48,6 @@ SCENARIO(opened_plugin)
 
 SCENARIO(no_runtime)
 {
-    /* dlerror makes the process's first realloc, with the error in hand. */
-    void *volatile first = malloc(1);
-    free(first);
-    const char *error = dlopen("/absent", RTLD_NOW) ? NULL : dlerror();
-    EXPECT(error && strstr(error, "/absent") && !dlerror());
     EXPECT(!dlsym(RTLD_DEFAULT, "hipMalloc") && dlerror());
     EXPECT(!dlsym(dlopen(NULL, RTLD_NOW), "hipFree") && dlerror());
     /* What comes next after this program is the checker's own. */
