@@ -22,6 +22,7 @@ promise order_that_no_call_shows_is_not_blamed accepts order_that_no_call_shows
 promise freed_address_may_go_to_unseen_memory finds address_goes_to_unseen_memory "$stale"
 promise freed_address_may_go_to_the_host accepts address_goes_to_the_host
 promise freed_address_may_go_to_a_graph accepts address_goes_to_a_graph
+promise last_2048_frees_are_remembered finds thousands_of_frees "$stale"
 
 promise unreadable_kernel_is_said notes_unfollowed unreadable_kernel hipModuleLaunchKernel
 promise texture_uses_its_memory finds texture_as_an_argument "$stale, 2 times"

@@ -14,30 +14,30 @@ void commands_follow(history *past, const object *known)
     history_join(past, known ? &known->commands : &every_command);
 }
 
-static point new_point(visit *current, const object *queue)
+static const point *new_point(visit *current, const object *queue)
 {
-    const point command = history_extend(&current->past, queue, &queue->commands, visit_site(current));
+    const point *command = history_extend(&current->past, queue, &queue->commands, visit_site(current));
     history_add(&every_command, command);
     return command;
 }
 
 void commands_add(visit *current, object *queue)
 {
-    point command = {0};
+    const point *command = NULL;
     for (size_t i = 0; i < current->reached.count; i++) {
         object *item = current->reached.items[i];
         if (!object_needs_wait(item, current->device) || object_is_gone(item))
             continue;
-        if (!command.lane)
+        if (!command)
             command = new_point(current, queue);
         history_add(&item->commands, command);
     }
     history_join(&queue->commands, &current->past);
 }
 
-point commands_add_point(visit *current, object *queue)
+const point *commands_add_point(visit *current, object *queue)
 {
-    const point command = new_point(current, queue);
+    const point *command = new_point(current, queue);
     history_add(&queue->commands, command);
     return command;
 }

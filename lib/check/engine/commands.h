@@ -10,7 +10,7 @@ void commands_follow(history *past, const object *known);
 /* Puts the command behind its past on the queue, and notes it in all that it reached. */
 void commands_add(visit *current, object *queue);
 /* The same for one that later commands must follow, though it reached nothing. */
-point commands_add_point(visit *current, object *queue);
+const point *commands_add_point(visit *current, object *queue);
 
 /* A command that uses the object, and that the call neither follows nor comes after a wait for. */
 const point *commands_unawaited(const visit *current, const object *item);

@@ -41,7 +41,7 @@ static point *find_lane(const history *within, const lane *chain)
     return NULL;
 }
 
-static void drop_complete(history *target)
+static inline void drop_complete(history *target)
 {
     size_t kept = 0;
     for (size_t i = 0; i < target->count; i++) {
@@ -53,30 +53,44 @@ static void drop_complete(history *target)
     target->count = kept;
 }
 
-static void merge(history *target, point added)
+static inline void merge(history *target, const point *added)
 {
-    point *known = find_lane(target, added.lane);
+    point *known = find_lane(target, added->lane);
     if (!known) {
         target->points = spare_grow(target->points, target->count, &target->capacity, sizeof(point));
-        target->points[target->count++] = added;
-        added.lane->pins++;
-    } else if (known->position < added.position) {
-        *known = added;
+        target->points[target->count++] = *added;
+        added->lane->pins++;
+    } else if (known->position < added->position) {
+        *known = *added;
     }
 }
 
-void history_add(history *target, point added)
+/* The commonest case: one queue's next command follows its last. */
+static inline bool advance(history *target, const point *added)
 {
+    const bool is_next = target->count == 1 && target->points->lane == added->lane &&
+                         target->points->position <= added->position;
+    if (is_next)
+        *target->points = *added;
+    return is_next;
+}
+
+void history_add(history *target, const point *added)
+{
+    if (advance(target, added))
+        return;
     merge(target, added);
     drop_complete(target);
 }
 
 void history_join(history *target, const history *source)
 {
+    if (source->count == 1 && advance(target, source->points))
+        return;
     drop_complete(target);
     for (size_t i = 0; i < source->count; i++)
         if (!is_complete(source->points[i]))
-            merge(target, source->points[i]);
+            merge(target, &source->points[i]);
 }
 
 void history_clear(history *target)
@@ -101,18 +115,17 @@ static lane *choose_lane(const history *past, const void *queue, const history *
     return new_lane(queue);
 }
 
-point history_extend(history *past, const void *queue, const history *queued, site_id site)
+const point *history_extend(history *past, const void *queue, const history *queued, site_id site)
 {
     lane *chain = choose_lane(past, queue, queued);
-    point added = {chain, ++chain->last, site};
-    merge(past, added);
-    return added;
+    merge(past, &(point){chain, ++chain->last, site});
+    return find_lane(past, chain);
 }
 
 void history_add_gate(history *target)
 {
     lane *gate = new_lane(NULL);
-    merge(target, (point){gate, ++gate->last, 0});
+    merge(target, &(point){gate, ++gate->last, 0});
 }
 
 bool history_has_closed_gate(const history *past)

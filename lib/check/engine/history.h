@@ -25,12 +25,13 @@ typedef struct {
     size_t capacity;
 } history;
 
-void history_add(history *target, point added);
+void history_add(history *target, const point *added);
 void history_join(history *target, const history *source);
 void history_clear(history *target);
 
-/* Adds a new command of `queue` behind all of `past`. `queued` is all that is on that queue. */
-point history_extend(history *past, const void *queue, const history *queued, site_id site);
+/* Adds a new command of `queue` behind all of `past`. `queued` is all that is on that queue. The point is
+ * valid until `past` changes. */
+const point *history_extend(history *past, const void *queue, const history *queued, site_id site);
 
 /* Adds a gate: a point that opens for a reason that no call shows, as a user event does. */
 void history_add_gate(history *target);

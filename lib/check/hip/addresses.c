@@ -8,14 +8,25 @@
 #include "runtime.h"
 
 enum {
+    MOST_FREED = 2048,
     MOST_PLAIN_WORDS = 32 /* in a row, after which the bytes are taken for data */
 };
 
 range_set hip_addresses;
+static object_list freed; /* a ring */
+static size_t free_count;
 
 IN_FORKED_CHILD(disown_addresses)
 {
     hip_addresses = (range_set){0};
+}
+
+void addresses_note_free(object *block)
+{
+    const size_t place = free_count++ % MOST_FREED;
+    if (place < freed.count && freed.items[place])
+        ranges_remove(&hip_addresses, freed.items[place]);
+    object_list_set(&freed, place, block);
 }
 
 /* Outside the quarantine, the address may have gone to the host's heap, or to memory that the checker does
@@ -63,12 +74,9 @@ object *addresses_find_argument(const void *pointer)
 
 void addresses_forget_freed(void)
 {
-    object_list all = {0};
-    ranges_list(&hip_addresses, &all);
-    for (size_t i = 0; i < all.count; i++)
-        if (object_is_gone(all.items[i]) && !all.items[i]->quarantined)
-            ranges_remove(&hip_addresses, all.items[i]);
-    object_list_clear(&all);
+    for (size_t i = 0; i < freed.count; i++)
+        if (freed.items[i] && !freed.items[i]->quarantined)
+            ranges_remove(&hip_addresses, freed.items[i]);
 }
 
 void addresses_note_escapes(const void *bytes, size_t size, const char *call_name)

@@ -13,6 +13,8 @@ extern range_set hip_addresses;
 object *addresses_find(hip_place place);
 /* The same for a kernel's argument, which may be a texture or a surface too. */
 object *addresses_find_argument(const void *pointer);
+/* Only so many are remembered. */
+void addresses_note_free(object *block);
 /* Forgets what is gone: a graph has got addresses that the runtime does not tell of. */
 void addresses_forget_freed(void);
 

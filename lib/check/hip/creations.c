@@ -27,7 +27,7 @@ static void add_block(hip_visit *current, const void *address)
     ranges_add(&hip_addresses, block);
     details_of(block)->host_touches = facts->kind == KIND_PINNED_BLOCK || facts->is_managed;
     if (facts->enqueues && current->stream) {
-        const point allocation = commands_add_point(&current->common, current->stream);
+        const point *allocation = commands_add_point(&current->common, current->stream);
         history_add(&block->barriers, allocation);
         history_add(&block->commands, allocation);
         block->needs_wait = true;

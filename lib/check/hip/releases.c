@@ -114,6 +114,8 @@ void releases_end(hip_visit *current, bool succeeded)
         object_retain(item, 0);
     else if (item->kind == KIND_REGISTRATION)
         ranges_remove(&hip_addresses, item);
+    else if (current->facts->effect == HIP_FREE)
+        addresses_note_free(item);
     object_drop_keeper(item);
     object_unpin(item);
 }

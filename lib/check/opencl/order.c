@@ -73,7 +73,7 @@ static void add_event(cl_visit *current, object *queue)
 /* A buffer that a command buffer does not retain must outlive the replay, as a block must. */
 static void note_replay(visit *current, object *queue)
 {
-    const point replay = commands_add_point(current, queue);
+    const point *replay = commands_add_point(current, queue);
     for (size_t i = 0; i < current->reached.count; i++)
         if (current->reached.items[i]->kind == KIND_MEM && !current->reached.items[i]->keepers)
             history_add(&current->reached.items[i]->commands, replay);

@@ -85,6 +85,18 @@ SCENARIO(address_goes_to_a_graph)
     OK(hipGraphDestroy(graph));
 }
 
+SCENARIO(thousands_of_frees)
+{
+    enum {
+        REMEMBERED = 2048
+    };
+    void *first = new_block(PAST_THE_QUARANTINE);
+    OK(hipFree(first));
+    for (int i = broken; i < REMEMBERED; i++)
+        OK(hipFree(new_block(BYTES)));
+    EXPECT((hipMemset(first, 0, 1) == hipSuccess) == !broken);
+}
+
 SCENARIO(failed_capture)
 {
     hipStream_t stream = new_stream();
