@@ -23,7 +23,8 @@ checker_preload = shared_library(
   'gpuscope-check-preload',
   files('preload/heap.c', 'preload/hip.c', 'preload/hook.c', 'preload/linker.c'),
   c_args: check_args + tls_args,
-  link_args: ['-Wl,-Bsymbolic-functions'],
+  link_args: ['-Wl,-Bsymbolic-functions', '-Wl,--version-script=' + meson.current_source_dir() / 'preload/hip.map'],
+  link_depends: 'preload/hip.map',
   dependencies: check_dl,
   # It is loaded into any program, and its dlsym needs a tail call.
   override_options: ['optimization=2', 'b_sanitize=none', 'b_coverage=false', 'b_lto=false'],
@@ -32,6 +33,7 @@ checker_preload = shared_library(
 
 checker_sources = files(
   'engine/commands.c',
+  'engine/escapes.c',
   'engine/history.c',
   'engine/host.c',
   'engine/objects.c',

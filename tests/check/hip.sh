@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # Runs under `simulate`, or on an AMD GPU.
-# usage: hip.sh CHECKER SUBJECT LOADER PLUGIN CODE_OBJECT
+# usage: hip.sh CHECKER SUBJECT LOADER PLUGIN WRANGLER CODE_OBJECT
 # shellcheck source-path=SCRIPTDIR
 . "$(dirname "$0")/common.sh"
 sources=$(dirname "$0")/hip
 loader=$3
-export HIP_PLUGIN=$4 CODE_OBJECT=$5
+export HIP_PLUGIN=$4 HIP_WRANGLER=$5 CODE_OBJECT=$6
 HIP_LIBRARY=$(ldd "$subject" | awk '/libamdhip64/ { print $3 }')
 export HIP_LIBRARY
 
@@ -27,6 +27,10 @@ with_loader() {
 
 hides_stand_ins() {
     run_checker "$loader" no_runtime && [ "$status" = 0 ] && says 'nothing was checked'
+}
+
+with_shared_queues() {
+    GPU_MAX_HW_QUEUES=4 "$@"
 }
 
 on_a_small_device() {
@@ -76,6 +80,7 @@ promise wait_for_a_device_covers_no_other finds device_wait "$early_unload"
 promise event_stands_for_its_latest_record finds event_wait "$early_unload"
 promise wait_reaches_across_streams finds wait_across_streams "$early_unload"
 promise null_stream_follows_only_blocking_streams finds null_stream_copy "$early_unload"
+promise fill_of_unseen_memory_is_no_wait finds fill_of_an_alias "$early_unload"
 promise free_is_a_wait finds free_waits "$early_unload"
 promise callback_is_a_wait finds callback "$early_unload"
 promise each_thread_has_its_own_stream finds per_thread_stream "$early_unload"
@@ -89,14 +94,18 @@ promise graph_needs_what_its_forks_captured finds captured_memory "$stale_block"
 promise clone_needs_what_its_original_does finds memory_of_a_clone "$stale_block"
 promise graph_needs_its_host_memory finds host_memory_before_a_launch 'use after release: host memory'
 promise host_memory_must_outlive_a_launch finds host_memory_under_a_launch 'free without a wait: host memory'
+promise graphs_host_memory_may_be_registered_anew accepts registered_anew
 promise update_replaces_what_a_graph_needs finds updated_exec "$stale_block"
 promise changed_node_is_said_and_not_blamed notes_unfollowed changed_node hipGraphMemsetNodeSetParams
 
 promise opened_runtime_is_checked with_loader finds opened_runtime "$block_leak" opened_malloc
 promise plugins_runtime_is_checked with_loader finds opened_plugin 'leak: 1 event'
+promise loader_may_have_variables_of_hips_names with_loader finds loader_with_variables 'leak: 1 device block, 1 byte'
+promise later_calls_need_no_lock_of_the_linker with_loader accepts worker_of_a_plugin
 promise dlsym_answers_as_it_would_alone hides_stand_ins
 
 promise fresh_scratch_is_nan accepts scratch_is_nan
+promise fill_waits_for_no_stream_of_the_program with_shared_queues accepts scratch_beside_held_streams
 promise scratch_needs_a_covered_stream finds scratch_on_an_unknown_stream "$uncovered" fill scratch
 promise null_stream_is_ordered_with_a_blocking_one finds scratch_on_the_null_stream "$uncovered"
 promise tied_scratch_may_be_launched_anywhere finds scratch_in_a_tied_graph "$stale_block"

@@ -17,6 +17,7 @@ promise busy_address_is_not_pruned finds many_addresses "$early"
 promise host_memory_must_outlive_its_buffer finds freed_under_its_buffer 'free under a live buffer: host memory' over_host
 promise host_memory_must_outlive_its_buffers_commands finds freed_under_a_released_buffer "$early" launch
 promise callbacks_may_free_host_memory accepts freed_in_callbacks
+promise commands_may_free_what_they_follow notes_unfollowed freed_behind_its_transfer clEnqueueNativeKernel
 promise mapped_memory_is_the_drivers accepts transfer_from_a_mapping
 
 promise fresh_scratch_is_nan accepts scratch_is_nan

@@ -19,7 +19,11 @@ check_scripted_hip = executable(
   scenario,
   files('scripted_hip/corners.c', 'scripted_hip/every_call.c'),
   c_args: subject_args,
-  link_with: shared_library('scripted-hip', 'scripted_hip/runtime.c'),
+  link_with: shared_library(
+    'scripted-hip',
+    'scripted_hip/runtime.c',
+    link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'scripted_hip/runtime.map',
+  ),
 )
 test(
   'check_scripted_hip',

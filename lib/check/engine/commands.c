@@ -3,6 +3,7 @@
 #include "state.h"
 
 static history every_command;
+_Thread_local bool commands_count_as_done;
 
 IN_FORKED_CHILD(disown_commands)
 {
@@ -21,7 +22,7 @@ static const point *new_point(visit *current, const object *queue)
     return command;
 }
 
-void commands_add(visit *current, object *queue)
+const point *commands_add(visit *current, object *queue)
 {
     const point *command = NULL;
     for (size_t i = 0; i < current->reached.count; i++) {
@@ -33,6 +34,7 @@ void commands_add(visit *current, object *queue)
         history_add(&item->commands, command);
     }
     history_join(&queue->commands, &current->past);
+    return command;
 }
 
 const point *commands_add_point(visit *current, object *queue)
@@ -45,7 +47,7 @@ const point *commands_add_point(visit *current, object *queue)
 const point *commands_unawaited(const visit *current, const object *item)
 {
     /* The host may yet wait, and only then set the user event that holds this free back. */
-    if (history_has_closed_gate(&current->past))
+    if (history_has_closed_gate(&current->past) || commands_count_as_done)
         return NULL;
     return history_outstanding(&item->commands, &current->past);
 }

@@ -7,10 +7,14 @@
 /* Adds all that is behind a queue or an event to `past`. NULL is one that may follow anything. */
 void commands_follow(history *past, const object *known);
 
-/* Puts the command behind its past on the queue, and notes it in all that it reached. */
-void commands_add(visit *current, object *queue);
+/* Puts the command behind its past on the queue, and notes it in all that it reached. Returns its point, if
+ * that took one. */
+const point *commands_add(visit *current, object *queue);
 /* The same for one that later commands must follow, though it reached nothing. */
 const point *commands_add_point(visit *current, object *queue);
+
+/* Set during a destructor callback, which proves that some commands are done, and does not say which. */
+extern _Thread_local bool commands_count_as_done;
 
 /* A command that uses the object, and that the call neither follows nor comes after a wait for. */
 const point *commands_unawaited(const visit *current, const object *item);

@@ -3,6 +3,7 @@
  * their own. */
 #include "host.h"
 
+#include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -17,19 +18,20 @@ enum {
     FILTER_SIZE = 1 << 14,
     MOST_GRAINS_TO_TRY = 64,
     LEAST_TO_PRUNE = 256,
+    OWN_PINS = 3, /* the table's, the set's, and that of whoever looks at it */
 };
 
 static atomic_uint filter[FILTER_SIZE]; /* the watched addresses, counted by grain */
 static range_set watched;               /* changes under both locks */
 static pthread_mutex_t watched_lock = PTHREAD_MUTEX_INITIALIZER;
 static size_t count_to_prune = LEAST_TO_PRUNE;
-static quarantine ward;
+static quarantine held_frees;
 
 IN_FORKED_CHILD(disown_host_memory)
 {
     pthread_mutex_init(&watched_lock, NULL);
     watched = (range_set){0};
-    ward = (quarantine){0};
+    held_frees = (quarantine){0};
 }
 
 static atomic_uint *counter_of(uintptr_t grain)
@@ -73,9 +75,6 @@ static void end_watch(object *memory, site_id freed)
 /* Most addresses are never freed in sight: those of stacks, and of memory that is used again and again. */
 static void prune(void)
 {
-    enum {
-        OWN_PINS = 3 /* the table's, the set's and this list's */
-    };
     object_list all = {0};
     ranges_list(&watched, &all);
     for (size_t i = 0; i < all.count; i++)
@@ -98,22 +97,23 @@ static void unmap_late(const held_memory *memory)
 /* Returns a pin on the record that stands for all of the block in quarantine, or NULL if it may go. */
 static object *judge_free(visit *current, const void *start, size_t size)
 {
-    object *inmate = NULL;
+    object *first_busy = NULL;
     for (object *memory; (memory = object_pin(ranges_find_among(&watched, start, size)));) {
         const bool is_early = commands_report_early_free(current, memory);
         if (commands_report_live_view(current, memory) || is_early) {
-            if (!inmate) {
-                inmate = object_pin(memory);
+            if (!first_busy) {
+                first_busy = object_pin(memory);
             } else {
-                history_join(&inmate->commands, &memory->commands);
+                history_join(&first_busy->commands, &memory->commands);
                 /* Nothing will tell the first of the end of this one's views, so it stays for good. */
-                inmate->views += memory->views;
+                first_busy->views += memory->views;
             }
         }
-        end_watch(memory, visit_site(current));
+        /* Only a graph or a view can use it later, and most frees have neither. */
+        end_watch(memory, memory->pins > OWN_PINS ? visit_site(current) : 0);
         object_unpin(memory);
     }
-    return inmate;
+    return first_busy;
 }
 
 static bool holds_free_back(const host_free *freed)
@@ -121,15 +121,17 @@ static bool holds_free_back(const host_free *freed)
     if (holds_state_lock || driver_depth || !is_watched(freed->start, freed->size))
         return false;
     visit current = {.origin = {freed->call_name, freed->return_address, freed->frame}};
+    const int error = errno;
     state_lock();
-    object *inmate = judge_free(&current, freed->start, freed->size);
-    const bool is_held = inmate != NULL;
+    object *first_busy = judge_free(&current, freed->start, freed->size);
+    const bool is_held = first_busy != NULL;
     if (is_held)
         quarantine_add(
-            &ward, inmate,
+            &held_frees, first_busy,
             (held_memory){freed->is_mapping ? unmap_late : free_late, freed->start, NULL, freed->size});
-    object_unpin(inmate);
+    object_unpin(first_busy);
     quarantine_unlock();
+    errno = error;
     return is_held;
 }
 

@@ -60,6 +60,7 @@ struct object {
     bool is_registered;
     bool needs_wait; /* before its free */
     bool release_can_wait;
+    bool has_escaped; /* see escapes.h */
     bool quarantined;
     scratch_state *scratch;
 

@@ -7,14 +7,14 @@
 #include "state.h"
 
 enum {
-    MOST_INMATES = 64
+    MOST_HELD = 64
 };
 
-typedef struct inmate {
+typedef struct held_entry {
     object *record; /* pinned until it is evicted */
     held_memory memory;
-    struct inmate *next;
-} inmate;
+    struct held_entry *next;
+} held_entry;
 
 static quarantine evicted;
 static uint64_t most_bytes;
@@ -30,67 +30,75 @@ bool quarantine_has_room(size_t size)
     return most_bytes > 0 && size <= most_bytes;
 }
 
-static void push(quarantine *ward, inmate *added)
+static void push(quarantine *held, held_entry *added)
 {
     added->next = NULL;
-    *(ward->count++ ? &ward->newest->next : &ward->oldest) = added;
-    ward->newest = added;
-    ward->bytes += added->memory.size;
+    *(held->count++ ? &held->newest->next : &held->oldest) = added;
+    held->newest = added;
+    held->bytes += added->memory.size;
 }
 
-static inmate *pop(quarantine *ward)
+static held_entry *pop(quarantine *held)
 {
-    inmate *oldest = ward->oldest;
-    ward->oldest = oldest->next;
-    ward->count--;
-    ward->bytes -= oldest->memory.size;
+    held_entry *oldest = held->oldest;
+    held->oldest = oldest->next;
+    held->count--;
+    held->bytes -= oldest->memory.size;
     return oldest;
 }
 
-static void discharge(quarantine *ward, object *record)
+static void let_go_of(quarantine *held, object *record)
 {
     record->quarantined = false;
-    if (ward->addresses)
-        ranges_remove(ward->addresses, record);
+    if (held->addresses)
+        ranges_remove(held->addresses, record);
     object_unpin(record);
 }
 
-/* Evicts the oldest inmate if it is idle and of this context (NULL: any), else puts it last. */
-static bool consider_oldest(quarantine *ward, const void *context)
+/* Evicts the oldest entry if it is idle and of this context (NULL: any), else puts it last. */
+static bool consider_oldest(quarantine *held, const void *context)
 {
-    inmate *oldest = pop(ward);
+    held_entry *oldest = pop(held);
     const bool goes = (!context || oldest->memory.context == context) && !oldest->record->views &&
                       !history_outstanding(&oldest->record->commands, NULL);
     if (goes)
-        discharge(ward, oldest->record);
-    push(goes ? &evicted : ward, oldest);
+        let_go_of(held, oldest->record);
+    push(goes ? &evicted : held, oldest);
     return goes;
 }
 
-void quarantine_add(quarantine *ward, object *item, held_memory memory)
+void quarantine_add(quarantine *held, object *item, held_memory memory)
 {
-    while (ward->count && (ward->count >= MOST_INMATES || ward->bytes + memory.size > most_bytes))
-        if (!consider_oldest(ward, NULL))
+    while (held->count && (held->count >= MOST_HELD || held->bytes + memory.size > most_bytes))
+        if (!consider_oldest(held, NULL))
             break;
-    inmate *newest = spare_take(sizeof *newest);
-    *newest = (inmate){.record = object_pin(item), .memory = memory};
+    held_entry *newest = spare_take(sizeof *newest);
+    *newest = (held_entry){.record = object_pin(item), .memory = memory};
     item->quarantined = true;
-    push(ward, newest);
+    push(held, newest);
     record_ledger()->frees_held_back++;
 }
 
-bool quarantine_evict(quarantine *ward, const void *context)
+bool quarantine_evict(quarantine *held, const void *context)
 {
-    for (size_t left = ward->count; left > 0; left--)
-        consider_oldest(ward, context);
+    for (size_t left = held->count; left > 0; left--)
+        consider_oldest(held, context);
     return evicted.count > 0;
 }
 
-void quarantine_abandon(quarantine *ward)
+size_t quarantine_bytes_of(const quarantine *held, object_kind kind)
 {
-    while (ward->count) {
-        inmate *oldest = pop(ward);
-        discharge(ward, oldest->record);
+    size_t bytes = 0;
+    for (const held_entry *each = held->oldest; each; each = each->next)
+        bytes += each->record->kind == kind ? each->memory.size : 0;
+    return bytes;
+}
+
+void quarantine_abandon(quarantine *held)
+{
+    while (held->count) {
+        held_entry *oldest = pop(held);
+        let_go_of(held, oldest->record);
         spare_give(oldest, sizeof *oldest);
     }
 }
@@ -102,7 +110,7 @@ void quarantine_unlock(void)
     if (!leaving.count)
         state_unlock();
     while (leaving.count) {
-        inmate *oldest = pop(&leaving);
+        held_entry *oldest = pop(&leaving);
         const held_memory memory = oldest->memory;
         spare_give(oldest, sizeof *oldest);
         state_unlock();

@@ -15,7 +15,7 @@ struct held_memory {
 
 /* All zero is an empty one. */
 typedef struct {
-    struct inmate *oldest, *newest;
+    struct held_entry *oldest, *newest;
     size_t count;
     uint64_t bytes;
     range_set *addresses; /* if set, what is evicted is removed from it */
@@ -23,13 +23,14 @@ typedef struct {
 
 bool quarantine_has_room(size_t size);
 /* Takes over the release of an object, and evicts older ones to make room. */
-void quarantine_add(quarantine *ward, object *item, held_memory memory);
+void quarantine_add(quarantine *held, object *item, held_memory memory);
 
 /* Chooses what is idle, of this context or with NULL of any, to go at the next quarantine_unlock. False if
  * nothing could. */
-bool quarantine_evict(quarantine *ward, const void *context);
+bool quarantine_evict(quarantine *held, const void *context);
+size_t quarantine_bytes_of(const quarantine *held, object_kind kind);
 /* Empties it, and releases nothing. */
-void quarantine_abandon(quarantine *ward);
+void quarantine_abandon(quarantine *held);
 
 /* Drops the lock, then releases what was evicted. */
 void quarantine_unlock(void);

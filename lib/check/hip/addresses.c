@@ -1,15 +1,10 @@
 #include "addresses.h"
 
-#include <string.h>
-
-#include "../engine/record.h"
 #include "../engine/state.h"
-#include "details.h"
 #include "runtime.h"
 
 enum {
-    MOST_FREED = 2048,
-    MOST_PLAIN_WORDS = 32 /* in a row, after which the bytes are taken for data */
+    MOST_FREED = 2048
 };
 
 range_set hip_addresses;
@@ -74,22 +69,10 @@ object *addresses_find_argument(const void *pointer)
 
 void addresses_forget_freed(void)
 {
-    for (size_t i = 0; i < freed.count; i++)
-        if (freed.items[i] && !freed.items[i]->quarantined)
+    for (size_t i = 0; i < freed.count; i++) {
+        if (freed.items[i] && !freed.items[i]->quarantined) {
             ranges_remove(&hip_addresses, freed.items[i]);
-}
-
-void addresses_note_escapes(const void *bytes, size_t size, const char *call_name)
-{
-    for (size_t at = 0, plain = 0; at + sizeof(void *) <= size && plain < MOST_PLAIN_WORDS;
-         at += sizeof(void *)) {
-        const void *word;
-        memcpy(&word, (const char *)bytes + at, sizeof word);
-        object *item = ranges_find(&hip_addresses, word);
-        plain = item ? 0 : plain + 1;
-        if (item && item->quarantined)
-            record_unfollowed_user(call_name);
-        else if (item && !object_is_gone(item))
-            details_of(item)->has_escaped = true;
+            object_list_set(&freed, i, NULL);
+        }
     }
 }

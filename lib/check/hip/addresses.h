@@ -18,7 +18,4 @@ void addresses_note_free(object *block);
 /* Forgets what is gone: a graph has got addresses that the runtime does not tell of. */
 void addresses_forget_freed(void);
 
-/* Looks for addresses among bytes that go to the device. A kernel can use those blocks unseen from now on. */
-void addresses_note_escapes(const void *bytes, size_t size, const char *call_name);
-
 #endif

@@ -180,6 +180,23 @@ HIP_CALL(hipCreateSurfaceObject,
     MAKES(surface), VIEWS(resource))
 HIP_CALL(hipDestroySurfaceObject, (hipSurfaceObject_t surface), (surface),
     DESTROYS(surface), .waits_for_device = true)
+HIP_CALL(hipBindTexture,
+    (size_t *offset, const void *reference, const void *block, const void *format, size_t size),
+    (offset, reference, block, format, size),
+    .uses_unseen = true)
+HIP_CALL(hipBindTexture2D,
+    (size_t *offset, const void *reference, const void *block, const void *format, size_t width,
+     size_t height, size_t pitch),
+    (offset, reference, block, format, width, height, pitch),
+    .uses_unseen = true)
+HIP_CALL(hipTexRefSetAddress,
+    (size_t *offset, void *reference, void *block, size_t size),
+    (offset, reference, block, size),
+    .uses_unseen = true)
+HIP_CALL(hipTexRefSetAddress2D,
+    (void *reference, const void *description, void *block, size_t pitch),
+    (reference, description, block, pitch),
+    .uses_unseen = true)
 
 /* Copies */
 TWIN_CALLS(hipMemcpy, (void *to, const void *from, size_t size, hipMemcpyKind kind), (to, from, size, kind),

@@ -10,14 +10,13 @@ typedef struct {
      * stream waits for. */
     int ordinal;
     object *null_stream;
-    quarantine ward;
+    quarantine held_frees;
 
     bool is_blocking;      /* a stream */
     object *capture;       /* that a stream or an event was last in; pinned */
     bool follows_anything; /* an event */
 
     bool host_touches; /* a block */
-    bool has_escaped;  /* its address is in device memory or in a struct, where kernels can use it unseen */
 
     signatures *kernels; /* a module */
     uint64_t edits;      /* a graph: the count of edits to unknown graphs that it has taken in */

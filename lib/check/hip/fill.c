@@ -7,7 +7,9 @@
 #include "runtime.h"
 
 enum {
-    MOST_DEVICES = 256
+    MOST_DEVICES = 256,
+    /* Streams of one priority share a few hardware queues, in which one that is held up holds the others. */
+    LOW_PRIORITY = 1
 };
 
 /* The program's streams may be capturing or held up, and do not all follow each other. If two threads both
@@ -29,7 +31,8 @@ void hip_fill(const gpuscope_scratch_facts *scratch, object_kind kind, int ordin
     int mode = hipStreamCaptureModeRelaxed;
     runtime.hipThreadExchangeStreamCaptureMode(&mode);
     hipStream_t stream = own_streams[ordinal % MOST_DEVICES];
-    if (!stream && runtime.hipStreamCreateWithFlags(&stream, hipStreamNonBlocking) == hipSuccess)
+    if (!stream &&
+        runtime.hipStreamCreateWithPriority(&stream, hipStreamNonBlocking, LOW_PRIORITY) == hipSuccess)
         own_streams[ordinal % MOST_DEVICES] = stream;
     /* ROCm 5.5 to 6.0 refuse a wait beside a capture. */
     if (stream &&

@@ -30,7 +30,7 @@ static void find_stream_and_device(hip_visit *current, int ordinal)
 
 static bool evict_all(const hip_visit *current)
 {
-    return !graphs_may_capture() && quarantine_evict(&details_of(current->device)->ward, NULL);
+    return !graphs_may_capture() && quarantine_evict(&details_of(current->device)->held_frees, NULL);
 }
 
 static bool before_call(hip_visit *current)
@@ -66,9 +66,9 @@ static void after_success(hip_visit *current)
     if (facts->effect == HIP_BEGIN_CAPTURE) {
         graphs_begin_capture(current);
     } else if (facts->effect == HIP_TELL_FREE && facts->size_out) {
-        *facts->size_out += device->ward.bytes;
+        *facts->size_out += quarantine_bytes_of(&device->held_frees, KIND_DEVICE_BLOCK);
     } else if (facts->effect == HIP_RESET) {
-        quarantine_abandon(&device->ward);
+        quarantine_abandon(&device->held_frees);
         objects_release_all_in(current->device, visit_site(&current->common));
         hip_fill_forget(device->ordinal);
     }
@@ -93,7 +93,7 @@ bool hip_passage_begin(hip_visit *current)
 {
     const hip_call *facts = current->facts;
     /* The runtime calls its own exported functions too. */
-    current->is_checked = driver_depth == 0 && runtime_load();
+    current->is_checked = driver_depth == 0;
     if (!current->is_checked)
         return true;
     driver_depth++;

@@ -43,7 +43,7 @@ static void hold_back(hip_visit *current, object *item)
     else if (item->kind == KIND_DEVICE_BLOCK)
         memory.release = item->needs_wait ? free_ordered_block : free_device_block;
     has_waited = false;
-    quarantine_add(&details_of(item->context)->ward, item, memory);
+    quarantine_add(&details_of(item->context)->held_frees, item, memory);
     current->device = item->context;
     current->is_held_back = true;
 }
@@ -65,7 +65,7 @@ static bool judge_free(hip_visit *current, object *block)
     if (current->waits)
         commands_follow(&current->common.past, block->context);
     return commands_report_early_free(&current->common, block) ||
-           (!block->needs_wait && block->kind == facts->kind && !details_of(block)->has_escaped &&
+           (!block->needs_wait && block->kind == facts->kind && !block->has_escaped &&
             quarantine_has_room(block->size));
 }
 
@@ -124,11 +124,10 @@ hipError_t releases_wait_for(int ordinal)
 {
     if (has_waited)
         return hipSuccess;
-    const int before = runtime_current_device();
-    if (before != ordinal)
-        runtime.hipSetDevice(ordinal);
+    thread_state before = runtime_enter(ordinal);
     const hipError_t status = runtime.hipDeviceSynchronize();
-    if (before != ordinal)
-        runtime.hipSetDevice(before);
+    /* Its failure is the free's. */
+    before.had_error = true;
+    runtime_leave(before);
     return status;
 }

@@ -1,22 +1,16 @@
 #include "runtime.h"
 
-#include <stdatomic.h>
-
 #include "../preload/preload.h"
 
 hip_runtime runtime;
 
 bool runtime_load(void)
 {
-    static atomic_bool is_loaded;
-    if (is_loaded)
-        return true;
 #define X(name, parameters)                                                                                  \
     (runtime.name = (hipError_t(*) parameters)gpuscope_preload_find_next(#name)) !=                          \
         NULL && // NOLINT(bugprone-macro-parentheses)
-    is_loaded = RUNTIME_CALLS(X) true;
+    return RUNTIME_CALLS(X) true;
 #undef X
-    return is_loaded;
 }
 
 int runtime_current_device(void)

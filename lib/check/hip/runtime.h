@@ -12,7 +12,7 @@
     X(hipPeekAtLastError, (void)) X(hipGetLastError, (void)) X(hipRuntimeGetVersion, (int *)) \
     X(hipFree, (void *)) X(hipHostFree, (void *)) X(hipModuleUnload, (hipModule_t)) \
     X(hipMemGetAddressRange, (void **, size_t *, const void *)) \
-    X(hipStreamCreateWithFlags, (hipStream_t *, unsigned)) X(hipStreamQuery, (hipStream_t)) \
+    X(hipStreamCreateWithPriority, (hipStream_t *, unsigned, int)) X(hipStreamQuery, (hipStream_t)) \
     X(hipMemsetAsync, (void *, int, size_t, hipStream_t)) X(hipThreadExchangeStreamCaptureMode, (int *))
 // clang-format on
 
@@ -35,7 +35,8 @@ typedef struct {
     bool had_error;
 } thread_state;
 
-/* Makes the device current. Leaving clears an error that the checker's calls caused. */
+/* Makes the device current. Leaving clears an error that the checker's calls caused, unless it is told that
+ * there was one before. */
 thread_state runtime_enter(int device);
 void runtime_leave(thread_state before);
 

@@ -1,5 +1,6 @@
 #include "uses.h"
 
+#include "../engine/escapes.h"
 #include "../engine/host.h"
 #include "../engine/record.h"
 #include "../engine/scratch.h"
@@ -33,11 +34,14 @@ static void reach_places(hip_visit *current)
         if (!place.pointer)
             continue;
         object *item = addresses_find(place);
-        has_pageable |= !item;
+        has_pageable |= !item && place.side != SIDE_DEVICE;
         if (item && !object_is_gone(item))
             *(details_of(item)->host_touches ? &has_host : &has_device) = true;
         if (!item && current->common.is_recorded && place.side != SIDE_DEVICE)
             item = host_memory_at(place.pointer);
+        /* A graph keeps the address, which may be registered anew. */
+        if (item && current->common.is_recorded && item->kind == KIND_REGISTRATION)
+            item = item->under;
         visit_reach(&current->common, item);
     }
     current->waits = facts->enqueues && (has_pageable || (facts->blocks && (has_host || !has_device)));
@@ -46,8 +50,7 @@ static void reach_places(hip_visit *current)
 static void reach_argument(visit *current, const kernel_argument *argument, const void *value)
 {
     if (!argument->is_pointer) {
-        /* Padding can hold an old pointer, so this proves no use. */
-        addresses_note_escapes(value, argument->size, current->origin.call_name);
+        escapes_in_argument(&hip_addresses, value, argument->size, current->origin.call_name);
         return;
     }
     const void *pointer;
@@ -127,10 +130,10 @@ void uses_note_escapes(const hip_visit *current)
 {
     const hip_call *facts = current->facts;
     const hip_place source = facts->places[1];
-    if (!facts->enqueues || !source.pointer || facts->places[0].side == SIDE_HOST)
+    if (!facts->enqueues || !source.pointer || source.side == SIDE_DEVICE ||
+        facts->places[0].side == SIDE_HOST)
         return;
     object *item = ranges_find(&hip_addresses, source.pointer);
-    if (item ? !object_is_gone(item) && item->kind != KIND_DEVICE_BLOCK && details_of(item)->host_touches
-             : source.side == SIDE_HOST)
-        addresses_note_escapes(source.pointer, facts->size, current->common.origin.call_name);
+    if (!item || (!object_is_gone(item) && details_of(item)->host_touches))
+        escapes_in_copy(&hip_addresses, source.pointer, facts->size, current->common.origin.call_name);
 }

@@ -72,7 +72,7 @@ static void preload_from(const char *directory)
     char *path = text_format("%s/%s", directory, CHECK_PRELOAD_NAME);
     prepend("LD_PRELOAD", goes_by_name ? CHECK_PRELOAD_NAME : path);
     free(path);
-    /* AddressSanitizer insists on being loaded first, and works as well behind the checker. */
+    /* See preload/heap.c. */
     prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 

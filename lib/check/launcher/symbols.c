@@ -158,8 +158,8 @@ void symbols_write_stack(FILE *out, const ledger *book, const ledger_site *site)
     bool in_loader = true;
     for (uint32_t i = 0, depth = own_depth(book, site); i < depth; i++) {
         const char *path = path_of(book, site, i);
-        in_loader = in_loader && (strstr(path, "/libOpenCL.so") || strstr(path, CHECK_PRELOAD_NAME));
-        if (in_loader)
+        in_loader = in_loader && strstr(path, "/libOpenCL.so");
+        if (in_loader || strstr(path, CHECK_PRELOAD_NAME) || strstr(path, CHECK_LAYER_NAME))
             continue;
         /* A return address may already belong to the next line. */
         Dwarf_Addr address = site->frames[i].offset - 1;

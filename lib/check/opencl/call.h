@@ -41,6 +41,8 @@ typedef enum {
     EFFECT_MAP_SVM,       /* the first of `pointers` */
     EFFECT_UNMAP_SVM,     /* the first of `pointers` */
     EFFECT_LAUNCH,        /* the second handle, a kernel, with its arguments */
+    EFFECT_RUN_NATIVE,    /* a function of the program's */
+    EFFECT_WRITE,         /* `source_size` bytes into a buffer */
     EFFECT_REPLAY,        /* the second handle, a command buffer */
     EFFECT_REWRITE,       /* the commands of the subject, a command buffer */
     EFFECT_MARKER,        /* follows its wait list or, with none, the whole queue */
@@ -78,6 +80,7 @@ typedef struct {
     bool enqueues;
     bool records; /* into the subject, a command buffer */
     bool blocks;
+    bool frees_by_callback;
     bool uses_unseen; /* memory that its parameters do not show */
     handle_list uses[CALL_USES];
     handle_list waits;
@@ -110,6 +113,7 @@ typedef struct {
             event_callback *on_event;
             mem_callback *on_mem;
             program_callback *on_program;
+            svm_free_callback *on_free;
             void **data;
         } callback;
         struct {
@@ -117,7 +121,7 @@ typedef struct {
             const size_t *region, *row_pitch, *slice_pitch; /* of an image */
         } map;
         const void *mapped;
-        bool frees_by_callback;
+        size_t source_size; /* of a write, from the first of `pointers` */
     };
 } call;
 

@@ -1,5 +1,6 @@
 #include "callbacks.h"
 
+#include "../engine/commands.h"
 #include "../engine/state.h"
 #include "../grow.h"
 #include "lifetimes.h"
@@ -9,6 +10,7 @@ struct callback {
     event_callback on_event;
     mem_callback on_mem;
     program_callback on_program;
+    svm_free_callback on_free;
     void *data;
     object *event; /* pinned and kept alive */
     history past;
@@ -67,7 +69,20 @@ static void CL_CALLBACK on_mem(cl_mem mem, void *data)
     if (record->under && !object_is_gone(record->under))
         history_clear(&record->under->commands);
     unsigned depth = leave_for_program();
+    const bool were_done = commands_count_as_done;
+    commands_count_as_done = true;
     record->on_mem(mem, record->data);
+    commands_count_as_done = were_done;
+    return_from_program(record, depth);
+}
+
+static void CL_CALLBACK on_free(cl_command_queue queue, cl_uint count, void **pointers, void *data)
+{
+    callback_record *record = data;
+    state_lock();
+    history_complete(&record->past);
+    unsigned depth = leave_for_program();
+    record->on_free(queue, count, pointers, record->data);
     return_from_program(record, depth);
 }
 
@@ -106,6 +121,13 @@ static void watch_mem(callback_record *record, const call *facts)
     }
 }
 
+static void watch_free(callback_record *record, const cl_visit *current)
+{
+    record->on_free = *current->facts->callback.on_free;
+    *current->facts->callback.on_free = on_free;
+    history_join(&record->past, &current->common.past);
+}
+
 static void watch_build(callback_record *record, cl_visit *current)
 {
     record->on_program = *current->facts->callback.on_program;
@@ -125,7 +147,7 @@ static bool has_callback(const call *facts)
         return *facts->callback.on_event != NULL;
     if (facts->effect == EFFECT_WATCH_MEM)
         return *facts->callback.on_mem != NULL;
-    return *facts->callback.on_program != NULL;
+    return facts->effect == EFFECT_FREE_SVM || *facts->callback.on_program != NULL;
 }
 
 void callbacks_wrap(cl_visit *current)
@@ -141,6 +163,8 @@ void callbacks_wrap(cl_visit *current)
         watch_event(record, facts);
     else if (facts->effect == EFFECT_WATCH_MEM)
         watch_mem(record, facts);
+    else if (facts->effect == EFFECT_FREE_SVM)
+        watch_free(record, current);
     else
         watch_build(record, current);
 }

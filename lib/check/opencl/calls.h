@@ -295,7 +295,8 @@ STATUS_CALL(clEnqueueWriteBuffer,
     (cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size, const void *pointer,
      COMMAND_PARAMETERS),
     (queue, buffer, blocking, offset, size, pointer, COMMAND_ARGUMENTS),
-    USES(ONE(queue), ONE(buffer)), TOUCHES(ONE(pointer)), ENQUEUES, .blocks = blocking)
+    USES(ONE(queue), ONE(buffer)), TOUCHES(ONE(pointer)), ENQUEUES, .blocks = blocking,
+    .effect = EFFECT_WRITE, .source_size = size)
 STATUS_CALL(clEnqueueWriteBufferRect,
     (cl_command_queue queue, cl_mem buffer, cl_bool blocking, const size_t *buffer_origin,
      const size_t *host_origin, const size_t *region, size_t buffer_row_pitch, size_t buffer_slice_pitch,
@@ -382,7 +383,7 @@ STATUS_CALL(clEnqueueNativeKernel,
     (cl_command_queue queue, native_kernel callback, void *args, size_t cb_args, cl_uint num_mems,
      const cl_mem *mem_list, const void **args_mem_loc, COMMAND_PARAMETERS),
     (queue, callback, args, cb_args, num_mems, mem_list, args_mem_loc, COMMAND_ARGUMENTS),
-    USES(ONE(queue), MANY(num_mems, mem_list)), ENQUEUES, .uses_unseen = true)
+    USES(ONE(queue), MANY(num_mems, mem_list)), ENQUEUES, .effect = EFFECT_RUN_NATIVE, .uses_unseen = true)
 STATUS_CALL(clEnqueueMarkerWithWaitList,
     (cl_command_queue queue, COMMAND_PARAMETERS),
     (queue, COMMAND_ARGUMENTS),
@@ -396,7 +397,7 @@ STATUS_CALL(clEnqueueSVMFree,
      COMMAND_PARAMETERS),
     (queue, num_pointers, pointers, callback, data, COMMAND_ARGUMENTS),
     USES(ONE(queue)), TOUCHES(MANY(num_pointers, pointers)), ENQUEUES, .effect = EFFECT_FREE_SVM,
-    .frees_by_callback = callback != NULL)
+    .frees_by_callback = callback != NULL, .callback = {.on_free = &callback, .data = &data})
 STATUS_CALL(clEnqueueSVMMemcpy,
     (cl_command_queue queue, cl_bool blocking, void *target, const void *source, size_t size,
      COMMAND_PARAMETERS),

@@ -4,10 +4,9 @@
 
 #include "../engine/record.h"
 #include "../engine/state.h"
+#include "../export.h"
 #include "../grow.h"
 #include "driver.h"
-
-typedef void (*any_function)(void);
 
 #define RESULT_CALL(type, function, ...) static any_function next_##function;
 #define STATUS_CALL(function, ...) RESULT_CALL(cl_int, function, __VA_ARGS__)

@@ -1,5 +1,6 @@
 #include "kernels.h"
 
+#include "../engine/escapes.h"
 #include "../engine/record.h"
 #include "driver.h"
 #include "memory.h"
@@ -113,6 +114,8 @@ static void set_argument(cl_visit *current, object *kernel)
     object *item =
         is_pointer ? ranges_find(&shared_blocks, handle_at(facts->pointers[0], 0)) : argument_object(facts);
     object_list_set(&kernel->arguments, facts->setting.index, item && !object_is_gone(item) ? item : NULL);
+    if (!is_pointer && !item)
+        escapes_in_argument(&shared_blocks, facts->setting.value, facts->setting.size, facts->name);
     setters_note(&current->common, kernel, facts->setting.index,
                  is_pointer ? facts->pointers[0].items : facts->setting.value,
                  is_pointer ? sizeof(void *) : facts->setting.size);

@@ -1,6 +1,7 @@
 #include "lifetimes.h"
 
 #include "../engine/commands.h"
+#include "../engine/escapes.h"
 #include "../engine/record.h"
 #include "kernels.h"
 #include "memory.h"
@@ -38,6 +39,7 @@ static void describe_mem(object *mem, const call *facts)
 {
     bool over_host = facts->memory.flags & CL_MEM_USE_HOST_PTR;
     mem->release_can_wait = facts->memory.plain && !over_host;
+    escapes_in_copy(&shared_blocks, facts->memory.host, facts->memory.size, facts->name);
     object *under = over_host ? memory_at(facts->memory.host) : NULL;
     for (size_t i = 0; i < mem->kept.count; i++)
         if (mem->kept.items[i]->kind == KIND_MEM)

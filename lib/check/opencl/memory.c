@@ -6,11 +6,13 @@
 
 range_set shared_blocks;
 range_set mapped_objects;
+history launches_beside_blocks;
 quarantine opencl_quarantine = {.addresses = &shared_blocks};
 
 IN_FORKED_CHILD(disown_memory)
 {
     shared_blocks = mapped_objects = (range_set){0};
+    launches_beside_blocks = (history){0};
     opencl_quarantine = (quarantine){.addresses = &shared_blocks};
 }
 

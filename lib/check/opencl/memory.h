@@ -8,6 +8,8 @@
 extern range_set shared_blocks;
 /* Memory objects, by the addresses that they are mapped at. */
 extern range_set mapped_objects;
+/* Launches and replays that were enqueued while there was a block. */
+extern history launches_beside_blocks;
 extern quarantine opencl_quarantine;
 
 /* The block around an address, or else the host memory at it. NULL if it is the driver's own. */

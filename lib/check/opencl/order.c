@@ -3,6 +3,7 @@
 #include "../engine/commands.h"
 #include "../engine/record.h"
 #include "driver.h"
+#include "memory.h"
 
 void order_learn(object *queue, cl_command_queue handle)
 {
@@ -84,7 +85,10 @@ static void add_command(cl_visit *current)
     const call *facts = current->facts;
     object *queue = queue_of(facts);
     if (queue) {
-        commands_add(&current->common, queue);
+        const point *command = commands_add(&current->common, queue);
+        if (shared_blocks.count && (facts->effect == EFFECT_LAUNCH || facts->effect == EFFECT_REPLAY))
+            history_add(&launches_beside_blocks,
+                        command ? command : commands_add_point(&current->common, queue));
         if (facts->effect == EFFECT_REPLAY)
             note_replay(&current->common, queue);
         if (facts->effect == EFFECT_BARRIER)

@@ -1,5 +1,6 @@
 #include "passage.h"
 
+#include "../engine/escapes.h"
 #include "../engine/record.h"
 #include "../engine/scratch.h"
 #include "../engine/state.h"
@@ -103,7 +104,17 @@ static bool before_call(cl_visit *current)
     order_prepare(current);
     switch (facts->effect) {
     case EFFECT_FREE_SVM:
+        if (facts->frees_by_callback)
+            callbacks_wrap(current);
         return svm_free(current);
+    case EFFECT_RUN_NATIVE:
+        /* The function may free what it follows, and has no data of the checker's to say when it runs. */
+        if (!history_has_closed_gate(&current->common.past))
+            history_complete(&current->common.past);
+        return true;
+    case EFFECT_WRITE:
+        escapes_in_copy(&shared_blocks, handle_at(facts->pointers[0], 0), facts->source_size, facts->name);
+        return true;
     case EFFECT_CREATE_MANY:
         if (!*facts->created.count)
             *facts->created.count = &current->created;
@@ -123,8 +134,11 @@ static bool before_call(cl_visit *current)
         current->done_unless_it_fails = true;
         kernels_set(current);
         return true;
-    case EFFECT_NONE:
     case EFFECT_LAUNCH:
+        if (shared_blocks.count)
+            return true;
+        /* fall through */
+    case EFFECT_NONE:
         current->done_unless_it_fails = !facts->event && !facts->records &&
                                         current->common.reached.capacity == 0 &&
                                         current->common.past.capacity == 0;
@@ -173,8 +187,6 @@ static void after_success(cl_visit *current, void *result)
     if (facts->records)
         lifetimes_record(current);
     order_commit(current);
-    if (facts->effect == EFFECT_LAUNCH || facts->effect == EFFECT_REPLAY)
-        svm_note_launch(current);
 }
 
 static void after_failure(cl_visit *current, cl_int status)

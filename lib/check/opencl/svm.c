@@ -1,26 +1,7 @@
 #include "svm.h"
 
 #include "../engine/commands.h"
-#include "../engine/state.h"
 #include "memory.h"
-
-/* Those that were given a block, from which they can follow pointers into any other. */
-static history launches;
-
-IN_FORKED_CHILD(disown_launches)
-{
-    launches = (history){0};
-}
-
-void svm_note_launch(const cl_visit *current)
-{
-    const object_list *reached = &current->common.reached;
-    bool has_block = false;
-    for (size_t i = 0; i < reached->count; i++)
-        has_block |= reached->items[i]->kind == KIND_SVM || reached->items[i]->kind == KIND_USM;
-    if (has_block)
-        history_join(&launches, &current->common.past);
-}
 
 static object *freed_block(const call *facts, cl_uint position)
 {
@@ -70,8 +51,9 @@ static bool free_now(cl_visit *current)
     if (current->facts->blocks)
         history_join(&current->common.past, &block->commands);
     const bool early = report_early_free(current, block);
-    /* Holding it back under such a launch could hide a crash. */
-    const bool may_hold = memory_has_room(block, context) && !history_outstanding(&launches, NULL);
+    /* Holding it back could hide the crash of a kernel that follows a pointer into it. */
+    const bool may_hold = memory_has_room(block, context) && !block->has_escaped &&
+                          !history_outstanding(&launches_beside_blocks, NULL);
     const bool held_back = context && !current->facts->blocks && (early || may_hold);
     give_back(current, block, held_back ? context : NULL);
     return !held_back;

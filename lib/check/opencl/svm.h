@@ -10,7 +10,5 @@ void svm_check_free(cl_visit *current);
 bool svm_free(cl_visit *current);
 /* After the driver failed the call: the program still has to free the blocks. */
 void svm_undo_free(const cl_visit *current);
-/* After a launch or a replay has been enqueued. */
-void svm_note_launch(const cl_visit *current);
 
 #endif

@@ -1,6 +1,5 @@
 /* Shows the checker the program's frees, once a device has some of its memory. */
 #include <dlfcn.h>
-#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -18,6 +17,7 @@ static struct {
     void (*_Atomic free)(void *);
     void *(*_Atomic realloc)(void *, size_t);
     int (*_Atomic munmap)(void *, size_t);
+    size_t (*_Atomic size_of)(void *); /* NULL if the allocator has no malloc_usable_size of its own */
 } next;
 
 /* All at once and early, since dlsym frees the last error, which a caller such as dlerror may be working on.
@@ -30,7 +30,10 @@ __attribute__((constructor, cold)) static void find_next(void)
     is_looking = true;
     next.realloc = (void *(*)(void *, size_t))linker_function(RTLD_NEXT, "realloc");
     next.munmap = (int (*)(void *, size_t))linker_function(RTLD_NEXT, "munmap");
-    next.free = (void (*)(void *))linker_function(RTLD_NEXT, "free");
+    const any_function size_of = linker_function(RTLD_NEXT, "malloc_usable_size");
+    const any_function next_free = linker_function(RTLD_NEXT, "free");
+    next.size_of = linker_share_a_module(size_of, next_free) ? (size_t(*)(void *))size_of : NULL;
+    next.free = (void (*)(void *))next_free;
     is_looking = false;
 }
 
@@ -48,7 +51,7 @@ static bool has_next(void)
 
 EXPORTED void free(void *memory)
 {
-    if (has_next() && !IS_TAKEN_OVER("free", memory, malloc_usable_size(memory), false))
+    if (has_next() && !IS_TAKEN_OVER("free", memory, next.size_of ? next.size_of(memory) : 1, false))
         next.free(memory);
 }
 
@@ -57,9 +60,9 @@ EXPORTED void *realloc(void *memory, size_t size)
 {
     if (!has_next())
         return NULL;
-    if (!IS_TAKEN_OVER("realloc", memory, malloc_usable_size(memory), false))
+    if (!next.size_of || !IS_TAKEN_OVER("realloc", memory, next.size_of(memory), false))
         return next.realloc(memory, size);
-    const size_t old_size = malloc_usable_size(memory);
+    const size_t old_size = next.size_of(memory);
     void *moved = next.realloc(NULL, size);
     return moved ? memcpy(moved, memory, size < old_size ? size : old_size) : NULL;
 }
@@ -68,3 +71,14 @@ EXPORTED int munmap(void *start, size_t size)
 {
     return !has_next() || IS_TAKEN_OVER("munmap", start, size, true) ? 0 : next.munmap(start, size);
 }
+
+/* AddressSanitizer insists on being loaded first, and works as well behind this library. The launcher sets
+ * the same in ASAN_OPTIONS, which a script may replace, as a program may this. */
+// NOLINTBEGIN(bugprone-reserved-identifier)
+EXPORTED const char *__asan_default_options(void);
+
+const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}
+// NOLINTEND(bugprone-reserved-identifier)

@@ -5,89 +5,118 @@
 #include "../hip/call.h"
 #include "linker.h"
 
-#define TEXT(name) #name
-#define TEXT_OF(macro) TEXT(macro)
+/* A stand-in is exported under AMD's versions alone, and none is its default. So only code that was linked
+ * with the runtime binds to it: not a weak reference, nor a loader's variable of the same name. */
+// clang-format off
+#define UNDER(function, version) ".symver stand_in_" #function ", " #function "@hip_" #version "\n"
+#define EXPORT_AS(function) __asm__( \
+    UNDER(function, 4.2) UNDER(function, 4.3) UNDER(function, 4.4) UNDER(function, 4.5) UNDER(function, 5.0) \
+    UNDER(function, 5.1) UNDER(function, 5.2) UNDER(function, 5.3) UNDER(function, 5.5) UNDER(function, 5.6) \
+    UNDER(function, 6.0) UNDER(function, 6.1) UNDER(function, 6.2) UNDER(function, 6.3) UNDER(function, 6.4) \
+    UNDER(function, 6.5) UNDER(function, 7.0) UNDER(function, 7.1) UNDER(function, 7.2));
+// clang-format on
 
-static any_function route(_Atomic(any_function) *known, const char *checked_name, const char *name)
-{
-    any_function function = *known;
-    if (!function)
-        *known = function = linker_checker_function(checked_name);
-    return function || !name ? function : next_function(known, name);
-}
+static any_function route(hip_call_number number);
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the lists bring their own
 #define HIP_CALL(function, parameters, arguments, ...)                                                       \
-    EXPORTED hipError_t function parameters;                                                                 \
-    hipError_t function parameters                                                                           \
+    EXPORTED hipError_t stand_in_##function parameters;                                                      \
+    EXPORT_AS(function)                                                                                      \
+    hipError_t stand_in_##function parameters                                                                \
     {                                                                                                        \
-        static _Atomic(any_function) known;                                                                  \
-        hipError_t(*checked) parameters =                                                                    \
-            (hipError_t(*) parameters)route(&known, TEXT_OF(CHECKED_HIP(function)), #function);              \
-        return checked ? checked arguments : hipErrorNotSupported;                                           \
+        hipError_t(*next) parameters = (hipError_t(*) parameters)route(NUMBER_OF_##function);                \
+        return next ? next arguments : hipErrorNotSupported;                                                 \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 #include "../hip/calls.h"
 #undef HIP_CALL
 
-#define CHECKER(name, known) ((__typeof__(CHECKED_HIP(name)) *)route(known, TEXT_OF(CHECKED_HIP(name)), NULL))
+static any_function cached(_Atomic(any_function) *known, any_function (*find)(const char *), const char *name)
+{
+    const any_function function = *known;
+    return function ? function : (*known = find(name));
+}
+
+#define NEXT(function, known)                                                                                \
+    ((__typeof__(stand_in_##function) *)cached(known, gpuscope_preload_find_next, #function))
+#define CHECKER(function, known) ((__typeof__(function) *)cached(known, linker_checker_function, #function))
 
 /* The compiler makes these two calls for the kernels that `<<<>>>` launches. */
-// NOLINTBEGIN(bugprone-reserved-identifier)
-EXPORTED void *__hipRegisterFatBinary(const void *wrapper);
-EXPORTED void __hipRegisterFunction(void *binary, const void *handle, char *symbol, const char *name,
-                                    unsigned limit, void *thread, void *block, void *block_size,
-                                    void *grid_size, int *wave_size);
+EXPORTED void *stand_in___hipRegisterFatBinary(const void *wrapper);
+EXPORTED void stand_in___hipRegisterFunction(void *binary, const void *handle, char *symbol, const char *name,
+                                             unsigned limit, void *thread, void *block, void *block_size,
+                                             void *grid_size, int *wave_size);
+EXPORT_AS(__hipRegisterFatBinary)
+EXPORT_AS(__hipRegisterFunction)
 
-void *__hipRegisterFatBinary(const void *wrapper)
+void *stand_in___hipRegisterFatBinary(const void *wrapper)
 {
     static _Atomic(any_function) next, note;
-    void *binary = ((__typeof__(__hipRegisterFatBinary) *)next_function(&next, __func__))(wrapper);
-    if (CHECKER(note_binary, &note))
-        CHECKER(note_binary, &note)(binary, wrapper);
+    void *binary = NEXT(__hipRegisterFatBinary, &next)(wrapper);
+    if (CHECKER(gpuscope_check_note_binary, &note))
+        CHECKER(gpuscope_check_note_binary, &note)(binary, wrapper);
     return binary;
 }
 
-void __hipRegisterFunction(void *binary, const void *handle, char *symbol, const char *name, unsigned limit,
-                           void *thread, void *block, void *block_size, void *grid_size, int *wave_size)
+void stand_in___hipRegisterFunction(void *binary, const void *handle, char *symbol, const char *name,
+                                    unsigned limit, void *thread, void *block, void *block_size,
+                                    void *grid_size, int *wave_size)
 {
     static _Atomic(any_function) next, note;
-    ((__typeof__(__hipRegisterFunction) *)next_function(&next, __func__))(
-        binary, handle, symbol, name, limit, thread, block, block_size, grid_size, wave_size);
-    if (CHECKER(note_function, &note))
-        CHECKER(note_function, &note)(binary, handle, name);
+    NEXT(__hipRegisterFunction, &next)
+    (binary, handle, symbol, name, limit, thread, block, block_size, grid_size, wave_size);
+    if (CHECKER(gpuscope_check_note_function, &note))
+        CHECKER(gpuscope_check_note_function, &note)(binary, handle, name);
 }
-// NOLINTEND(bugprone-reserved-identifier)
 
 static const struct {
     const char *name;
     any_function function;
 } stand_ins[] = {
-#define HIP_CALL(function, ...) {#function, (any_function)(function)},
+#define HIP_CALL(function, ...) {#function, (any_function)stand_in_##function},
 #include "../hip/calls.h"
     HIP_CALL(__hipRegisterFatBinary, ) HIP_CALL(__hipRegisterFunction, )};
 
-static any_function stand_in_for(const char *name)
+static _Atomic(any_function) routes[HIP_CALL_COUNT];
+static atomic_bool is_routed;
+
+/* All at the first call: a later one may be on a thread that a destructor waits for, under the linker's lock.
+ */
+__attribute__((cold)) static void route_all(void)
 {
-    for (size_t i = 0; (*name == 'h' || *name == '_') && i < sizeof stand_ins / sizeof *stand_ins; i++)
-        if (strcmp(stand_ins[i].name, name) == 0)
-            return stand_ins[i].function;
-    return NULL;
+    static _Atomic(any_function) attach;
+    any_function functions[HIP_CALL_COUNT];
+    for (size_t i = 0; i < HIP_CALL_COUNT; i++)
+        functions[i] = gpuscope_preload_find_next(stand_ins[i].name);
+    if (CHECKER(gpuscope_check_attach_hip, &attach))
+        CHECKER(gpuscope_check_attach_hip, &attach)(functions);
+    for (size_t i = 0; i < HIP_CALL_COUNT; i++)
+        routes[i] = functions[i];
+    is_routed = true;
 }
 
-/* A program that asks whether there is such a function gets the answer that it would get alone. */
-__attribute__((noinline)) static void *look_up(void *handle, const char *name, any_function stand_in)
+static any_function route(hip_call_number number)
 {
-    const any_function next = gpuscope_preload_find_next(name);
-    any_function found = linker_function(handle, name);
-    if (found == stand_in && !next)
-        found = linker_function(RTLD_NEXT, name);
-    return __extension__(void *)(found && found == next ? stand_in : found);
+    if (!is_routed)
+        route_all();
+    return routes[number];
+}
+
+/* NULL unless dlsym would give the runtime's own function, and there is a stand-in for it. */
+__attribute__((noinline)) static void *find_stand_in(void *handle, const char *name)
+{
+    for (size_t i = 0; (*name == 'h' || *name == '_') && i < sizeof stand_ins / sizeof *stand_ins; i++) {
+        const any_function found =
+            strcmp(stand_ins[i].name, name) == 0 ? linker_function(handle, name) : NULL;
+        if (found && found == gpuscope_preload_find_next(name))
+            return __extension__(void *) stand_ins[i].function;
+    }
+    return NULL;
 }
 
 /* RTLD_NEXT and RTLD_DEFAULT go by the return address, so the real one must get a tail call. */
 EXPORTED void *dlsym(void *restrict handle, const char *restrict name)
 {
-    const any_function stand_in = handle == RTLD_NEXT ? NULL : stand_in_for(name);
-    return stand_in ? look_up(handle, name, stand_in) : linker_real_dlsym()(handle, name);
+    void *stand_in = handle == RTLD_NEXT ? NULL : find_stand_in(handle, name);
+    return stand_in ? stand_in : linker_real_dlsym()(handle, name);
 }

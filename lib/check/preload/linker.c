@@ -30,6 +30,11 @@ static Dl_info module_of(any_function function)
     return module;
 }
 
+bool linker_share_a_module(any_function one, any_function other)
+{
+    return module_of(one).dli_fbase == module_of(other).dli_fbase;
+}
+
 any_function linker_checker_function(const char *name)
 {
     static void *_Atomic checker;
@@ -62,31 +67,40 @@ static int copy_path(struct dl_phdr_info *module, size_t size, void *data)
     return 1;
 }
 
-/* RTLD_NEXT does not see a runtime that was opened with RTLD_LOCAL, as a plugin's is. */
-static any_function find_in_any_module(const char *name)
+/* Not a variable, which a loader of HIP may have under the function's name. */
+static any_function true_function(void *handle, const char *name)
 {
-    const void *own = module_of((any_function)module_of).dli_fbase;
-    any_function found = NULL;
+    const any_function found = linker_function(handle, name);
+    Dl_info module;
+    void *symbol = NULL;
+    if (found)
+        dladdr1(__extension__(void *) found, &module, &symbol, RTLD_DL_SYMENT);
+    return symbol && ELF64_ST_TYPE(((const ElfW(Sym) *)symbol)->st_info) == STT_FUNC ? found : NULL;
+}
+
+/* It stays open, since its functions' addresses are kept. */
+static void *runtime_library(void)
+{
+    static void *_Atomic library;
     module_search search;
-    for (size_t i = 1; !found && (search.skip = i, dl_iterate_phdr(copy_path, &search)); i++) {
+    for (size_t i = 1; !library && (search.skip = i, dl_iterate_phdr(copy_path, &search)); i++) {
         void *module = dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);
-        found = module ? linker_function(module, name) : NULL;
-        if (found && module_of(found).dli_fbase == own)
-            found = NULL;
+        const any_function found = module ? true_function(module, "hipRuntimeGetVersion") : NULL;
+        if (found)
+            library = dlopen(module_of(found).dli_fname, RTLD_LAZY | RTLD_NOLOAD);
         if (module)
             dlclose(module);
     }
-    return found;
+    return library;
 }
 
 any_function gpuscope_preload_find_next(const char *name)
 {
-    any_function found = linker_function(RTLD_NEXT, name);
-    if (!found)
-        found = find_in_any_module(name);
-    /* Callers keep the address, so its library must stay. */
-    if (found)
-        (void)dlopen(module_of(found).dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    void *library = runtime_library();
+    any_function found = true_function(RTLD_NEXT, name);
+    /* RTLD_NEXT does not see a runtime that was opened with RTLD_LOCAL, as a plugin's is. */
+    if (!found && library)
+        found = true_function(library, name);
     (void)dlerror();
     return found;
 }

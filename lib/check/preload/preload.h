@@ -3,24 +3,16 @@
 #ifndef CHECK_PRELOAD_H
 #define CHECK_PRELOAD_H
 
-#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 
 #include "../export.h"
-
-typedef void (*any_function)(void);
+#include "../hip/call.h"
 
 /* What it offers the checker. */
 
-/* The function of that name that the program would get without the checker, or NULL. */
+/* The HIP function of that name that the program would get without the checker, or NULL. */
 EXPORTED any_function gpuscope_preload_find_next(const char *name);
-
-static inline any_function next_function(_Atomic(any_function) *known, const char *name)
-{
-    const any_function function = *known;
-    return function ? function : (*known = gpuscope_preload_find_next(name));
-}
 
 typedef struct {
     const char *call_name;
@@ -35,10 +27,18 @@ typedef struct {
 typedef bool free_watcher(const host_free *);
 EXPORTED void gpuscope_preload_watch_frees(free_watcher *watcher);
 
-/* What it expects of the checker: each HIP call under this name, and these. */
+/* What it expects of the checker. */
 
-#define CHECKED_HIP(name) gpuscope_check_##name
-void CHECKED_HIP(note_binary)(const void *handle, const void *wrapper);
-void CHECKED_HIP(note_function)(const void *binary, const void *handle, const char *name);
+typedef enum {
+#define HIP_CALL(function, ...) NUMBER_OF_##function,
+#include "../hip/calls.h"
+#undef HIP_CALL
+    HIP_CALL_COUNT
+} hip_call_number;
+
+/* Puts its wrappers in the place of the runtime's functions, of which some may be NULL. */
+EXPORTED void gpuscope_check_attach_hip(any_function functions[HIP_CALL_COUNT]);
+EXPORTED void gpuscope_check_note_binary(const void *handle, const void *wrapper);
+EXPORTED void gpuscope_check_note_function(const void *binary, const void *handle, const char *name);
 
 #endif

@@ -174,6 +174,12 @@ SCENARIO(quarantine_takes_no_room)
     free_block(block);
     OK(hipMemGetInfo(&after, &total));
     EXPECT(after == before);
+    OK(hipHostMalloc(&block, BYTES, 0));
+    OK(hipHostFree(block));
+    OK(hipMemGetInfo(&after, &total));
+    EXPECT(after == before);
+    OK(hipMalloc(&block, (size_t)63 << 20));
+    free_block(block);
     OK(hipMalloc(&block, before - ((size_t)32 << 20)));
     OK(hipGetLastError());
     free_block(block);
@@ -183,7 +189,7 @@ SCENARIO(quarantine_takes_no_room)
 SCENARIO(block_in_a_table_is_really_freed)
 {
     void *table = new_block(), *block = new_block(), *plain = new_block();
-    OK(hipMemcpy(table, &block, sizeof block, hipMemcpyHostToDevice));
+    OK(hipMemcpy(table, &block, sizeof block, hipMemcpyDefault));
     free_block(block);
     free_block(plain);
     hipDeviceptr_t base = NULL;

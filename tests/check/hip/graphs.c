@@ -122,6 +122,21 @@ SCENARIO(host_memory_under_a_launch)
     OK(hipStreamDestroy(stream));
 }
 
+SCENARIO(registered_anew)
+{
+    static char host[BYTES];
+    void *block = new_block();
+    OK(hipHostRegister(host, BYTES, 0));
+    hipGraph_t graph = new_graph();
+    OK(hipGraphAddMemcpyNode1D(&(hipGraphNode_t){NULL}, graph, NULL, 0, block, host, BYTES,
+                               hipMemcpyHostToDevice));
+    OK(hipHostUnregister(host));
+    OK(hipHostRegister(host, BYTES, 0));
+    launch_and_destroy(instantiate(graph), true);
+    OK(hipHostUnregister(host));
+    OK(hipFree(block));
+}
+
 SCENARIO(changed_node)
 {
     void *old = new_block(), *block = new_block();

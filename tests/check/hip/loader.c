@@ -1,9 +1,11 @@
-/* A program that is not linked with HIP. Its library is in HIP_LIBRARY, and a plugin's in HIP_PLUGIN. */
+/* A program that is not linked with HIP. It opens those in HIP_LIBRARY, HIP_PLUGIN and HIP_WRANGLER. */
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "../subject/scenario.h"
+
+int hipFree(void *) __attribute__((weak));
 
 void set_up(void)
 {
@@ -46,8 +48,27 @@ SCENARIO(opened_plugin)
     run(broken);
 }
 
+/* Loaders such as hipew keep each function in a variable of its name. */
+SCENARIO(loader_with_variables)
+{
+    void (*run)(const char *, bool);
+    find(open_library("HIP_WRANGLER"), "run_wrangler", &run);
+    run(getenv("HIP_LIBRARY"), broken);
+}
+
+SCENARIO(worker_of_a_plugin)
+{
+    void (*start)(void);
+    void *plugin = open_library("HIP_PLUGIN");
+    find(plugin, "start_worker", &start);
+    start();
+    OK(dlclose(plugin));
+}
+
 SCENARIO(no_runtime)
 {
+    EXPECT(!hipFree);
+    open_library("HIP_LIBRARY");
     EXPECT(!dlsym(RTLD_DEFAULT, "hipMalloc") && dlerror());
     EXPECT(!dlsym(dlopen(NULL, RTLD_NOW), "hipFree") && dlerror());
     /* What comes next after this program is the checker's own. */

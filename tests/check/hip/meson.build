@@ -8,7 +8,8 @@ hip_subject = executable(
   dependencies: [gpuscope_hip_dep, hip, threads],
 )
 hip_loader = executable('hip-loader', scenario, 'loader.c', c_args: subject_args, dependencies: dependency('dl'))
-hip_plugin = shared_module('hip-plugin', 'plugin.c', dependencies: hip)
+hip_plugin = shared_module('hip-plugin', 'plugin.c', dependencies: [hip, threads])
+hip_wrangler = shared_module('hip-wrangler', 'wrangler.c', dependencies: dependency('dl'))
 hip_subject_code = custom_target(
   input: meson.project_source_root() / 'examples/module_api_global.hip',
   output: 'kernels.co',
@@ -20,9 +21,9 @@ test(
   simulate,
   args: [
     [bash.full_path(), files('../hip.sh'), checker, hip_subject, hip_loader],
-    [hip_plugin.full_path(), hip_subject_code.full_path()],
+    [hip_plugin.full_path(), hip_wrangler.full_path(), hip_subject_code.full_path()],
   ],
-  depends: [checker_layer, simulated_gpu, hip_plugin, hip_subject_code],
+  depends: [checker_layer, simulated_gpu, hip_plugin, hip_wrangler, hip_subject_code],
   kwargs: check_test + {'timeout': 600},
 )
 

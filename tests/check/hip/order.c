@@ -5,6 +5,8 @@
 #include <sched.h>
 #include <semaphore.h>
 
+static void *registered;
+
 /* Unloads a module after a launch on a stream with these flags, and after `wait`. */
 static void unload_after(unsigned flags, void (*wait)(hipStream_t))
 {
@@ -14,6 +16,7 @@ static void unload_after(unsigned flags, void (*wait)(hipStream_t))
     OK(launch_copy(copy_kernel_of(module), block, block, stream));
     wait(stream);
     OK(hipModuleUnload(module)); /* line: unload */
+    OK(registered ? hipHostUnregister(registered) : hipSuccess);
     OK(hipStreamDestroy(stream));
     OK(hipFree(block));
 }
@@ -75,6 +78,18 @@ UNLOAD(free_waits, hipStreamNonBlocking)
 {
     (void)stream;
     OK(hipFree(broken ? NULL : new_block()));
+}
+
+UNLOAD(fill_of_an_alias, hipStreamNonBlocking)
+{
+    static char memory[BYTES];
+    void *alias = NULL;
+    OK(hipHostRegister(memory, sizeof memory, 0));
+    OK(hipHostGetDevicePointer(&alias, memory, 0));
+    OK(fill(alias, stream));
+    if (!broken)
+        OK(hipStreamSynchronize(stream));
+    registered = memory;
 }
 
 static sem_t called;

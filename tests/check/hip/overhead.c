@@ -47,11 +47,14 @@ static void run_frames(size_t which, void *allocates)
     OK(on->wait(stream));
 }
 
-/* The checker's stand-ins have no version, and it leaves dlvsym alone. */
-#define DIRECT(function) (__extension__(__typeof__(function) *) dlvsym(RTLD_DEFAULT, #function, "hip_4.2"))
+/* The checker leaves dlvsym alone. */
+#define DIRECT(function) (__extension__(__typeof__(function) *) dlvsym(library, #function, "hip_4.2"))
 
 SCENARIO(frames)
 {
+    Dl_info runtime;
+    EXPECT(dladdr(__extension__(void *) hipGetDeviceCount, &runtime));
+    void *library = dlopen(runtime.dli_fname, RTLD_LAZY);
     sides[0] = (side){
         DIRECT(hipMalloc), DIRECT(hipFree), DIRECT(hipModuleLaunchKernel), DIRECT(hipStreamSynchronize), {0}};
     sides[1] = (side){hipMalloc, hipFree, hipModuleLaunchKernel, hipStreamSynchronize, {0}};

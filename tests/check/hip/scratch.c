@@ -1,6 +1,7 @@
 /* gpuscope's scratch, on HIP. */
 #include <gpuscope.h>
 #include <math.h>
+#include <semaphore.h>
 
 #include "subject.h"
 
@@ -14,6 +15,34 @@ SCENARIO(scratch_is_nan)
     OK(hipMemcpyWithStream(&last, device + BYTES / sizeof last - 1, sizeof last, hipMemcpyDeviceToHost,
                            stream));
     EXPECT(isnan(last) && isnan(pinned[BYTES / sizeof *pinned - 1]));
+}
+
+static void hold(hipStream_t stream, hipError_t status, void *gate)
+{
+    (void)stream;
+    (void)status;
+    OK(sem_wait(gate));
+}
+
+/* There are more of them than hardware queues. */
+SCENARIO(scratch_beside_held_streams)
+{
+    enum {
+        STREAMS = 8
+    };
+    static sem_t gate;
+    OK(sem_init(&gate, 0, 0));
+    ARENA_SCOPE(app, NULL);
+    hipStream_t streams[STREAMS];
+    void *block = arena_hip_malloc(app, BYTES);
+    for (int i = 0; i < STREAMS; i++)
+        OK(fill(block, streams[i] = arena_hip_stream(app, hipStreamNonBlocking)));
+    OK(hipDeviceSynchronize());
+    for (int i = 0; i < STREAMS; i++)
+        OK(hipStreamAddCallback(streams[i], hold, &gate, 0));
+    EXPECT(arena_hip_scratch(app, streams[0], BYTES) != NULL);
+    for (int i = 0; i < STREAMS; i++)
+        OK(sem_post(&gate));
 }
 
 SCENARIO(scratch_on_an_unknown_stream)

@@ -52,16 +52,27 @@ SCENARIO(usm_goes_back_by_its_own_call)
     EXPECT(cue.calls == 1);
 }
 
-/* The kernel might reach it through a pointer that it has not declared. */
-SCENARIO(free_beside_a_launch_reaches_the_driver)
+static void expect_real_free(void *svm)
 {
-    void *other = new_svm();
-    void *usm = new_usm();
-    launch_on_usm(usm);
     cue = (script){.name = "clSVMFree"};
-    clSVMFree(context, other);
+    clSVMFree(context, svm);
     EXPECT(cue.calls == 1);
-    OK(free_usm("clMemBlockingFreeINTEL", usm));
+}
+
+/* A kernel might reach each of them through a pointer that it has not declared. */
+SCENARIO(frees_that_could_hide_a_crash)
+{
+    void *blocks[] = {new_svm(), new_svm(), new_svm(), new_svm()};
+    cl_kernel kernel = new_kernel();
+    cl_mem buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof(void *), &blocks[0], NULL);
+    OK(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, sizeof(void *), &blocks[1], 0, NULL, NULL));
+    OK(clSetKernelArg(kernel, 0, 2 * sizeof(void *), (void *[]){NULL, blocks[2]}));
+    for (size_t i = 0; i < 3; i++)
+        expect_real_free(blocks[i]);
+    OK(launch(queue, kernel));
+    expect_real_free(blocks[3]);
+    OK(clReleaseMemObject(buffer));
+    OK(clReleaseKernel(kernel));
 }
 
 /* Before 0.9.5 the call has no properties, so its buffer is the third argument. */

@@ -1,6 +1,7 @@
 /* The program's own memory, while the device has it. */
 #include "subject.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -49,7 +50,10 @@ SCENARIO(freed_under_a_read_of_its_middle)
     char *host = malloc(LARGE);
     OK(clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, BYTES, host + LARGE / 2, 0, NULL, NULL));
     finish_unless_broken();
+    /* The compiler knows that free keeps it. */
+    *(volatile int *)&errno = ENOSPC;
     free(host);
+    EXPECT(*(volatile int *)&errno == ENOSPC);
     finish_and_release(buffer);
 }
 
@@ -155,6 +159,37 @@ SCENARIO(freed_in_callbacks)
     OK(clSetEventCallback(written, CL_COMPLETE, free_source, source));
     OK(clReleaseEvent(written));
     OK(clReleaseMemObject(buffer));
+}
+
+static void CL_CALLBACK free_all(cl_command_queue target, cl_uint count, void **pointers, void *host)
+{
+    (void)target;
+    (void)count;
+    clSVMFree(context, pointers[0]);
+    free(host);
+}
+
+static void CL_CALLBACK free_natively(void *host)
+{
+    free(*(void **)host);
+}
+
+SCENARIO(freed_behind_its_transfer)
+{
+    void *svm = new_svm(), *hosts[] = {calloc(1, BYTES), calloc(1, BYTES), calloc(1, BYTES)};
+    cl_mem buffer = new_buffer();
+    write_from(buffer, hosts[0], NULL);
+    OK(clSetMemObjectDestructorCallback(buffer, free_storage, hosts[0]));
+    OK(clReleaseMemObject(buffer));
+    OK(clEnqueueSVMMemcpy(queue, CL_FALSE, svm, hosts[1], BYTES, 0, NULL, NULL));
+    OK(clEnqueueSVMFree(queue, 1, &svm, free_all, hosts[1], 0, NULL, NULL));
+    OK(clFinish(queue));
+    buffer = new_buffer();
+    write_from(buffer, hosts[2], NULL);
+    need(clEnqueueNativeKernel(queue, free_natively, &hosts[2], sizeof(void *), 0, NULL, NULL, 0, NULL,
+                               NULL) == CL_SUCCESS,
+         "native kernels");
+    finish_and_release(buffer);
 }
 
 /* The driver frees that memory itself, on a thread of its own. */
