@@ -87,4 +87,13 @@ EXPORTED cl_int CL_API_CALL clInitLayer(cl_uint count, const cl_icd_dispatch *ta
     (void)puts("odd driver attached");
     return CL_SUCCESS;
 }
+
+EXPORTED cl_int CL_API_CALL clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch *target,
+                                                      cl_uint *count_out,
+                                                      const cl_icd_dispatch **dispatch_out,
+                                                      const cl_ulong *properties)
+{
+    (void)properties;
+    return clInitLayer(count, target, count_out, dispatch_out);
+}
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

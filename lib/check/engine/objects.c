@@ -90,10 +90,12 @@ static void unlist(object *item)
 // NOLINTBEGIN(misc-no-recursion): only as deep as image, sub-buffer, buffer, context, sub-device
 static void let_go_of_parts(object *item)
 {
+    /* A HIP device never goes, and it tells whose quarantine the object is in. */
+    if (item->context && item->context->kind != KIND_HIP_DEVICE)
+        item->context = NULL;
     for (size_t i = 0; i < item->kept.count; i++)
         object_drop_keeper(item->kept.items[i]);
     object_list_clear(&item->kept);
-    item->context = NULL;
     recording_clear(item);
     object_list_clear(&item->indirect);
     history_clear(&item->barriers);

@@ -15,6 +15,7 @@ typedef enum {
     HIP_DESTROY,       /* the subject */
     HIP_FREE,          /* the first place, as memory of the `kind` */
     HIP_REGISTER,      /* the first place */
+    HIP_ASK,           /* about `asked`, which a program may do after its free */
     HIP_LOAD,          /* creates a module from `code` */
     HIP_GET_FUNCTION,  /* `code.name` of the subject */
     HIP_GET_GLOBAL,    /* of the subject */
@@ -81,6 +82,7 @@ typedef struct {
     size_t size; /* with a pitch in `size_out`, the rows */
     size_t *size_out;
     union {
+        const void *asked;
         struct {
             const void *function;
             void **arguments;
@@ -125,6 +127,7 @@ static inline object_kind kind_of_resource(const hipResourceDesc *resource)
 #define DESTROYS(handle) .effect = HIP_DESTROY, NAMES(THE(handle))
 #define ALLOCATES(which, place, bytes) .effect = HIP_CREATE, .kind = KIND_##which, .result = (place), .size = (bytes)
 #define FREES(which, pointer) .effect = HIP_FREE, .kind = KIND_##which, .places = {{pointer, SIDE_DEVICE}}
+#define ASKS_ABOUT(pointer) .effect = HIP_ASK, .asked = (pointer)
 #define ON(which) .enqueues = true, .stream = (which)
 #define AT_ONCE .enqueues = true, .blocks = true
 #define MEMBER(parameters, member) ((parameters) ? (parameters)->member : 0)

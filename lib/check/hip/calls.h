@@ -57,6 +57,8 @@ TWIN_CALLS(hipLaunchHostFunc,
     (hipStream_t stream, hipHostFn_t callback, void *data),
     (stream, callback, data),
     ON(stream), .effect = HIP_CALL_BACK, .callback = {&callback, NULL, &data})
+TWIN_CALLS(hipStreamGetFlags, (hipStream_t stream, unsigned *flags), (stream, flags), .stream = stream)
+TWIN_CALLS(hipStreamGetPriority, (hipStream_t stream, int *priority), (stream, priority), .stream = stream)
 HIP_CALL(hipEventCreate, (hipEvent_t *event), (event), MAKES(event))
 HIP_CALL(hipEventCreateWithFlags, (hipEvent_t *event, unsigned flags), (event, flags), MAKES(event))
 HIP_CALL(hipIpcOpenEventHandle, (hipEvent_t *event, hipIpcEventHandle_t handle), (event, handle),
@@ -124,6 +126,32 @@ HIP_CALL(hipMemPrefetchAsync,
     (const void *block, size_t size, int device, hipStream_t stream),
     (block, size, device, stream),
     ON(stream), WRITES(block))
+HIP_CALL(hipPointerGetAttributes, (void *answer, const void *pointer), (answer, pointer), ASKS_ABOUT(pointer))
+HIP_CALL(hipPointerGetAttribute, (void *answer, int what, void *pointer), (answer, what, pointer),
+    ASKS_ABOUT(pointer))
+HIP_CALL(hipDrvPointerGetAttributes,
+    (unsigned count, int *what, void **answers, void *pointer),
+    (count, what, answers, pointer),
+    ASKS_ABOUT(pointer))
+HIP_CALL(hipMemGetAddressRange, (void **base, size_t *size, void *pointer), (base, size, pointer),
+    ASKS_ABOUT(pointer))
+HIP_CALL(hipMemPtrGetInfo, (void *pointer, size_t *size), (pointer, size), ASKS_ABOUT(pointer))
+HIP_CALL(hipHostGetFlags, (unsigned *flags, void *pointer), (flags, pointer), ASKS_ABOUT(pointer))
+HIP_CALL(hipHostGetDevicePointer, (void **alias, void *pointer, unsigned flags), (alias, pointer, flags),
+    ASKS_ABOUT(pointer))
+HIP_CALL(hipMemRangeGetAttribute,
+    (void *answer, size_t answer_size, int what, const void *pointer, size_t size),
+    (answer, answer_size, what, pointer, size),
+    ASKS_ABOUT(pointer))
+HIP_CALL(hipMemRangeGetAttributes,
+    (void **answers, size_t *answer_sizes, int *what, size_t count, const void *pointer, size_t size),
+    (answers, answer_sizes, what, count, pointer, size),
+    ASKS_ABOUT(pointer))
+HIP_CALL(hipMemAdvise,
+    (const void *pointer, size_t size, int advice, int device),
+    (pointer, size, advice, device),
+    ASKS_ABOUT(pointer))
+HIP_CALL(hipIpcGetMemHandle, (void *handle, void *pointer), (handle, pointer), ASKS_ABOUT(pointer))
 
 /* Arrays, textures and surfaces */
 HIP_CALL(hipMallocArray,

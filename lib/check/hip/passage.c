@@ -2,6 +2,7 @@
 
 #include "../engine/record.h"
 #include "../engine/state.h"
+#include "addresses.h"
 #include "callbacks.h"
 #include "creations.h"
 #include "details.h"
@@ -28,9 +29,17 @@ static void find_stream_and_device(hip_visit *current, int ordinal)
     current->common.is_recorded = facts->edit || (facts->enqueues && streams_capture_of(stream));
 }
 
-static bool evict_all(const hip_visit *current)
+static bool evict_all(object *device)
 {
-    return !graphs_may_capture() && quarantine_evict(&details_of(current->device)->held_frees, NULL);
+    return !graphs_may_capture() && quarantine_evict(&details_of(device)->held_frees, NULL);
+}
+
+/* The runtime must answer as it would for freed memory. */
+static void evict_if_held(const void *pointer)
+{
+    const object *item = ranges_find(&hip_addresses, pointer);
+    if (item && item->quarantined)
+        evict_all(item->context);
 }
 
 static bool before_call(hip_visit *current)
@@ -42,9 +51,11 @@ static bool before_call(hip_visit *current)
     uses_check_order(current);
     if (facts->effect == HIP_CALL_BACK)
         stream_callback_wrap(current);
+    if (facts->effect == HIP_ASK)
+        evict_if_held(facts->asked);
     if (facts->effect == HIP_RESET) {
         history_complete(&current->common.past);
-        evict_all(current);
+        evict_all(current->device);
     }
     return facts->effect == HIP_FREE || facts->effect == HIP_DESTROY ? releases_begin(current) : true;
 }
@@ -126,7 +137,7 @@ bool hip_passage_end(hip_visit *current, hipError_t status)
                                             : signatures_from_image(facts->code.image);
     state_lock();
     /* The memory that the checker holds back must not be what makes a program fail. */
-    if (status == hipErrorOutOfMemory && !current->retried && evict_all(current)) {
+    if (status == hipErrorOutOfMemory && !current->retried && evict_all(current->device)) {
         current->retried = true;
         quarantine_unlock();
         runtime.hipGetLastError();

@@ -154,11 +154,10 @@ verdict verdict_reach(const char *directory, child ended, const options *chosen)
         return VERDICT_UNREADABLE;
     if (state.calls)
         return VERDICT_CLEAN;
-    (void)fputs(
-        state.processes
-            ? "gpuscope-check: nothing was checked: the layer attached, but saw no call\n"
-            : "gpuscope-check: nothing was checked: the layer did not attach. The program made "
-              "no OpenCL call and none of\nAMD's HIP, or its ICD loader does not support OPENCL_LAYERS.\n",
-        stderr);
+    (void)fputs(state.processes ? "gpuscope-check: nothing was checked: the layer attached, but saw no call\n"
+                                : "gpuscope-check: nothing was checked: the layer did not attach. The "
+                                  "program made no call that the\n"
+                                  "checker follows, or its ICD loader does not support OPENCL_LAYERS.\n",
+                stderr);
     return VERDICT_NO_CALLS;
 }

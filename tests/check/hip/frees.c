@@ -178,9 +178,13 @@ SCENARIO(quarantine_takes_no_room)
     OK(hipHostFree(block));
     OK(hipMemGetInfo(&after, &total));
     EXPECT(after == before);
+
+    void *filler = NULL;
     OK(hipMalloc(&block, (size_t)63 << 20));
     free_block(block);
-    OK(hipMalloc(&block, before - ((size_t)32 << 20)));
+    OK(hipMalloc(&filler, (size_t)128 << 20));
+    OK(hipMalloc(&block, before - ((size_t)160 << 20)));
+    free_block(filler);
     OK(hipGetLastError());
     free_block(block);
 }
@@ -192,8 +196,14 @@ SCENARIO(block_in_a_table_is_really_freed)
     OK(hipMemcpy(table, &block, sizeof block, hipMemcpyDefault));
     free_block(block);
     free_block(plain);
-    hipDeviceptr_t base = NULL;
-    EXPECT(hipMemGetAddressRange(&base, &(size_t){0}, block) != hipSuccess);
-    OK(hipMemGetAddressRange(&base, &(size_t){0}, plain));
+    EXPECT(!is_allocated(block) && is_allocated(plain));
     free_block(table);
+}
+
+SCENARIO(query_after_free)
+{
+    void *block = new_block();
+    free_block(block);
+    EXPECT(is_allocated(block));
+    EXPECT(hipMemGetAddressRange(&(hipDeviceptr_t){NULL}, &(size_t){0}, block) != hipSuccess);
 }

@@ -175,8 +175,7 @@ SCENARIO(free_beside_a_capture)
     OK(hipStreamBeginCapture(stream, hipStreamCaptureModeRelaxed));
     OK(fill(other, stream));
     OK(hipFree(block));
-    hipDeviceptr_t base = NULL;
-    EXPECT(hipMemGetAddressRange(&base, &(size_t){0}, block) != hipSuccess);
+    EXPECT(!is_allocated(block));
     OK(hipStreamEndCapture(stream, &graph));
     OK(hipGraphDestroy(graph));
     OK(hipStreamDestroy(stream));

@@ -5,7 +5,7 @@ hip_subject = executable(
   hip_object.process('compiled.hip', extra_args: ['-g', '-fno-optimize-sibling-calls']),
   c_args: subject_args,
   link_language: 'cpp',
-  dependencies: [gpuscope_hip_dep, hip, threads],
+  dependencies: [gpuscope_hip_dep, hip, threads, dependency('dl')],
 )
 hip_loader = executable('hip-loader', scenario, 'loader.c', c_args: subject_args, dependencies: dependency('dl'))
 hip_plugin = shared_module('hip-plugin', 'plugin.c', dependencies: [hip, threads])

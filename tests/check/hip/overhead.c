@@ -5,8 +5,6 @@
 #include "../frames.h"
 #include "subject.h"
 
-#include <dlfcn.h>
-
 typedef struct {
     __typeof__(hipMalloc) *allocate;
     __typeof__(hipFree) *release;
@@ -47,14 +45,8 @@ static void run_frames(size_t which, void *allocates)
     OK(on->wait(stream));
 }
 
-/* The checker leaves dlvsym alone. */
-#define DIRECT(function) (__extension__(__typeof__(function) *) dlvsym(library, #function, "hip_4.2"))
-
 SCENARIO(frames)
 {
-    Dl_info runtime;
-    EXPECT(dladdr(__extension__(void *) hipGetDeviceCount, &runtime));
-    void *library = dlopen(runtime.dli_fname, RTLD_LAZY);
     sides[0] = (side){
         DIRECT(hipMalloc), DIRECT(hipFree), DIRECT(hipModuleLaunchKernel), DIRECT(hipStreamSynchronize), {0}};
     sides[1] = (side){hipMalloc, hipFree, hipModuleLaunchKernel, hipStreamSynchronize, {0}};

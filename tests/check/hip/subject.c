@@ -1,5 +1,6 @@
 #include "subject.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 
 void set_up(void)
@@ -12,11 +13,17 @@ void tear_down(void)
 {
 }
 
-void need_rocm(int release, const char *what)
+/* The checker leaves dlvsym alone. */
+void *find_directly(const char *name)
 {
-    int version = 0;
-    OK(hipRuntimeGetVersion(&version));
-    need(version / 100000 >= release, what);
+    Dl_info runtime;
+    EXPECT(dladdr(__extension__(void *) hipGetDeviceCount, &runtime));
+    return dlvsym(dlopen(runtime.dli_fname, RTLD_LAZY), name, "hip_4.2");
+}
+
+bool is_allocated(void *block)
+{
+    return DIRECT(hipMemGetAddressRange)(&(hipDeviceptr_t){NULL}, &(size_t){0}, block) == hipSuccess;
 }
 
 void *new_block(void)

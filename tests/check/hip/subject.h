@@ -10,8 +10,11 @@
 extern "C" {
 #endif
 
-/* Skips the scenario on an older ROCm, given as 100 * major + minor. */
-void need_rocm(int release, const char *what);
+/* A function of the runtime itself, past the checker. */
+void *find_directly(const char *name);
+#define DIRECT(function) (__extension__(__typeof__(function) *) find_directly(#function))
+/* Whether the runtime has the block, whatever the program thinks. */
+bool is_allocated(void *block);
 
 void *new_block(void);
 hipStream_t new_stream(unsigned flags);

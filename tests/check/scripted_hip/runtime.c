@@ -25,6 +25,10 @@ static hipError_t play(const char *name, const hip_call *facts, const argument_b
         if (++cue.calls <= cue.failures)
             return (hipError_t)cue.error;
         result = cue.result ? cue.result : result;
+    } else if (strcmp(name, "hipMemGetAddressRange") == 0) {
+        void **base;
+        memcpy(&base, arguments->bytes, sizeof base);
+        return (*base = known_block) ? hipSuccess : hipErrorInvalidValue;
     }
     if (facts->result)
         memcpy((void *)facts->result, &result, sizeof result);
@@ -70,14 +74,6 @@ hipError_t hipRuntimeGetVersion(int *version)
 {
     *version = runtime_version;
     return hipSuccess;
-}
-
-hipError_t hipMemGetAddressRange(void **base, size_t *size, const void *pointer)
-{
-    (void)pointer;
-    *base = known_block;
-    *size = BYTES;
-    return known_block ? hipSuccess : hipErrorInvalidValue;
 }
 
 hipError_t hipThreadExchangeStreamCaptureMode(const int *mode)
