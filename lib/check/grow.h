@@ -5,18 +5,23 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+_Noreturn static inline void run_out_of_memory(void)
+{
+    (void)fputs("gpuscope-check: out of memory\n", stderr);
+    abort();
+}
+
 /* For a call that can fail only for lack of memory, and then returns a negative number. */
 static inline void must_succeed(int status)
 {
-    if (status < 0) {
-        (void)fputs("gpuscope-check: out of memory\n", stderr);
-        abort();
-    }
+    if (status < 0)
+        run_out_of_memory();
 }
 
-static inline void *must_have(void *memory)
+__attribute__((returns_nonnull)) static inline void *must_have(void *memory)
 {
-    must_succeed(memory ? 0 : -1);
+    if (!memory)
+        run_out_of_memory();
     return memory;
 }
 

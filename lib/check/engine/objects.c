@@ -205,7 +205,8 @@ void object_undo_release(object *item)
 
 void object_forget(object *item)
 {
-    unlist(object_pin(item));
+    item->pins++;
+    unlist(item);
     while (item->references)
         object_release(item, 0);
     object_unpin(item);

@@ -6,11 +6,17 @@ hip_runtime runtime;
 
 bool runtime_load(void)
 {
+    bool has_all = true;
+    any_function found;
+// NOLINTBEGIN(bugprone-macro-parentheses): the lists bring their own
 #define X(name, parameters)                                                                                  \
-    (runtime.name = (hipError_t(*) parameters)gpuscope_preload_find_next(#name)) !=                          \
-        NULL && // NOLINT(bugprone-macro-parentheses)
-    return RUNTIME_CALLS(X) true;
+    found = gpuscope_preload_find_next(#name);                                                               \
+    runtime.name = (hipError_t(*) parameters)found;                                                          \
+    has_all = has_all && found;
+    RUNTIME_CALLS(X)
 #undef X
+    // NOLINTEND(bugprone-macro-parentheses)
+    return has_all;
 }
 
 int runtime_current_device(void)

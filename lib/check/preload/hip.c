@@ -8,12 +8,12 @@
 /* A stand-in is exported under AMD's versions alone, and none is its default. So only code that was linked
  * with the runtime binds to it: not a weak reference, nor a loader's variable of the same name. */
 // clang-format off
-#define UNDER(function, version) ".symver stand_in_" #function ", " #function "@hip_" #version "\n"
-#define EXPORT_AS(function) __asm__( \
+#define UNDER(function, version) __asm__(".symver stand_in_" #function ", " #function "@hip_" #version);
+#define EXPORT_AS(function) \
     UNDER(function, 4.2) UNDER(function, 4.3) UNDER(function, 4.4) UNDER(function, 4.5) UNDER(function, 5.0) \
     UNDER(function, 5.1) UNDER(function, 5.2) UNDER(function, 5.3) UNDER(function, 5.5) UNDER(function, 5.6) \
     UNDER(function, 6.0) UNDER(function, 6.1) UNDER(function, 6.2) UNDER(function, 6.3) UNDER(function, 6.4) \
-    UNDER(function, 6.5) UNDER(function, 7.0) UNDER(function, 7.1) UNDER(function, 7.2));
+    UNDER(function, 6.5) UNDER(function, 7.0) UNDER(function, 7.1) UNDER(function, 7.2)
 // clang-format on
 
 static any_function route(hip_call_number number);
@@ -33,8 +33,9 @@ static any_function route(hip_call_number number);
 
 static any_function cached(_Atomic(any_function) *known, any_function (*find)(const char *), const char *name)
 {
-    const any_function function = *known;
-    return function ? function : (*known = find(name));
+    if (!*known)
+        *known = find(name);
+    return *known;
 }
 
 #define NEXT(function, known)                                                                                \

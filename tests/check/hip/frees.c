@@ -115,12 +115,13 @@ SCENARIO(global_after_unload)
 
 SCENARIO(freed_while_registered)
 {
+    const bool is_early = broken;
     void *memory = aligned_alloc(BYTES, BYTES);
     OK(hipHostRegister(memory, BYTES, 0)); /* line: register */
-    if (broken)
+    if (is_early)
         free(memory);              /* line: free_host */
     OK(hipHostUnregister(memory)); // NOLINT(clang-analyzer-unix.Malloc): the bug
-    if (!broken)
+    if (!is_early)
         free(memory);
 }
 

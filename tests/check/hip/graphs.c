@@ -98,12 +98,13 @@ static hipGraphExec_t new_copy_from(const void *host, void *block)
 
 SCENARIO(host_memory_before_a_launch)
 {
+    const bool is_early = broken;
     void *block = new_block(), *host = calloc(1, BYTES);
     hipGraphExec_t exec = new_copy_from(host, block);
-    if (broken)
+    if (is_early)
         free(host);
-    launch_and_destroy(exec, !broken);
-    if (!broken)
+    launch_and_destroy(exec, !is_early);
+    if (!is_early)
         free(host);
     OK(hipFree(block));
 }

@@ -8,7 +8,7 @@ hip_subject = executable(
   dependencies: [gpuscope_hip_dep, hip, threads, dependency('dl')],
 )
 hip_loader = executable('hip-loader', scenario, 'loader.c', c_args: subject_args, dependencies: dependency('dl'))
-hip_plugin = shared_module('hip-plugin', 'plugin.c', dependencies: [hip, threads])
+hip_plugin = shared_module('hip-plugin', 'plugin.c', c_args: subject_args, dependencies: [hip, threads])
 hip_wrangler = shared_module('hip-wrangler', 'wrangler.c', dependencies: dependency('dl'))
 hip_subject_code = custom_target(
   input: meson.project_source_root() / 'examples/module_api_global.hip',

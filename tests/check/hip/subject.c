@@ -47,11 +47,11 @@ hipEvent_t new_event(void)
     return event;
 }
 
-void follow(hipStream_t stream, hipStream_t other)
+void follow(hipStream_t later, hipStream_t earlier)
 {
     hipEvent_t event = new_event();
-    OK(hipEventRecord(event, other));
-    OK(hipStreamWaitEvent(stream, event, 0));
+    OK(hipEventRecord(event, earlier));
+    OK(hipStreamWaitEvent(later, event, 0));
     OK(hipEventDestroy(event));
 }
 

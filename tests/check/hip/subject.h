@@ -19,8 +19,8 @@ bool is_allocated(void *block);
 void *new_block(void);
 hipStream_t new_stream(unsigned flags);
 hipEvent_t new_event(void);
-/* Puts `stream` behind the work that `other` has so far. */
-void follow(hipStream_t stream, hipStream_t other);
+/* Puts one stream behind the work that the other has so far. */
+void follow(hipStream_t later, hipStream_t earlier);
 hipError_t fill(void *block, hipStream_t stream);
 
 /* That of the example module_api_global, whose path is in CODE_OBJECT. */

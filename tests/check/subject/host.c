@@ -25,17 +25,18 @@ static void finish_and_release(cl_mem buffer)
 /* The write has not begun, so only the checker keeps its source intact. */
 SCENARIO(freed_under_a_write)
 {
+    const bool is_early = broken;
     cl_mem buffer = new_buffer();
     cl_event gate = clCreateUserEvent(context, NULL);
     char *host = memset(malloc(BYTES), 'x', BYTES);
     OK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, BYTES, host, 1, &gate, NULL));
-    if (broken)
+    if (is_early)
         free(host); /* line: free_host */
     OK(clSetUserEventStatus(gate, CL_COMPLETE));
     char first = 0;
     OK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 1, &first, 0, NULL, NULL));
     EXPECT(first == 'x');
-    if (!broken)
+    if (!is_early)
         free(host);
     OK(clReleaseEvent(gate));
     finish_and_release(buffer);
@@ -64,7 +65,9 @@ SCENARIO(reallocated_under_a_write)
     write_from(buffer, host, NULL);
     finish_unless_broken();
     char *larger = realloc(host, (size_t)2 * BYTES);
-    EXPECT(larger && larger[BYTES - 1] == 'x');
+    if (!larger)
+        abort();
+    EXPECT(larger[BYTES - 1] == 'x');
     free(larger);
     finish_and_release(buffer);
 }
@@ -111,12 +114,13 @@ SCENARIO(many_addresses)
 
 SCENARIO(freed_under_its_buffer)
 {
+    const bool is_early = broken;
     void *host = calloc(1, BYTES);
     cl_mem buffer = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, BYTES, host, NULL); /* line: over_host */
-    if (broken)
+    if (is_early)
         free(host);
     OK(clReleaseMemObject(buffer));
-    if (!broken)
+    if (!is_early)
         free(host);
 }
 
