@@ -126,7 +126,7 @@ static void bury_if_gone(object *item)
         return;
     if (grave_counts[item->kind] == 0)
         TAILQ_INIT(&graves[item->kind]);
-    if (grave_counts[item->kind] == MOST_GRAVES)
+    else if (grave_counts[item->kind] == MOST_GRAVES)
         unlist(TAILQ_FIRST(&graves[item->kind]));
     TAILQ_INSERT_TAIL(&graves[item->kind], item, grave);
     grave_counts[item->kind]++;

@@ -116,7 +116,7 @@ SCENARIO(global_after_unload)
 SCENARIO(freed_while_registered)
 {
     const bool is_early = broken;
-    void *memory = aligned_alloc(BYTES, BYTES);
+    void *volatile memory = aligned_alloc(BYTES, BYTES);
     OK(hipHostRegister(memory, BYTES, 0)); /* line: register */
     if (is_early)
         free(memory);              /* line: free_host */

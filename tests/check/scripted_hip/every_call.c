@@ -71,7 +71,7 @@ static void choose(void *argument, size_t size, object_kind kind, bool is_memory
     else if (kind || is_memory)
         memcpy(argument, &(void *){kind ? make(kind, is_dead) : attempt.memory[position]}, size);
     else
-        memset(memset(argument, 0, size), (int)position + 1, size < sizeof(void *));
+        memset(memset(argument, 0, size), (int)position + 1, size < sizeof(void *) ? 1 : 0);
     add_argument(&attempt.arguments, argument, size);
 }
 
