@@ -18,7 +18,6 @@ promise host_memory_must_outlive_its_buffer finds freed_under_its_buffer 'free u
 promise host_memory_must_outlive_its_buffers_commands finds freed_under_a_released_buffer "$early" launch
 promise callbacks_may_free_host_memory accepts freed_in_callbacks
 promise commands_may_free_what_they_follow notes_unfollowed freed_behind_its_transfer clEnqueueNativeKernel
-promise mapped_memory_is_the_drivers accepts transfer_from_a_mapping
 
 promise fresh_scratch_is_nan accepts scratch_is_nan
 promise scratch_needs_a_covered_queue finds scratch_on_an_unknown_queue "$uncovered" fill_buffer scratch

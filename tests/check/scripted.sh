@@ -94,6 +94,7 @@ promise stale_sampler_is_refused_as_an_argument finds stale_sampler_argument 'us
 promise clone_keeps_all_indirect_blocks finds clone_with_several_blocks "$early"
 promise block_listed_twice_is_a_double_release finds block_listed_twice 'double release: SVM block'
 promise unmaps_may_come_in_any_order finds unmaps_in_any_order 'leak: 1 mapping'
+promise mapped_memory_is_the_drivers finds transfer_from_a_mapping 'free without a wait: host memory'
 promise second_platform_keeps_its_own_extension notes_second_platform
 
 promise leaked_usm_is_found finds usm_leak 'leak: 1 USM block, 4096 bytes'

@@ -1,6 +1,8 @@
 /* What OpenCL allows a driver or a program to do, and few do. */
 #include "driver.h"
 
+#include <stdlib.h>
+
 static int callbacks;
 
 static void CL_CALLBACK count_program(cl_program program, void *data)
@@ -247,6 +249,20 @@ SCENARIO(unmaps_in_any_order)
         OK(clEnqueueSVMUnmap(queue, svm + i, 0, NULL, NULL));
     OK(clFinish(queue));
     clSVMFree(context, svm);
+}
+
+SCENARIO(transfer_from_a_mapping)
+{
+    cl_mem pinned = new_buffer(), buffer = new_buffer();
+    cue = (script){.name = "clEnqueueMapBuffer", .result = calloc(1, BYTES)};
+    char *mapped =
+        clEnqueueMapBuffer(queue, pinned, CL_TRUE, CL_MAP_WRITE, 0, broken ? 1 : BYTES, 0, NULL, NULL, NULL);
+    OK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, 1, mapped + 1, 0, NULL, NULL));
+    OK(clEnqueueUnmapMemObject(queue, pinned, mapped, 0, NULL, NULL));
+    /* As a thread of the driver does, once it has got to the unmap. */
+    free(mapped);
+    OK(clReleaseMemObject(pinned));
+    OK(clReleaseMemObject(buffer));
 }
 
 SCENARIO(second_platforms_extension)

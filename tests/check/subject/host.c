@@ -195,18 +195,3 @@ SCENARIO(freed_behind_its_transfer)
          "native kernels");
     finish_and_release(buffer);
 }
-
-/* The driver frees that memory itself, on a thread of its own. */
-SCENARIO(transfer_from_a_mapping)
-{
-    cl_mem pinned = clCreateBuffer(context, CL_MEM_ALLOC_HOST_PTR, (size_t)128 << 20, NULL, NULL);
-    cl_mem buffer = new_buffer();
-    cl_event gate = clCreateUserEvent(context, NULL);
-    char *mapped = clEnqueueMapBuffer(queue, pinned, CL_TRUE, CL_MAP_WRITE, 0, BYTES, 0, NULL, NULL, NULL);
-    OK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, 1, mapped + 1, 1, &gate, NULL));
-    OK(clEnqueueUnmapMemObject(queue, pinned, mapped, 0, NULL, NULL));
-    OK(clReleaseMemObject(pinned));
-    OK(clSetUserEventStatus(gate, CL_COMPLETE));
-    OK(clReleaseEvent(gate));
-    finish_and_release(buffer);
-}
