@@ -17,7 +17,7 @@ struct gpuscope_scratch_facts {
     void *block;
     size_t size;
     void *home; /* the queue that it was asked for, as the program named it */
-    /* Makes no driver call, and can be called until the block is released. */
+    /* Makes no driver call, and can be called until the block leaves. */
     gpuscope_standing (*standing_on)(const gpuscope_scratch_facts *, void *queue);
 
     /* The rest is the library's. */
@@ -28,8 +28,8 @@ struct gpuscope_scratch_facts {
 /* No lock is held in either. */
 typedef struct {
     void (*scratch_taken)(const gpuscope_scratch_facts *);
-    /* For any memory, just before the driver is told. */
-    void (*memory_released)(const void *block, const char *call_name);
+    /* For any memory that the library forgets, just before the driver is told. What is detached is plain. */
+    void (*memory_leaves)(const void *block, const char *call_name, bool is_detached);
 } gpuscope_checker;
 
 /* NULL if the checker cannot be loaded. */

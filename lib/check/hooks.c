@@ -24,12 +24,14 @@ static void scratch_taken(const gpuscope_scratch_facts *facts)
     driver_depth--;
 }
 
-static void memory_released(const void *handle, const char *call_name)
+static void memory_leaves(const void *handle, const char *call_name, bool is_detached)
 {
     visit current = {.origin = ORIGIN(call_name)};
     state_lock();
     object *block = scratch_find(handle);
-    if (block && block->scratch)
+    if (block && is_detached)
+        scratch_unmark(block);
+    else if (block && block->scratch)
         scratch_end(block, visit_site(&current));
     state_unlock();
 }
@@ -38,6 +40,6 @@ EXPORTED gpuscope_checker_source gpuscope_check_hooks;
 
 const gpuscope_checker *gpuscope_check_hooks(void)
 {
-    static const gpuscope_checker hooks = {scratch_taken, memory_released};
+    static const gpuscope_checker hooks = {scratch_taken, memory_leaves};
     return &hooks;
 }

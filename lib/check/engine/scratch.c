@@ -21,6 +21,12 @@ object *scratch_mark(const gpuscope_scratch_facts *facts)
     return block;
 }
 
+void scratch_unmark(object *block)
+{
+    free(block->scratch);
+    block->scratch = NULL;
+}
+
 void scratch_end(object *block, site_id site)
 {
     block->scratch->is_released = true;

@@ -12,6 +12,7 @@ enum {
 /* Both return the block, or NULL if the checker did not see it made. */
 object *scratch_mark(const gpuscope_scratch_facts *facts);
 object *scratch_find(const void *block);
+void scratch_unmark(object *block);
 void scratch_end(object *block, site_id site);
 
 /* Whether the runtime itself orders the two queues. */

@@ -212,8 +212,9 @@ void gpuscope_destroy(const gpuscope_call *call, gpuscope_record *record, gpusco
     ASSERT(!(record->flags & RECORD_POOLED));
     const gpuscope_kind *kind = record->kind;
     gpuscope_record *needs = record->needs;
-    if (gpuscope_the_checker && kind->traits & KIND_MEMORY)
-        gpuscope_the_checker->memory_released(record->handle, call->name);
+    if (gpuscope_the_checker && (kind->traits & (KIND_MEMORY | KIND_CUSTOM)) == KIND_MEMORY &&
+        (record->flags & (RECORD_INDEXED | RECORD_SECONDARY)) == RECORD_INDEXED)
+        gpuscope_the_checker->memory_leaves(record->handle, call->name, record->flags & RECORD_NOT_OURS);
     /* First, because the driver may give the same handle to another thread as soon as it is released. */
     if (record->place != ON_STACK && (kind->backend || record->flags & (RECORD_INDEXED | RECORD_COUNTED)))
         strike_off(record);

@@ -103,9 +103,34 @@ SCENARIO(raw_reference)
     OK(clReleaseMemObject(buffer));
 }
 
-static void do_nothing(void *data)
+static void fill_on_the_queue(void *buffer)
 {
-    (void)data;
+    fill(queue, buffer);
+}
+
+static void ignore_handle(void *handle)
+{
+    (void)handle;
+}
+
+SCENARIO(scratch_that_lives_on)
+{
+    ARENA_SCOPE(app, NULL);
+    cl_mem buffer = arena_cl_scratch(app, queue, BYTES);
+    {
+        ARENA_SCOPE(sharer, app);
+        arena_cl_retain_mem(sharer, buffer);
+        arena_cl_own(sharer, queue, buffer, ignore_handle, .size = 1);
+    }
+    fill(queue, buffer);
+
+    cl_mem detached = arena_cl_scratch(app, queue, BYTES);
+    OK(arena_detach(app, detached));
+    arena_cl_map(app, queue, arena_cl_scratch(app, queue, BYTES), CL_MAP_WRITE, 0, BYTES);
+    arena_defer(app, fill_on_the_queue, buffer);
+    OK(arena_reset(app));
+    fill(queue, detached);
+    OK(clReleaseMemObject(detached));
 }
 
 /* The clean-up keeps the scope pending, and so its block from the driver. */
@@ -115,7 +140,7 @@ SCENARIO(scratch_after_an_async_end)
     arena_cl_borrow(app, queue);
     gpuscope_arena *scope = arena_begin(app);
     cl_mem buffer = arena_cl_scratch(scope, queue, BYTES);
-    arena_defer(scope, do_nothing, buffer);
+    arena_defer(scope, ignore_handle, buffer);
     fill(queue, buffer);
     OK(arena_end_async(scope));
     if (broken)
