@@ -1,6 +1,10 @@
 libunwind = dependency('libunwind', required: get_option('check'))
 libdw = dependency('libdw', required: get_option('check'))
-if not libunwind.found() or not libdw.found()
+has_glibc = get_option('check').require(
+  cc.has_header_symbol('search.h', 'twalk_r', args: '-D_GNU_SOURCE'),
+  error_message: 'gpuscope-check needs glibc 2.30 or later',
+).allowed()
+if not libunwind.found() or not libdw.found() or not has_glibc
   subdir_done()
 endif
 

@@ -22,7 +22,7 @@ no_opencl_hpp = has_opencl_hpp ? [] : ['no CL/opencl.hpp']
 no_hip_programs = without_hip_programs == '' ? [] : [without_hip_programs]
 no_monte_carlo = get_variable('without_monte_carlo', '') == '' ? [] : [without_monte_carlo]
 no_checker = get_option('check').disabled() ? ['gpuscope-check is turned off'] : []
-no_checker += not_linux + (is_disabler(checker) ? ['no libunwind or libdw'] : [])
+no_checker += not_linux + (is_disabler(checker) ? ['no libunwind, libdw or glibc'] : [])
 no_mallinfo = not_linux + (cc.has_header_symbol('malloc.h', 'mallinfo2') ? [] : ['no mallinfo2'])
 with_loading = get_option('load_runtime') ? ['with load_runtime, nothing can come before the driver'] : []
 with_coverage = get_option('b_coverage') ? ['this build measures coverage'] : []
