@@ -282,6 +282,31 @@ TEST(a_root_does_not_drain_a_queue_whose_scratch_it_had_a_reference_to)
     destroy_raw_queue(foreign);
 }
 
+TEST(a_pending_reference_to_a_queue_does_not_wait_for_later_work)
+{
+    cl_command_queue foreign = raw_queue();
+    end_app(GPUSCOPE_OK);
+    gpuscope_arena *root = quiet_root(), *maker = arena_begin(root), *neighbour = quiet_root();
+    cl_command_queue made = new_queue(maker);
+    cl_event gate = arena_cl_user_event(root, context);
+    borrow(neighbour, foreign);
+    gpuscope_arena *holder = arena_begin(neighbour), *scope = arena_begin(neighbour);
+    arena_cl_retain_queue(holder, foreign);
+    arena_cl_retain_queue(holder, made);
+    arena_cl_scratch(scope, made, KiB);
+    CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
+    slow_work(new_queue(maker));
+    arena_defer_nowait(maker, free, malloc(1));
+    CHECK_EQUAL(arena_end(holder), GPUSCOPE_OK);
+    const work running = slow_work(foreign);
+    CHECK_EQUAL(arena_end(maker), GPUSCOPE_OK);
+    CHECK(!is_finished(running));
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    CHECK_EQUAL(arena_end(neighbour), GPUSCOPE_OK);
+    CHECK_EQUAL(arena_end(root), GPUSCOPE_OK);
+    destroy_raw_queue(foreign);
+}
+
 static void write_svm(void *svm)
 {
     slow_write(queue, SVM, svm, 1);

@@ -453,8 +453,12 @@ void gpuscope_retire(gpuscope_retirement *retirement, gpuscope_contents contents
 
 void gpuscope_retire_list(gpuscope_retirement *retirement, gpuscope_list *records, uint64_t since)
 {
+    /* The clean-ups that have run so far were not those of these records' scopes. */
+    const uint64_t floor = retirement->floor;
+    retirement->floor = 0;
     gpuscope_turn_to(retirement, records, NULL, since);
     gpuscope_retire(retirement, gpuscope_prepare_all(retirement));
+    retirement->floor = later_of(floor, retirement->floor);
     gpuscope_turn_to(retirement, NULL, NULL, 0);
 }
 

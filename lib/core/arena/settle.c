@@ -521,13 +521,13 @@ static gpuscope_verdict settle_rest(const task *need)
 static uint64_t since_of(const gpuscope_retirement *retirement, gpuscope_record *record)
 {
     const uint64_t own = later_of(retirement->first_since, retirement->floor);
-    return retirement->since > own && retirement->scope && !(record->flags & RECORD_PARKED) &&
-                   (record->flags & RECORD_PROXY ||
-                    record->kind->traits & (KIND_ON_QUEUE | KIND_USER_EVENT) ||
-                    first_with(record, KIND_IN_PROGRAM)) &&
-                   !gpuscope_can_pend(record)
-               ? own
-               : retirement->since;
+    if (retirement->since <= own || record->flags & RECORD_PARKED)
+        return retirement->since;
+    const bool blocks = record->kind->needs & NEED_HOME ||
+                        (retirement->scope && (record->flags & RECORD_PROXY ||
+                                               record->kind->traits & (KIND_ON_QUEUE | KIND_USER_EVENT) ||
+                                               first_with(record, KIND_IN_PROGRAM)));
+    return blocks ? own : retirement->since;
 }
 
 gpuscope_verdict gpuscope_settle(gpuscope_retirement *retirement, gpuscope_record *record, unsigned needs)
