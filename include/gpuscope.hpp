@@ -175,39 +175,29 @@ T *cl_map(gpuscope_arena *owner, cl_command_queue queue, cl_mem buffer, cl_map_f
 
 namespace detail
 {
-/* The scratch is in a child of its own, where nothing can move or release it before `end` has run. */
+/* The data of a clean-up that is newer than the scratch, and so runs while the arena still has that. */
 template <class Buffer>
 struct wrapped_scratch {
-    gpuscope_arena *holder;
     cl_mem memory;
-    site where;
     Buffer buffer;
 
     static void end(void *data) noexcept
     {
         const wrapped_scratch *own = static_cast<wrapped_scratch *>(data);
-        gpuscope_arena *const child = own->holder;
-        cl_mem scratch = own->memory;
-        const site_text text(own->where);
-        delete own;
+        const cl_uint of_pool_and_wrapper = 2;
         cl_uint references = 0;
-        clGetMemObjectInfo(scratch, CL_MEM_REFERENCE_COUNT, sizeof references, &references, nullptr);
-        if (references == 1 || gpuscope_status_of(child) != GPUSCOPE_OK)
-            return;
-        /* A detachment is refused while an arena's mapping or view is over it, which is no failure here. */
-        gpuscope_set_handler(child, nullptr, nullptr);
-        if (gpuscope_detach(text, child, scratch) == GPUSCOPE_OK)
-            clReleaseMemObject(scratch);
-        gpuscope_clear_error(child);
+        clGetMemObjectInfo(own->memory, CL_MEM_REFERENCE_COUNT, sizeof references, &references, nullptr);
+        if (references != of_pool_and_wrapper)
+            gpuscope_cl_never_reuse_(own->memory);
+        delete own;
     }
 };
 } // namespace detail
 
 /** `size` bytes of scratch as a `cl::Buffer`, or any class whose constructor from `(cl_mem, true)` retains.
  * The result lasts as long as the arena, and is empty on failure. Copies may outlive the arena: if the driver
- * counts another reference at the end, the buffer leaves the pool and is theirs, unless an arena has a
- * mapping or view of it then. Some drivers count queued commands too, so there only an idle buffer is pooled.
- */
+ * counts another reference at the end, the buffer leaves the pool and is theirs. Some drivers count queued
+ * commands too, so there only an idle buffer is pooled. */
 template <class Buffer>
 const Buffer &cl_scratch_as(gpuscope_arena *owner, cl_command_queue queue, size_t size,
                             site where = site::here())
@@ -218,12 +208,9 @@ const Buffer &cl_scratch_as(gpuscope_arena *owner, cl_command_queue queue, size_
     cl_mem memory = gpuscope_cl_scratch(text, owner, queue, size);
     if (!memory)
         return none;
-    gpuscope_arena *const holder = gpuscope_begin(text, owner);
-    if (gpuscope_move(text, owner, holder, memory) != GPUSCOPE_OK)
-        return none;
-    wrapped *made = new (std::nothrow) wrapped{holder, memory, where, Buffer(memory, true)};
+    wrapped *made = new (std::nothrow) wrapped{memory, Buffer(memory, true)};
     /* A clean-up's site is not copied. */
-    if (made && gpuscope_defer_nowait("gpuscope::cl_scratch_as", holder, wrapped::end, made) == GPUSCOPE_OK)
+    if (made && gpuscope_defer_nowait("gpuscope::cl_scratch_as", owner, wrapped::end, made) == GPUSCOPE_OK)
         return made->buffer;
     gpuscope_cl_tried_(text, owner, CL_OUT_OF_HOST_MEMORY, "gpuscope::cl_scratch_as");
     return none;

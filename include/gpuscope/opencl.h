@@ -24,6 +24,7 @@ extern "C" {
 
 GPUSCOPE_API_ bool gpuscope_cl_tried_(const char *site, gpuscope_arena *arena, long long code,
                                       const char *text);
+GPUSCOPE_API_ void gpuscope_cl_never_reuse_(cl_mem scratch);
 
 /** Makes a call that returns a `cl_int`, unless the arena has failed. True on success; an error fails the
  * arena. Otherwise it is as `arena_try`, which it stands for if the code is positive, as none of OpenCL's is.

@@ -333,6 +333,8 @@ typedef struct {
     gpuscope_record *(*hold_again)(gpuscope_record *);
     /* Takes NULL too. */
     void (*let_go)(const gpuscope_call *, gpuscope_record *);
+    /* For an object of scratch that an arena has. It is released when it would go back to the pool. */
+    void (*never_reuse)(const gpuscope_backend *, const void *handle);
     /* All zero for NULL. */
     gpuscope_object (*describe)(gpuscope_record *);
 

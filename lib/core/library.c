@@ -211,6 +211,7 @@ const gpuscope_core gpuscope_core_ = {
     .hold = gpuscope_hold,
     .hold_around = gpuscope_hold_around,
     .hold_again = hold_again,
+    .never_reuse = gpuscope_never_reuse,
     .let_go = gpuscope_let_go,
     .describe = gpuscope_describe,
     .open_domain = gpuscope_open_domain,

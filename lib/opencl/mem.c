@@ -223,6 +223,11 @@ cl_mem gpuscope_cl_scratch(const char *site, gpuscope_arena *arena, cl_command_q
                       &(gpuscope_request){&scratch_buffers, size, .arguments = &arguments});
 }
 
+void gpuscope_cl_never_reuse_(cl_mem scratch)
+{
+    core.never_reuse(BACKEND, scratch);
+}
+
 static bool is_plain_shape(const cl_image_desc *shape)
 {
     return !shape->buffer &&

@@ -163,6 +163,40 @@ TEST(wrapped_scratch_can_be_mapped_and_viewed)
     CHECK(arena_cl_sub_buffer(frame, t.queue, copy.memory, 0, 0, 64));
     CHECK_EQUAL(arena_end(frame), GPUSCOPE_OK);
     CHECK(sim_identity(copy.memory));
+    arena_cl_try(t.root, clFinish(t.queue));
+    CHECK(arena_cl_scratch(t.root, t.queue, 4096) != copy.memory);
+}
+
+TEST(wrapped_scratch_is_safe_on_a_queue_that_its_arena_gets_later)
+{
+    DEVICE(t);
+    const gpuscope::arena frame(t.root);
+    cl_mem memory = wrapped_scratch(frame, t.queue);
+    cl_command_queue other =
+        clCreateCommandQueueWithProperties(t.context, arena_cl_device(t.root), nullptr, nullptr);
+    {
+        const gpuscope::arena child(static_cast<gpuscope_arena *>(frame));
+        arena_cl_borrow(child, other);
+        sim_touch(other, memory, 1);
+    }
+    CHECK_EQUAL(arena_end(frame), GPUSCOPE_OK);
+    sim_touch(t.queue, arena_cl_scratch(t.root, t.queue, 4096), 2);
+    CHECK_EQUAL(clFinish(t.queue), CL_SUCCESS);
+    CHECK_EQUAL(clFinish(other), CL_SUCCESS);
+    CHECK_EQUAL(sim_violations(), 0);
+    clReleaseCommandQueue(other);
+}
+
+TEST(wrapped_scratch_moves_with_all_else)
+{
+    DEVICE(t);
+    const gpuscope::arena keeper(t.root), build(t.root);
+    const counted &buffer = gpuscope::cl_scratch_as<counted>(build, t.queue, 4096);
+    CHECK_EQUAL(arena_move_all(build, keeper), GPUSCOPE_OK);
+    CHECK_EQUAL(arena_end(build), GPUSCOPE_OK);
+    const counted copy = buffer;
+    CHECK_EQUAL(arena_end(keeper), GPUSCOPE_OK);
+    CHECK(arena_cl_scratch(t.root, t.queue, 4096) != copy.memory);
 }
 
 TEST(wrapped_scratch_that_is_refused_is_empty)

@@ -22,6 +22,15 @@ gpuscope_record *gpuscope_hold(const gpuscope_backend *backend, unsigned traits,
     return held ? found : NULL;
 }
 
+void gpuscope_never_reuse(const gpuscope_backend *backend, const void *handle)
+{
+    lock_records();
+    gpuscope_record *block = gpuscope_index_find(backend, handle, 0);
+    if (block && block->flags & RECORD_POOLED && block->users > 0)
+        block->flags |= RECORD_TROUBLED;
+    gpuscope_unlock_records();
+}
+
 gpuscope_known_domain *gpuscope_next_domain(gpuscope_known_domain *last)
 {
     lock_records();

@@ -21,7 +21,7 @@ enum {
     RECORD_PARKED = 1 << 11,  /* its owner has left it to its other users */
     RECORD_COUNTED = 1 << 12,
     RECORD_EXTRAS = 1 << 13,
-    RECORD_TROUBLED = 1 << 14, /* a failure was reported about it */
+    RECORD_TROUBLED = 1 << 14, /* a failure was reported about it, or it is a block that must not be reused */
     RECORD_BURDENED = 1 << 15  /* something that depends on it could not be released */
 };
 
@@ -268,6 +268,7 @@ void gpuscope_close_index(bool forked);
 
 gpuscope_record *gpuscope_hold(const gpuscope_backend *backend, unsigned traits, const void *handle,
                                uint64_t tag);
+void gpuscope_never_reuse(const gpuscope_backend *backend, const void *handle);
 
 gpuscope_object gpuscope_describe(gpuscope_record *record);
 /* Both fail only without memory. The second takes a hold, unless the record has that one already. */
