@@ -11,11 +11,10 @@ static void release_svm(const gpuscope_call *call, const gpuscope_object *object
 /* clSVMFree does not wait. */
 #define SVM_KIND(name, traits)                                                                               \
     {                                                                                                        \
-        name, BACKEND, SHARED_MEMORY_NEEDS, KIND_MEMORY | KIND_RANGE | KIND_CONFINABLE | (traits),           \
-            .release = release_svm                                                                           \
+        name, BACKEND, SHARED_MEMORY_NEEDS, KIND_MEMORY | KIND_RANGE | (traits), .release = release_svm      \
     }
 
-static const gpuscope_kind svm_kind = SVM_KIND("SVM", 0);
+static const gpuscope_kind svm_kind = SVM_KIND("SVM", KIND_CONFINABLE);
 static const gpuscope_kind coarse_scratch_kind = SVM_KIND("scratch SVM", KIND_NO_DETACH);
 static const gpuscope_kind fine_scratch_kind =
     SVM_KIND("scratch fine SVM", KIND_NO_DETACH | KIND_HOST_TOUCHES);

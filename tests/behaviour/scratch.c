@@ -423,6 +423,24 @@ TEST(small_requests_cannot_pin_large_blocks_past_the_bound)
     }
 }
 
+TEST(without_pooling_scratch_is_not_confined_as_svm)
+{
+    end_app(GPUSCOPE_OK);
+    set_variable("GPUSCOPE_NO_POOL", "1");
+    begin_app();
+    set_variable("GPUSCOPE_NO_POOL", NULL);
+    void *around = new_queue(app);
+    arena_set_flags(app, GPUSCOPE_CONFINE_SVM);
+    FOR_EACH_TYPE (SCRATCH) {
+        gpuscope_arena *scope = arena_begin(app);
+        const work running = slow_write(around, type, type->make(scope, queue, KiB), 1);
+        arena_end(scope);
+        CHECK(!type->is_pointer || is_finished(running) || counters().total.bytes == KiB);
+        finish(around);
+        arena_collect(app);
+    }
+}
+
 TEST(without_pooling_each_block_has_its_true_life_and_size)
 {
     end_app(GPUSCOPE_OK);
