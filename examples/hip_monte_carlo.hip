@@ -4,6 +4,8 @@
 
 #include <gpuscope.hpp>
 
+#include <chrono> // rocPRIM 6.4 uses it, and does not include it
+
 #include <hip/hip_runtime.h>
 #include <rocprim/rocprim.hpp>
 #include <rocrand/rocrand.h>
