@@ -52,6 +52,7 @@ promise stale_buffer_is_told_from_its_successor finds stale_buffer "$stale_mem, 
 promise stale_pointer_into_svm_is_refused finds stale_svm 'use after release: SVM block'
 promise stale_event_in_a_wait_list_is_refused finds stale_event 'use after release: event'
 promise argument_released_before_the_launch_is_refused finds stale_argument "$stale_mem" launch
+promise wild_argument_size_is_left_to_the_driver accepts argument_of_a_wild_size
 promise stale_argument_is_told_from_a_number finds stale_handle_as_argument "$stale_mem"
 
 promise argument_from_another_thread_is_found finds kernel_of_two_threads 'argument changed by another thread: kernel' \

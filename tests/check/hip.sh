@@ -103,6 +103,7 @@ promise opened_runtime_is_checked with_loader finds opened_runtime "$block_leak"
 promise plugins_runtime_is_checked with_loader finds opened_plugin 'leak: 1 event'
 promise loader_may_have_variables_of_hips_names with_loader finds loader_with_variables 'leak: 1 device block, 1 byte'
 promise later_calls_need_no_lock_of_the_linker with_loader accepts worker_of_a_plugin
+promise wrapper_in_the_program_is_checked finds next_function "$block_leak"
 promise dlsym_answers_as_it_would_alone hides_stand_ins
 
 promise fresh_scratch_is_nan accepts scratch_is_nan

@@ -26,5 +26,6 @@ promise moved_scratch_is_its_new_arenas finds moved_scratch "$uncovered"
 promise raw_view_does_not_keep_scratch finds raw_view "$late" end_of_scope
 promise raw_reference_does_not_keep_scratch finds raw_reference "$late"
 promise scratch_that_lives_on_is_not_blamed accepts scratch_that_lives_on
-promise async_end_gives_scratch_back finds scratch_after_an_async_end "$late"
+promise async_end_gives_scratch_back finds scratch_after_an_async_end 'scratch used after its scope: SVM block'
+promise scratch_stays_until_its_clean_up accepts scratch_until_its_clean_up
 end_checks

@@ -8,6 +8,8 @@
 #include "subject/subject.h"
 
 #include <CL/cl_icd.h>
+#include <limits.h>
+#include <malloc.h>
 
 typedef struct {
     const char *name;
@@ -101,6 +103,9 @@ SCENARIO(frames)
                      {.api = &loader, .kernel = new_kernel()}};
     cl_device_svm_capabilities svm = 0;
     clGetDeviceInfo(device, CL_DEVICE_SVM_CAPABILITIES, sizeof svm, &svm, NULL);
+    /* A CPU driver's memory is malloc's, and whether that trims its heap in each frame is down to luck. */
+    mallopt(M_TRIM_THRESHOLD, INT_MAX);
+    mallopt(M_MMAP_THRESHOLD, 16 << 20);
     print_header();
     for (size_t i = 0; i < sizeof ways / sizeof *ways; i++)
         for (size_t j = 0; j < sizeof sizes / sizeof *sizes && (svm || !ways[i].svm); j++)

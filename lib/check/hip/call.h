@@ -82,7 +82,7 @@ typedef struct {
     size_t size; /* with a pitch in `size_out`, the rows */
     size_t *size_out;
     union {
-        const void *asked;
+        void *asked; /* the parameter itself */
         struct {
             const void *function;
             void **arguments;
@@ -127,7 +127,7 @@ static inline object_kind kind_of_resource(const hipResourceDesc *resource)
 #define DESTROYS(handle) .effect = HIP_DESTROY, NAMES(THE(handle))
 #define ALLOCATES(which, place, bytes) .effect = HIP_CREATE, .kind = KIND_##which, .result = (place), .size = (bytes)
 #define FREES(which, pointer) .effect = HIP_FREE, .kind = KIND_##which, .places = {{pointer, SIDE_DEVICE}}
-#define ASKS_ABOUT(pointer) .effect = HIP_ASK, .asked = (pointer)
+#define ASKS_ABOUT(pointer) .effect = HIP_ASK, .asked = (void *)&(pointer)
 #define ON(which) .enqueues = true, .stream = (which)
 #define AT_ONCE .enqueues = true, .blocks = true
 #define MEMBER(parameters, member) ((parameters) ? (parameters)->member : 0)

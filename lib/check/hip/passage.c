@@ -1,5 +1,7 @@
 #include "passage.h"
 
+#include <string.h>
+
 #include "../engine/record.h"
 #include "../engine/state.h"
 #include "addresses.h"
@@ -35,11 +37,14 @@ static bool evict_all(object *device)
 }
 
 /* The runtime must answer as it would for freed memory. */
-static void evict_if_held(const void *pointer)
+static void hide_if_held(void *parameter)
 {
+    static const uintptr_t unmapped = 0x1000;
+    const void *pointer;
+    memcpy(&pointer, parameter, sizeof pointer);
     const object *item = ranges_find(&hip_addresses, pointer);
     if (item && item->quarantined)
-        evict_all(item->context);
+        memcpy(parameter, &unmapped, sizeof unmapped);
 }
 
 static bool before_call(hip_visit *current)
@@ -52,7 +57,7 @@ static bool before_call(hip_visit *current)
     if (facts->effect == HIP_CALL_BACK)
         stream_callback_wrap(current);
     if (facts->effect == HIP_ASK)
-        evict_if_held(facts->asked);
+        hide_if_held(facts->asked);
     if (facts->effect == HIP_RESET) {
         history_complete(&current->common.past);
         evict_all(current->device);

@@ -131,8 +131,10 @@ static bool before_call(cl_visit *current)
         return true;
     case EFFECT_SET_ARG:
     case EFFECT_SET_SVM_ARG:
-        current->done_unless_it_fails = true;
-        kernels_set(current);
+        /* A large value is read only once the driver has accepted its size. */
+        current->done_unless_it_fails = facts->setting.size <= sizeof(cl_long16);
+        if (current->done_unless_it_fails)
+            kernels_set(current);
         return true;
     case EFFECT_LAUNCH:
         if (shared_blocks.count)
@@ -174,6 +176,7 @@ static void after_success(cl_visit *current, void *result)
     case EFFECT_UNMAP_SVM:
         mappings_remove(facts);
         break;
+    case EFFECT_SET_ARG:
     case EFFECT_SET_EXEC_INFO:
         kernels_set(current);
         break;

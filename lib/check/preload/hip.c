@@ -103,10 +103,15 @@ static any_function route(hip_call_number number)
     return routes[number];
 }
 
+static bool may_name_hip(const char *name)
+{
+    return strncmp(name, "hip", 3) == 0 || strncmp(name, "__hip", 5) == 0;
+}
+
 /* NULL unless dlsym would give the runtime's own function, and there is a stand-in for it. */
 __attribute__((noinline)) static void *find_stand_in(void *handle, const char *name)
 {
-    for (size_t i = 0; (*name == 'h' || *name == '_') && i < sizeof stand_ins / sizeof *stand_ins; i++) {
+    for (size_t i = 0; may_name_hip(name) && i < sizeof stand_ins / sizeof *stand_ins; i++) {
         const any_function found =
             strcmp(stand_ins[i].name, name) == 0 ? linker_function(handle, name) : NULL;
         if (found && found == gpuscope_preload_find_next(name))
@@ -118,6 +123,9 @@ __attribute__((noinline)) static void *find_stand_in(void *handle, const char *n
 /* RTLD_NEXT and RTLD_DEFAULT go by the return address, so the real one must get a tail call. */
 EXPORTED void *dlsym(void *restrict handle, const char *restrict name)
 {
-    void *stand_in = handle == RTLD_NEXT ? NULL : find_stand_in(handle, name);
+    /* This library is next after the program alone. */
+    const bool is_passed =
+        handle == RTLD_NEXT && !(may_name_hip(name) && linker_is_in_program(__builtin_return_address(0)));
+    void *stand_in = is_passed ? NULL : find_stand_in(handle, name);
     return stand_in ? stand_in : linker_real_dlsym()(handle, name);
 }

@@ -35,6 +35,13 @@ bool linker_share_a_module(any_function one, any_function other)
     return module_of(one).dli_fbase == module_of(other).dli_fbase;
 }
 
+bool linker_is_in_program(const void *address)
+{
+    Dl_info module;
+    void *found = NULL;
+    return dladdr1(address, &module, &found, RTLD_DL_LINKMAP) && !((const struct link_map *)found)->l_prev;
+}
+
 any_function linker_checker_function(const char *name)
 {
     static void *_Atomic checker;

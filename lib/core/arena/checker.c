@@ -44,12 +44,13 @@ static gpuscope_standing standing_on(const gpuscope_scratch_facts *facts, void *
     lock_records();
     gpuscope_record *record = gpuscope_index_find(backend, facts->block, 0);
     gpuscope_scope *scope = record ? record->owner : NULL;
-    /* With no owner it is kept for a view, or its clean-ups and unmaps may be using it. */
+    /* It may be kept for a view, and clean-ups and unmaps may be using it. */
     if (scope && !(record->flags & RECORD_KEPT)) {
         const gpuscope_queue_key key = backend->key_of
                                            ? backend->key_of(known_domain_of(record)->state, queue)
                                            : (gpuscope_queue_key){queue, 0};
-        if (scope->state == SCOPE_PENDING && is_fenced(scope))
+        if (scope->state == SCOPE_PENDING && is_fenced(scope) && record->users == 1 &&
+            !scope->pending.runs_clean_ups)
             standing = SCRATCH_RETURNED;
         else if (scope->state == SCOPE_LIVE && !covers(scope, key, facts->is_confined))
             standing = SCRATCH_UNCOVERED;

@@ -1,6 +1,7 @@
 /* Frees that come twice or too soon. */
 #include "subject.h"
 
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -201,10 +202,20 @@ SCENARIO(block_in_a_table_is_really_freed)
     free_block(table);
 }
 
+SCENARIO(next_function)
+{
+    hipError_t (*next_free)(void *);
+    *(void **)&next_free = dlsym(RTLD_NEXT, "hipFree");
+    void *block = new_block();
+    if (!broken)
+        OK(next_free(block));
+}
+
 SCENARIO(query_after_free)
 {
     void *block = new_block();
     free_block(block);
     EXPECT(is_allocated(block));
     EXPECT(hipMemGetAddressRange(&(hipDeviceptr_t){NULL}, &(size_t){0}, block) != hipSuccess);
+    EXPECT(is_allocated(block));
 }

@@ -87,6 +87,13 @@ SCENARIO(stale_argument)
     OK(clReleaseKernel(kernel));
 }
 
+SCENARIO(argument_of_a_wild_size)
+{
+    cl_kernel kernel = new_kernel();
+    EXPECT(clSetKernelArg(kernel, 0, (size_t)1 << 30, &(cl_mem){NULL}) == CL_INVALID_ARG_SIZE);
+    OK(clReleaseKernel(kernel));
+}
+
 SCENARIO(stale_handle_as_argument)
 {
     cl_kernel kernel = new_kernel();

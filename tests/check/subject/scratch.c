@@ -139,10 +139,22 @@ SCENARIO(scratch_after_an_async_end)
     ARENA_SCOPE(app, NULL);
     arena_cl_borrow(app, queue);
     gpuscope_arena *scope = arena_begin(app);
-    cl_mem buffer = arena_cl_scratch(scope, queue, BYTES);
-    arena_defer(scope, ignore_handle, buffer);
-    fill(queue, buffer);
+    void *block = arena_cl_svm_scratch(scope, queue, BYTES);
+    need(block != NULL, "SVM");
+    OK(clEnqueueSVMMemFill(queue, block, "", 1, 1, 0, NULL, NULL));
     OK(arena_end_async(scope));
     if (broken)
-        fill(queue, buffer);
+        OK(clEnqueueSVMMemFill(queue, block, "", 1, 1, 0, NULL, NULL));
+    OK(clFinish(queue));
+}
+
+SCENARIO(scratch_until_its_clean_up)
+{
+    ARENA_SCOPE(app, NULL);
+    arena_cl_borrow(app, queue);
+    gpuscope_arena *scope = arena_begin(app);
+    cl_mem buffer = arena_cl_scratch(scope, queue, BYTES);
+    arena_defer(scope, ignore_handle, buffer);
+    OK(arena_end_async(scope));
+    fill(queue, buffer);
 }
