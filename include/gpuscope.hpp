@@ -209,8 +209,7 @@ const Buffer &cl_scratch_as(gpuscope_arena *owner, cl_command_queue queue, size_
     if (!memory)
         return none;
     wrapped *made = new (std::nothrow) wrapped{memory, Buffer(memory, true)};
-    /* A clean-up's site is not copied. */
-    if (made && gpuscope_defer_nowait("gpuscope::cl_scratch_as", owner, wrapped::end, made) == GPUSCOPE_OK)
+    if (made && gpuscope_defer_nowait(text, owner, wrapped::end, made) == GPUSCOPE_OK)
         return made->buffer;
     gpuscope_cl_tried_(text, owner, CL_OUT_OF_HOST_MEMORY, "gpuscope::cl_scratch_as");
     return none;

@@ -25,6 +25,7 @@ promise confined_scratch_has_no_queue_around finds scratch_on_a_queue_around "$u
 promise moved_scratch_is_its_new_arenas finds moved_scratch "$uncovered"
 promise raw_view_does_not_keep_scratch finds raw_view "$late" end_of_scope
 promise raw_reference_does_not_keep_scratch finds raw_reference "$late"
+promise copy_of_wrapped_scratch_may_outlive_it accepts scratch_left_to_a_copy
 promise scratch_that_lives_on_is_not_blamed accepts scratch_that_lives_on
 promise async_end_gives_scratch_back finds scratch_after_an_async_end 'scratch used after its scope: SVM block'
 promise scratch_stays_until_its_clean_up accepts scratch_until_its_clean_up

@@ -29,6 +29,8 @@ void gpuscope_never_reuse(const gpuscope_backend *backend, const void *handle)
     if (block && block->flags & RECORD_POOLED && block->users > 0)
         block->flags |= RECORD_TROUBLED;
     gpuscope_unlock_records();
+    if (gpuscope_the_checker)
+        gpuscope_the_checker->memory_leaves(handle, "gpuscope::cl_scratch_as", true);
 }
 
 gpuscope_known_domain *gpuscope_next_domain(gpuscope_known_domain *last)

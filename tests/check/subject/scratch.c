@@ -103,6 +103,18 @@ SCENARIO(raw_reference)
     OK(clReleaseMemObject(buffer));
 }
 
+/* What cl_scratch_as does for a copy. */
+SCENARIO(scratch_left_to_a_copy)
+{
+    gpuscope_arena *root = arena_begin(NULL);
+    cl_mem buffer = arena_cl_scratch(root, queue, BYTES);
+    OK(clRetainMemObject(buffer));
+    gpuscope_cl_never_reuse_(buffer);
+    OK(arena_end(root));
+    fill(queue, buffer);
+    OK(clReleaseMemObject(buffer));
+}
+
 static void fill_on_the_queue(void *buffer)
 {
     fill(queue, buffer);
