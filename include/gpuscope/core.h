@@ -20,8 +20,7 @@
 extern "C" {
 #endif
 
-/** The current call site, as `"file:line"`. A `site` is copied, except that of a deferred clean-up, which
- * must stay valid until the step has run. */
+/** The current call site, as `"file:line"`. A `site` is copied. */
 #define GPUSCOPE_HERE __FILE__ ":" GPUSCOPE_EXPAND_(__LINE__)
 
 /** An owner of resources and of child arenas. At most about 16 million can be alive or pending, or 262,000
@@ -282,7 +281,7 @@ typedef struct gpuscope_device_counters {
 } gpuscope_device_counters;
 
 /** Fills in up to `capacity` devices in the order of their first use, and returns how many there are. The
- * counters cover the whole process, since the oldest live root began. */
+ * counters cover the whole process, and are reset when its last root ends. */
 GPUSCOPE_API_ size_t gpuscope_counters(const gpuscope_arena *arena, gpuscope_device_counters *devices,
                                        size_t capacity);
 
