@@ -104,6 +104,26 @@ TEST(a_workspace_that_is_tied_to_two_graphs_goes_with_the_last)
     }
 }
 
+TEST(a_tie_after_a_reset_keeps_nothing_from_before_it)
+{
+    gpuscope_arena *keeper = arena_begin(app), *scope = arena_begin(app);
+    hipGraphExec_t older = NULL;
+    for (int round = 0; round < 3; round++) {
+        gpuscope_arena *taker = arena_begin(scope);
+        arena_hip_begin_capture(keeper, queue, hipStreamCaptureModeGlobal);
+        quick_write(queue, SCRATCH_MEMORY, SCRATCH_MEMORY->make(taker, queue, MiB), 1);
+        arena_end(taker);
+        hipGraph_t graph = arena_hip_end_capture(keeper, queue);
+        hipGraphExec_t exec = arena_hip_graph_exec(keeper, graph);
+        CHECK_EQUAL(arena_hip_tie(scope, exec), GPUSCOPE_OK);
+        arena_release(keeper, graph);
+        arena_release(keeper, older);
+        CHECK_EQUAL(arena_reset(scope), GPUSCOPE_OK);
+        CHECK_EQUAL(bytes_in_use(), MiB);
+        older = exec;
+    }
+}
+
 TEST(a_graph_that_goes_first_leaves_tied_memory_to_its_arena)
 {
     FOR_EACH_TYPE (0) {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 /* Has the records of kept children as its contents. Their scopes are gone, so its own wait stands in for that
- * of their clean-ups. It is found under the arena's handle for as long as a graph has it. */
+ * of their clean-ups. It is found under the arena's handle while a graph has it, until a reset. */
 static const gpuscope_kind bundle_kind = {"tied scopes", .needs = NEED_EVERY, .traits = KIND_SAFE_IN_USE};
 
 /* The bundle's wait covers only known queues, so these must not become unknown with the scope's work on them.
@@ -80,6 +80,17 @@ static gpuscope_record *bundle_children(const gpuscope_call *call, gpuscope_scop
     gpuscope_enrol(bundle);
     gpuscope_unlock_records();
     return bundle;
+}
+
+void gpuscope_forget_ties(gpuscope_scope *scope)
+{
+    if (!scope->tree.has_had_children)
+        return;
+    lock_records();
+    for (gpuscope_record *bundle;
+         (bundle = gpuscope_index_find(NULL, handle_in(scope->slot), 0)) && bundle->kind == &bundle_kind;)
+        gpuscope_index_remove(bundle);
+    gpuscope_unlock_records();
 }
 
 gpuscope_status gpuscope_tie(const gpuscope_call *call, gpuscope_record *graph)

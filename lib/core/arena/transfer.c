@@ -210,6 +210,7 @@ gpuscope_status gpuscope_reset(const char *site, gpuscope_arena *arena)
     scope->unindexed = 0;
     scope->route = (gpuscope_route){0};
     unlock_both(scope);
+    gpuscope_forget_ties(scope);
 
     gpuscope_retirement retirement;
     start(&retirement, call, scope, &records, true);
