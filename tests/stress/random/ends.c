@@ -175,6 +175,11 @@ static bool finish_uncovered_work(const end_plan *plan)
         FOR_EACH(other, thing->rule == QUEUE && may_be_put_off ? all_things() & ~plan->things : 0)
             uncovered |= model.things[other].relies_on & just(thing->queue);
     }
+    /* So too with a queue that has lost its owner, and goes with its last user. */
+    FOR_EACH(queue, may_be_put_off ? may_own_queues(plan->arena) : 0) {
+        FOR_EACH(other, model.queues[queue].has_lost_its_owner ? all_things() & ~plan->things : 0)
+            uncovered |= model.things[other].relies_on & just(queue);
+    }
     return finish_queues(uncovered & (known_queues() | (just(FIRST_MADE_QUEUE) - 1)));
 }
 
