@@ -11,7 +11,7 @@ static void scratch_taken(const gpuscope_scratch_facts *facts)
     state_lock();
     object *block = scratch_mark(facts);
     const object_kind kind = block ? block->kind : KIND_NONE;
-    const bool is_hips = kind == KIND_DEVICE_BLOCK || kind == KIND_PINNED_BLOCK;
+    const bool is_hips = is_hip_block(kind);
     const int ordinal = is_hips ? details_of(block->context)->ordinal : 0;
     state_unlock();
     driver_depth++;

@@ -1,6 +1,8 @@
 #ifndef CHECK_KIND_H
 #define CHECK_KIND_H
 
+#include <stdbool.h>
+
 typedef enum {
     KIND_NONE,
 
@@ -39,5 +41,10 @@ typedef enum {
     KIND_HOST_MEMORY,
     KIND_COUNT
 } object_kind;
+
+static inline bool is_hip_block(object_kind kind)
+{
+    return kind == KIND_DEVICE_BLOCK || kind == KIND_PINNED_BLOCK;
+}
 
 #endif

@@ -241,6 +241,15 @@ void objects_release_all_in(const object *context, site_id site)
     object_list_clear(&held);
 }
 
+void *object_details(object *item, size_t size, void (*drop)(void *))
+{
+    if (!item->details) {
+        item->details = memset(spare_take(size), 0, size);
+        item->drop_details = drop;
+    }
+    return item->details;
+}
+
 void object_set_under(object *view, object *under)
 {
     view->under = object_pin(under);

@@ -117,6 +117,9 @@ bool objects_are_distrusted(object_kind kind);
 /* Releases all that the program holds on a HIP device. */
 void objects_release_all_in(const object *context, site_id site);
 
+/* Its `details`, which start as `size` bytes of zeros. `drop` gives them back to the spares. */
+void *object_details(object *item, size_t size, void (*drop)(void *));
+
 /* Takes NULL for `under`. */
 void object_set_under(object *view, object *under);
 void object_keep(object *keeper, object *kept);

@@ -9,6 +9,7 @@
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>
 
+#include "objects.h"
 #include "record.h"
 #include "state.h"
 
@@ -120,8 +121,8 @@ static site_id unwind(const call_origin *origin)
 
 site_id stacks_site(const call_origin *origin)
 {
-    uint64_t key = (uintptr_t)origin->return_address + (uintptr_t)origin->frame;
-    site_id *set = guesses[(key * 0x9e3779b97f4a7c15U >> 32) % GUESS_SETS];
+    const uintptr_t key = (uintptr_t)origin->return_address + (uintptr_t)origin->frame;
+    site_id *set = guesses[hash_of_address((const void *)key) % GUESS_SETS];
     for (size_t i = 0; i < GUESSES_PER_SET; i++)
         if (is_on_stack(set[i], origin))
             return set[i];

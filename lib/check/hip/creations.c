@@ -70,7 +70,7 @@ void creations_note(hip_visit *current)
 {
     const hip_call *facts = current->facts;
     const void *result = result_of(facts);
-    const bool is_block = facts->kind == KIND_DEVICE_BLOCK || facts->kind == KIND_PINNED_BLOCK;
+    const bool is_block = is_hip_block(facts->kind);
     object *module = object_find_alive(KIND_MODULE, facts->uses[0].handle);
     switch (facts->effect) {
     case HIP_CREATE:

@@ -1,7 +1,5 @@
 #include "details.h"
 
-#include <string.h>
-
 #include "../engine/spares.h"
 
 static void drop_details(void *data)
@@ -14,11 +12,7 @@ static void drop_details(void *data)
 
 hip_details *details_of(object *item)
 {
-    if (!item->details) {
-        item->details = memset(spare_take(sizeof(hip_details)), 0, sizeof(hip_details));
-        item->drop_details = drop_details;
-    }
-    return item->details;
+    return object_details(item, sizeof(hip_details), drop_details);
 }
 
 object *device_at(int ordinal)

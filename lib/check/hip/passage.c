@@ -100,8 +100,7 @@ static void leave(hip_visit *current)
 
 static hipError_t refusal_of(object_kind stale)
 {
-    const bool is_memory = stale == KIND_DEVICE_BLOCK || stale == KIND_PINNED_BLOCK ||
-                           stale == KIND_HOST_MEMORY || stale == KIND_REGISTRATION;
+    const bool is_memory = is_hip_block(stale) || stale == KIND_HOST_MEMORY || stale == KIND_REGISTRATION;
     return is_memory ? hipErrorInvalidValue : hipErrorInvalidHandle;
 }
 

@@ -72,8 +72,7 @@ static bool judge_free(hip_visit *current, object *block)
 static object *find_block(hip_place place)
 {
     object *block = addresses_find(place);
-    const bool is_block = block && (block->kind == KIND_DEVICE_BLOCK || block->kind == KIND_PINNED_BLOCK);
-    return is_block && block->handle == place.pointer ? block : NULL;
+    return block && is_hip_block(block->kind) && block->handle == place.pointer ? block : NULL;
 }
 
 bool releases_begin(hip_visit *current)

@@ -69,11 +69,7 @@ static void displace(settings *displaced, setting old)
 
 void setters_note(visit *current, object *kernel, cl_uint index, const void *value, size_t size)
 {
-    if (!kernel->details) {
-        kernel->details = memset(spare_take(sizeof(kernel_setters)), 0, sizeof(kernel_setters));
-        kernel->drop_details = drop_setters;
-    }
-    kernel_setters *setters = kernel->details;
+    kernel_setters *setters = object_details(kernel, sizeof *setters, drop_setters);
     while (setters->current.count <= index)
         add(&setters->current, (setting){0});
     setting *slot = &setters->current.items[index];

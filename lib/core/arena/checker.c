@@ -2,13 +2,10 @@
  * checker, so none of this is on their paths. */
 #include "acquire.h"
 
-#define TEXT(name) #name
-#define TEXT_OF(macro) TEXT(macro)
-
 const gpuscope_checker *gpuscope_find_checker(void)
 {
     gpuscope_checker_source *source =
-        (gpuscope_checker_source *)gpuscope_find_symbol(TEXT_OF(CHECKER_SOURCE));
+        (gpuscope_checker_source *)gpuscope_find_symbol(GPUSCOPE_EXPAND_(CHECKER_SOURCE));
     return source ? source() : NULL;
 }
 

@@ -26,7 +26,7 @@ void gpuscope_never_reuse(const gpuscope_backend *backend, const void *handle)
 {
     lock_records();
     gpuscope_record *block = gpuscope_index_find(backend, handle, 0);
-    if (block && block->flags & RECORD_POOLED && block->users > 0)
+    if (block && block->flags & RECORD_POOLED)
         block->flags |= RECORD_TROUBLED;
     gpuscope_unlock_records();
     if (gpuscope_the_checker)
