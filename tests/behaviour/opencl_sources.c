@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static char folder[512];
+static char folder[512], usual_folder[4096];
 
 static const char *in_folder(const char *name)
 {
@@ -20,8 +20,10 @@ static const char *save(const char *name, const char *text)
     return in_folder(name);
 }
 
+/* Its path stays relative, so that the name is the first thing that a compiler reads. */
 static void make_folder(const char *name)
 {
+    CHECK(getcwd(usual_folder, sizeof usual_folder) && chdir(temporary_folder()) == 0);
     snprintf(folder, sizeof folder, "%s-%ld", name, (long)getpid());
     CHECK(mkdir(folder, 0700) == 0 && mkdir(in_folder("sub dir"), 0700) == 0);
 }
@@ -33,6 +35,7 @@ static void remove_folder(void)
                            "sub dir/main.cl", "sub dir",         ""};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         remove(in_folder(names[i]));
+    CHECK_EQUAL(chdir(usual_folder), 0);
 }
 
 TEST(an_include_is_found_beside_the_file_whatever_the_folders_name)

@@ -1,6 +1,18 @@
 #include "steps.h"
 #include "text.h"
 
+TEST(the_check_of_json_refuses_what_is_broken)
+{
+    CHECK(is_json("{\"a\":[1.5,null,\"\\u000a\"]}\n"));
+    if (was_skipped())
+        return;
+    const char *const broken[] = {
+        "",      "[{}",      "[{},]",       "[]]",        "[1.2.3]",          "[01]",
+        "[nan]", "[\"\n\"]", "[\"\\u12\"]", "[\"\xff\"]", "{\"a\":1,\"a\":2}"};
+    for (size_t i = 0; i < sizeof broken / sizeof *broken; i++)
+        CHECK(!is_json(broken[i]));
+}
+
 TEST(a_report_shows_the_tree_with_labels_and_call_sites)
 {
     gpuscope_arena *root = quiet_root();

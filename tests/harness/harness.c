@@ -69,6 +69,11 @@ void skip_test(const char *reason)
     skip_reason = reason;
 }
 
+bool was_skipped(void)
+{
+    return skip_reason != NULL;
+}
+
 static void count_failure(gpuscope_status status, int native_error, const char *message, void *data)
 {
     (void)status, (void)native_error, (void)data;

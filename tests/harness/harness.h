@@ -44,6 +44,7 @@ bool check_equal(long long actual, long long expected, const char *site, const c
 bool check_contains(const char *text, const char *part, const char *site);
 bool check_failure(gpuscope_arena *arena, gpuscope_status status, const char *part, const char *site);
 void skip_test(const char *reason);
+bool was_skipped(void);
 bool has_failed_check(void);
 
 /* A root whose failures are counted instead of printed. A test fails if it leaves any unclaimed:

@@ -1,9 +1,14 @@
 #include "text.h"
 
-#include <ctype.h>
+#include "harness.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#ifdef HAVE_JANSSON
+#include <jansson.h>
+#endif
 
 static const char *read_and_close(FILE *file)
 {
@@ -30,53 +35,24 @@ const char *contents_of(const char *path)
     return read_and_close(fopen(path, "rb"));
 }
 
-static bool accept(const char **at, const char *token)
-{
-    *at += strspn(*at, " \r\n\t");
-    const bool found = strncmp(*at, token, strlen(token)) == 0;
-    *at += found ? strlen(token) : 0;
-    return found;
-}
-
-static bool skip_string(const char **at)
-{
-    if (!accept(at, "\""))
-        return false;
-    for (; **at != '"'; ++*at) {
-        if ((unsigned char)**at < 0x20)
-            return false;
-        if (**at == '\\' && (!*++*at || !strchr("\"\\/bfnrtu", **at)))
-            return false;
-    }
-    ++*at;
-    return true;
-}
-
-/* NOLINTNEXTLINE(misc-no-recursion) */
-static bool skip_value(const char **at)
-{
-    const bool is_object = accept(at, "{");
-    if (is_object || accept(at, "[")) {
-        const char *end = is_object ? "}" : "]";
-        if (accept(at, end))
-            return true;
-        do {
-            if ((is_object && !(skip_string(at) && accept(at, ":"))) || !skip_value(at))
-                return false;
-        } while (accept(at, ","));
-        return accept(at, end);
-    }
-    if (isdigit((unsigned char)**at)) {
-        *at += strspn(*at, "0123456789.");
-        return true;
-    }
-    return accept(at, "null") || skip_string(at);
-}
-
+#ifdef HAVE_JANSSON
 bool is_json(const char *text)
 {
-    return skip_value(&text) && accept(&text, "") && !*text;
+    json_error_t error;
+    json_t *value = json_loads(text, JSON_REJECT_DUPLICATES, &error);
+    if (!value)
+        printf("# not JSON, at byte %d: %s\n", error.position, error.text);
+    json_decref(value);
+    return value != NULL;
 }
+#else
+bool is_json(const char *text)
+{
+    (void)text;
+    skip_test(NO_JSON_PARSER);
+    return true;
+}
+#endif
 
 size_t occurrences(const char *text, const char *part)
 {
@@ -98,9 +74,19 @@ void set_variable(const char *name, const char *value)
 #endif
 }
 
+const char *temporary_folder(void)
+{
+#ifdef _WIN32
+    const char *folder = getenv("TEMP");
+#else
+    const char *folder = getenv("TMPDIR");
+#endif
+    return folder && *folder ? folder : "/tmp";
+}
+
 const char *scratch_path(const char *name)
 {
-    static char path[256];
-    snprintf(path, sizeof path, "test %ld %s", (long)getpid(), name);
+    static char path[1024];
+    snprintf(path, sizeof path, "%s/gpuscope test %ld %s", temporary_folder(), (long)getpid(), name);
     return path;
 }

@@ -31,14 +31,14 @@ static int remove_entry(const char *path, const struct stat *facts, int type, st
     return remove(path);
 }
 
-static char folder[256];
+static char folder[1024];
 static void (*story)(void);
 
 static int tell_story(void)
 {
     REQUIRE(chdir(folder) == 0);
     story();
-    return 0;
+    return was_skipped() ? CHILD_SKIPPED : 0;
 }
 
 static void run_in_empty_folder(void (*body)(void))
@@ -46,8 +46,10 @@ static void run_in_empty_folder(void (*body)(void))
     snprintf(folder, sizeof folder, "%s", scratch_path("folder"));
     story = body;
     CHECK_EQUAL(mkdir(folder, 0700), 0);
-    CHECK_EQUAL(in_child(tell_story, PATIENCE), 0);
+    const int status = in_child(tell_story, PATIENCE);
     CHECK_EQUAL(nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS), 0);
+    SKIP_UNLESS(status != CHILD_SKIPPED, NO_JSON_PARSER);
+    CHECK_EQUAL(status, 0);
 }
 
 #define CHILD_TEST(promise)                                                                                  \

@@ -7,7 +7,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/tap.sh"
 
 prepare_machine_for_tests() {
     prepare_machine
-    install_packages python3 libunwind-dev libdw-dev valgrind
+    install_packages python3 libjansson-dev libunwind-dev libdw-dev valgrind
 }
 
 # has_suites DIRECTORY MESON_TEST_ARGUMENT...: Meson itself passes over a suite that does not exist.
