@@ -163,3 +163,24 @@ TEST(a_clean_up_may_use_its_own_arena_after_an_async_end)
         CHECK_STEPS(way % 2 ? "" : "bmac");
     }
 }
+
+TEST(a_call_on_an_ended_scope_in_its_block_reaches_no_other_arena)
+{
+    for (int is_pending = 0; is_pending < 2; is_pending++) {
+        gpuscope_arena *root = quiet_root();
+        {
+            ARENA_SCOPE(scope, root);
+            if (is_pending)
+                DEFER_STEP(scope, 'a');
+            CHECK_EQUAL(arena_end_async(scope), GPUSCOPE_OK);
+            CHECK_EQUAL(arena_end(scope), GPUSCOPE_INVALID);
+        }
+        gpuscope_arena *successor = arena_begin(root);
+        CHECK_EQUAL(arena_status(successor), GPUSCOPE_OK);
+        CHECK_EQUAL(arena_end(successor), GPUSCOPE_OK);
+        CHECK_EQUAL(arena_collect(root), GPUSCOPE_OK);
+        CHECK_EQUAL(arena_end(root), GPUSCOPE_OK);
+        CHECK_STEPS(is_pending ? "a" : "");
+        CHECK_EQUAL(claim_failures(), 1);
+    }
+}

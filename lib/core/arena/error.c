@@ -58,12 +58,15 @@ static size_t compose(char *text, size_t room, const gpuscope_call *call, const 
     return length;
 }
 
-/* Takes the message if this is the scope's first failure. Returns the settings to report it by. */
-static gpuscope_settings stick(gpuscope_scope *scope, gpuscope_cause cause, char **message)
+/* Takes the message if this is the scope's first failure. Returns the settings to report it by. That of an
+ * ARENA_SCOPE that has ended can be read in its block, but reaches neither its parent nor its successor. */
+static gpuscope_settings stick(gpuscope_scope *scope, bool has_ended, gpuscope_cause cause, char **message)
 {
     gpuscope_failure *failure = &scope->failure;
     lock_scope(scope);
-    if (failure->untold.status == GPUSCOPE_OK)
+    if (has_ended)
+        scope->ended_blank = false;
+    else if (failure->untold.status == GPUSCOPE_OK)
         failure->untold = cause;
     if (failure->status == GPUSCOPE_OK) {
         failure->cause = cause;
@@ -107,7 +110,7 @@ static void raise_with(const gpuscope_call *call, gpuscope_cause cause, const ch
 
     gpuscope_scope *scope = find_readable(call->arena);
     const gpuscope_settings settings =
-        scope ? stick(scope, cause, &kept)
+        scope ? stick(scope, !find_scope(call->arena), cause, &kept)
               : (gpuscope_settings){.handler =
                                         gpuscope_is_inherited(call->arena) ? NULL : gpuscope_print_failure};
     if (settings.handler)
