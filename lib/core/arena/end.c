@@ -243,7 +243,7 @@ static gpuscope_scope *finish(gpuscope_retirement *retirement, gpuscope_scope *s
         fence_scope(retirement, scope, contents, children);
         return NULL;
     }
-    scope->route.borrows = NULL;
+    scope->route = (gpuscope_route){0};
     retirement->ran_clean_up = false;
     gpuscope_retire(retirement, contents);
     gpuscope_empty_spare_slot(&retirement->call, scope);

@@ -1,6 +1,8 @@
 /* Gives resources to another scope, with the queues that they may be in use on. */
 #include "acquire.h"
 
+#include <string.h>
+
 /* Holds the foreign queues that a scope has borrowed, for as long as anything that it has moved away lives.
  */
 static const gpuscope_kind borrows_kind = {.name = "borrows"};
@@ -26,23 +28,60 @@ static bool is_kept_for(const summary *moved, gpuscope_known_queue *queue)
     return flags & RECORD_FOREIGN && (moved->has_scratch || !(flags & RECORD_NOT_OURS));
 }
 
-/* Returns a record of the scope's, or NULL if there is nothing to hold. */
-static gpuscope_record *bundle_borrows(gpuscope_scope *from, const summary *moved, bool *has_memory)
+static bool is_same_bundle(const gpuscope_record *other, const gpuscope_record *bundle)
+{
+    const gpuscope_extras *own = bundle->extras;
+    return other == bundle ||
+           (other->kind == &borrows_kind && other->extras->hold_count == own->hold_count &&
+            memcmp((void *)other->extras->holds, (void *)own->holds, own->hold_count * sizeof(void *)) == 0);
+}
+
+/* The scope's bundle of the same queues, or else this one, which it then has. The scope is locked. */
+static gpuscope_record *keep_bundle(gpuscope_scope *from, gpuscope_record *bundle)
+{
+    for (gpuscope_list *at = from->records.next; at != &from->records && !RECORD_AT(at)->owner;
+         at = at->next) {
+        if (is_same_bundle(RECORD_AT(at), bundle))
+            return RECORD_AT(at);
+    }
+    list_add_oldest(&from->records, &hold_again(bundle)->link);
+    return bundle;
+}
+
+/* Begins a new route. `*borrows` gets a hold on its bundle, if there is a queue to hold. */
+static bool bundle_borrows(const gpuscope_call *call, gpuscope_scope *from, const summary *moved,
+                           gpuscope_record **borrows)
 {
     gpuscope_record *bundle = NULL;
+    bool has_memory = true;
     lock_scope(from);
-    for (gpuscope_list *at = from->uses.all.next; *has_memory && at != &from->uses.all; at = at->next) {
+    for (gpuscope_list *at = from->uses.all.next; has_memory && at != &from->uses.all; at = at->next) {
         gpuscope_use *use = USE_AT(at, in_all);
         if (use->holds == 0 || !is_kept_for(moved, use->queue))
             continue;
-        if (!bundle && (bundle = take_cell(&from->spares))) {
+        if (!bundle && (bundle = take_cell(&from->spares)))
             *bundle = (gpuscope_record){.place = bundle->place, .users = 1, .kind = &borrows_kind};
-            list_add_oldest(&from->records, &bundle->link);
-        }
-        *has_memory = bundle && gpuscope_attach(bundle, &use->queue->record);
+        has_memory = bundle && gpuscope_attach(bundle, &use->queue->record);
     }
+    *borrows = bundle && has_memory ? hold_again(keep_bundle(from, bundle)) : NULL;
+    from->route = (gpuscope_route){.borrows = *borrows};
     unlock_scope(from);
-    return bundle;
+    /* With no arena, one that was not kept goes at once. */
+    gpuscope_let_go(&(gpuscope_call){.site = call->site, .name = call->name}, bundle);
+    if (!has_memory)
+        gpuscope_out_of_memory(call);
+    return has_memory;
+}
+
+/* A resource that is handed from frame to frame meets the same queues in each. False without memory. */
+static bool attach_bundle(gpuscope_record *record, gpuscope_record *bundle)
+{
+    const gpuscope_extras *extras = extras_of(record);
+    for (size_t i = 0; extras && i < extras->hold_count; i++) {
+        if (is_same_bundle(extras->holds[i], bundle))
+            return true;
+    }
+    return gpuscope_attach(record, bundle);
 }
 
 static bool add_all(const gpuscope_call *call, gpuscope_scope *to, const gpuscope_queue_set *queues,
@@ -87,37 +126,39 @@ static uint64_t version_between(gpuscope_scope *from, gpuscope_scope *to)
     return both;
 }
 
-/* Makes the queues the destination's own, unless the last move did. `*borrows` gets what each resource is to
- * hold. */
+/* Makes the queues the destination's own, unless the last move did. `*borrows` gets a hold on what each
+ * resource is to hold, or stays NULL. */
 static bool carry(const gpuscope_call *call, gpuscope_scope *from, gpuscope_scope *to, summary moved,
                   gpuscope_record **borrows)
 {
     if (!moved.needs)
         return true;
-    const unsigned needs = (moved.needs & (NEED_AROUND | NEED_JOIN)) | (moved.has_scratch ? NEED_JOIN : 0);
+    const unsigned needs =
+        (moved.needs & (NEED_OWN | NEED_AROUND | NEED_JOIN)) | (moved.has_scratch ? NEED_JOIN : 0);
     uint64_t version = version_between(from, to);
+    gpuscope_route *route = &from->route;
     lock_scope(from);
-    const gpuscope_route last = from->route;
+    const bool is_repeat =
+        route->to == handle_in(to->slot) && route->version == version && route->needs == needs;
+    if (is_repeat && route->borrows)
+        *borrows = hold_again(route->borrows);
     unlock_scope(from);
-    *borrows = last.borrows;
     bool carried = true;
-    if (last.to != handle_in(to->slot) || last.version != version || last.needs != needs) {
+    if (!is_repeat) {
         gpuscope_queue_set queues = {0};
         gpuscope_gather_own(from, 0, &queues);
         if (needs & NEED_AROUND && to != from->tree.parent)
             gpuscope_gather_around(from, AROUND_ALL, &queues);
-        carried = add_all(call, to, &queues, needs || moved.needs & NEED_OWN ? USE_RELIED : 0);
+        carried =
+            add_all(call, to, &queues, needs ? USE_RELIED : 0) && bundle_borrows(call, from, &moved, borrows);
         gpuscope_clear_set(&queues);
-        bool has_memory = true;
-        *borrows = carried ? bundle_borrows(from, &moved, &has_memory) : NULL;
-        if (!has_memory)
-            carried = gpuscope_out_of_memory(call) == GPUSCOPE_OK;
     }
     carried = carried && (!moved.has_scratch || carry_scratch(call, from, to));
     version = version_between(from, to);
     lock_scope(from);
-    if (carried)
-        from->route = (gpuscope_route){handle_in(to->slot), version, needs, *borrows};
+    /* Another thread may have moved something else, or reset the scope. */
+    if (carried && route->borrows == *borrows)
+        *route = (gpuscope_route){handle_in(to->slot), version, needs, *borrows};
     unlock_scope(from);
     return carried;
 }
@@ -187,29 +228,26 @@ static unsigned put_in(gpuscope_scope *to, gpuscope_list *moving, gpuscope_queue
     for (gpuscope_list * (at) = (only) ? &(only)->link : (from)->records.next; (at) != &(from)->records;     \
          (at) = (only) ? &(from)->records : (at)->next)
 
-/* Moves the record of `handle`, or with NULL every record that the scope owns. */
-static gpuscope_status move(const gpuscope_call *call, gpuscope_scope *from, gpuscope_scope *to,
-                            const void *handle)
+/* For the next three, a handle of NULL stands for every record that the scope owns. False without memory. */
+static bool summarise(gpuscope_scope *from, const void *handle, summary *moved)
 {
-    summary moved = {0};
     lock_both(from);
-    if (!(handle ? gpuscope_name_block(from, handle) : gpuscope_name_all_blocks(from))) {
-        unlock_both(from);
-        return gpuscope_out_of_memory(call);
-    }
-    gpuscope_record *only = handle ? find_to_move(from, handle) : NULL, *borrows = NULL;
+    const bool has_memory = handle ? gpuscope_name_block(from, handle) : gpuscope_name_all_blocks(from);
+    gpuscope_record *only = handle ? find_to_move(from, handle) : NULL;
     if (only && gpuscope_find_owned(from, (gpuscope_query){.handle = handle}, ONLY_CLEAN_UPS))
-        moved.needs = NEED_OWN | NEED_AROUND;
+        moved->needs = NEED_OWN | NEED_AROUND;
     if (only || !handle) {
         FOR_EACH_TO_MOVE (at, from, only)
-            add_to_summary(&moved, RECORD_AT(at));
+            add_to_summary(moved, RECORD_AT(at));
     }
     unlock_both(from);
-    if (from != to && !carry(call, from, to, moved, &borrows))
-        return GPUSCOPE_OUT_OF_MEMORY;
-    if (moved.has_scratch || moved.needs & (NEED_OWN | NEED_AROUND))
-        mark(to, MARK_RELIES);
+    return has_memory;
+}
 
+static gpuscope_status hand_over(const gpuscope_call *call, gpuscope_scope *from, gpuscope_scope *to,
+                                 const void *handle, gpuscope_record *borrows)
+{
+    gpuscope_record *only = NULL;
     gpuscope_list moving = EMPTY_LIST(moving);
     gpuscope_queue_set queues = {0};
     size_t bytes = 0;
@@ -220,7 +258,7 @@ static gpuscope_status move(const gpuscope_call *call, gpuscope_scope *from, gpu
             gpuscope_record *record = RECORD_AT(at);
             bytes += record->owner ? bytes_of(record) : 0;
             if (borrows && record->owner && record->kind->needs & ~(unsigned)NEED_QUIET)
-                is_possible = is_possible && gpuscope_attach(record, borrows);
+                is_possible = is_possible && attach_bundle(record, borrows);
         }
     }
     gpuscope_meter *refuser = is_possible ? take_all(from, to, only, bytes, &moving) : NULL;
@@ -240,6 +278,23 @@ static gpuscope_status move(const gpuscope_call *call, gpuscope_scope *from, gpu
     if (!is_possible)
         return handle && !only ? gpuscope_not_owned(call, handle) : gpuscope_out_of_memory(call);
     return refuser ? gpuscope_over_budget(call, refuser, bytes) : GPUSCOPE_OK;
+}
+
+static gpuscope_status move(const gpuscope_call *call, gpuscope_scope *from, gpuscope_scope *to,
+                            const void *handle)
+{
+    summary moved = {0};
+    if (!summarise(from, handle, &moved))
+        return gpuscope_out_of_memory(call);
+    gpuscope_record *borrows = NULL;
+    gpuscope_status status = GPUSCOPE_OUT_OF_MEMORY;
+    if (from == to || carry(call, from, to, moved, &borrows)) {
+        if (moved.has_scratch || moved.needs & (NEED_OWN | NEED_AROUND))
+            mark(to, MARK_RELIES);
+        status = hand_over(call, from, to, handle, borrows);
+    }
+    gpuscope_let_go(call, borrows);
+    return status;
 }
 
 static gpuscope_status check_ends(const gpuscope_call *call, const gpuscope_arena *to)
