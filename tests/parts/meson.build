@@ -3,7 +3,7 @@ test(
   'parts',
   executable(
     'test-parts',
-    ['lock.c', 'space.c'],
+    ['heap.c', 'lock.c', 'space.c'],
     c_args: bare_args,
     include_directories: private_includes,
     dependencies: [harness_dep, bare_core_dep],

@@ -279,7 +279,8 @@ static void stop_draining(gpuscope_heap *heap)
 static gpuscope_piece *carve(gpuscope_heap *heap, size_t bytes, gpuscope_terms *terms,
                              gpuscope_taking *taking)
 {
-    if (goes_aside(heap, bytes)) {
+    /* Another thread may have begun a step while the taker was getting its slab. */
+    if (goes_aside(heap, bytes) || (taking->slab && taking->is_aside)) {
         gpuscope_piece *piece =
             heap->aside.size >= bytes ? carve_in(&heap->aside, bytes, terms, taking) : NULL;
         if (piece || (!taking->slab && !taking->gets_no_slab && lack_aside(heap, bytes) > 0))
