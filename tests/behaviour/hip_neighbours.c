@@ -266,4 +266,26 @@ TEST(a_full_device_takes_back_what_ended_beside_a_capture)
     }
     CHECK_EQUAL(arena_end(neighbour), GPUSCOPE_OK);
 }
+
+TEST(blocks_that_rested_for_a_stream_whose_last_wait_failed_are_reused_and_freed)
+{
+    void *foreign = raw_queue(), *around = new_queue(app);
+    arena_set_pending_limit(app, 4 * MiB);
+    gpuscope_arena *borrower = arena_begin(app), *scope = arena_begin(borrower);
+    borrow(borrower, foreign);
+    slow_write(foreign, SCRATCH_MEMORY, arena_hip_scratch(scope, queue, MiB), 1);
+    arena_end(scope);
+    spy_fail(wait_call, 1, true, 0);
+    CHECK(arena_end(borrower) != GPUSCOPE_OK && claim_failures() > 0);
+    spy_reset();
+    for (int round = 2; round < 100; round++) {
+        ARENA_SCOPE(frame, app);
+        quick_write(queue, SCRATCH_MEMORY, arena_hip_scratch(frame, queue, MiB), round);
+        finish(around);
+    }
+    CHECK(counters().pool_bytes <= 32 * MiB);
+    arena_trim(app);
+    CHECK_EQUAL(counters().pool_bytes, 0);
+    destroy_raw_queue(foreign);
+}
 #endif

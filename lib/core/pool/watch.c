@@ -29,7 +29,6 @@ static gpuscope_watch *add_watch(gpuscope_pool *pool, gpuscope_pool *other, uint
         pool->watches = watches;
         pool->watch_room = room;
     }
-    pool->resting_from = pool->watch_count == 0 ? time : earlier_of(pool->resting_from, time);
     refer_to(other->home);
     other->watchers++;
     pool->watches[pool->watch_count] = (gpuscope_watch){other, time};
@@ -49,6 +48,14 @@ bool gpuscope_watch_queue(gpuscope_pool *pool, gpuscope_pool *other, uint64_t ti
     return watch != NULL;
 }
 
+/* A queue that was abandoned counts as done elsewhere. Here only a wait for its device proves that. */
+static uint64_t proven_done_of(const gpuscope_queue *queue)
+{
+    /* In this order, since a queue is marked as abandoned before it counts as done. */
+    const uint64_t done = done_of(queue);
+    return queue->is_abandoned ? queue->domain->done : done;
+}
+
 void gpuscope_update_rest(gpuscope_pool *pool, bool all)
 {
     ASSERT_LOCKED(&pool->lock);
@@ -57,9 +64,9 @@ void gpuscope_update_rest(gpuscope_pool *pool, bool all)
     for (size_t i = 0; i < pool->watch_count; i++) {
         const gpuscope_watch watch = pool->watches[i];
         gpuscope_queue *queue = watch.other->home;
-        const uint64_t done = done_of(queue);
-        if (!all && (done <= watch.until || queue->is_abandoned)) {
-            passed = earlier_of(passed, queue->is_abandoned ? 0 : done);
+        const uint64_t done = proven_done_of(queue);
+        if (!all && done <= watch.until) {
+            passed = earlier_of(passed, done);
             pool->watches[left++] = watch;
         } else {
             watch.other->watchers--;
@@ -87,7 +94,10 @@ void gpuscope_end_rest(const gpuscope_call *call, gpuscope_pool *pool, uint64_t 
     uint64_t until;
     gpuscope_queue *queue;
     for (size_t i = 0; (queue = watched(pool, i, &until)); i++) {
-        gpuscope_wait(call, queue, earlier_of(time, until), patience);
+        if (queue->is_abandoned)
+            gpuscope_wait_by_device(call, queue, earlier_of(time, until), patience);
+        else
+            gpuscope_wait(call, queue, earlier_of(time, until), patience);
         gpuscope_drop_queue(queue);
     }
     lock_pool(pool);

@@ -211,6 +211,9 @@ gpuscope_progress gpuscope_wait(const gpuscope_call *call, gpuscope_queue *queue
                                 gpuscope_patience patience);
 /* The same for a device, which always blocks. The caller has seen that no known queue captures. */
 gpuscope_progress gpuscope_wait_for_device(const gpuscope_call *call, gpuscope_domain *domain, uint64_t time);
+/* For a queue that cannot be asked: waits for its device, if the patience and the captures allow that. */
+gpuscope_progress gpuscope_wait_by_device(const gpuscope_call *call, gpuscope_queue *queue, uint64_t time,
+                                          gpuscope_patience patience);
 void gpuscope_flush(const gpuscope_call *call, gpuscope_queue *queue, uint64_t time);
 /* Counts bytes in `fenced_bytes` until the newest fence passes. */
 void gpuscope_load_fence(gpuscope_queue *queue, size_t bytes);

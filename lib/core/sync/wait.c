@@ -226,6 +226,15 @@ gpuscope_progress gpuscope_wait_for_device(const gpuscope_call *call, gpuscope_d
     return domain->done > time ? FENCE_PASSED : block(call, domain, NULL, NULL);
 }
 
+gpuscope_progress gpuscope_wait_by_device(const gpuscope_call *call, gpuscope_queue *queue, uint64_t time,
+                                          gpuscope_patience patience)
+{
+    gpuscope_domain *domain = queue->domain;
+    const bool can_wait = patience >= WAIT_COLLECT && domain->backend->finish_domain &&
+                          gpuscope_capture_in(call, domain) != CAPTURE_ACTIVE;
+    return can_wait ? gpuscope_wait_for_device(call, domain, time) : FENCE_AHEAD;
+}
+
 /* For a queue that takes no fence. AMD leaves a stream invalidated after its capture has ended, and only a
  * wait for the device can tell whether it has. */
 static gpuscope_progress wait_without_fences(const gpuscope_call *call, gpuscope_queue *queue, uint64_t time,
@@ -233,10 +242,8 @@ static gpuscope_progress wait_without_fences(const gpuscope_call *call, gpuscope
 {
     if (capture == CAPTURE_NEARBY && patience >= WAIT_COLLECT)
         return block(call, queue->domain, queue, NULL);
-    if (capture != CAPTURE_INVALIDATED || patience < WAIT_COLLECT ||
-        gpuscope_capture_in(call, queue->domain) == CAPTURE_ACTIVE)
-        return FENCE_AHEAD;
-    return gpuscope_wait_for_device(call, queue->domain, time);
+    return capture == CAPTURE_INVALIDATED ? gpuscope_wait_by_device(call, queue, time, patience)
+                                          : FENCE_AHEAD;
 }
 
 static gpuscope_progress wait_without_blocking(const gpuscope_call *call, gpuscope_queue *queue,
