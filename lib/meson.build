@@ -4,7 +4,8 @@ library_type = get_option('default_library') == 'static' ? 'static_library' : 's
 library_args = strict_args + ['-D_POSIX_C_SOURCE=200809L'] + (library_type == 'static_library' ? static_args : [])
 library_options = {
   'version': meson.project_version(),
-  'soversion': '0',
+  # Before 1.0, the macros of a new minor version may expand to other calls.
+  'soversion': '0.' + meson.project_version().split('.')[1],
   'gnu_symbol_visibility': 'hidden',
   'install': true,
 }

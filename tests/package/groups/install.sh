@@ -5,7 +5,7 @@ libraries_are_versioned_and_export_only_their_own_names() {
     use_installation
     local name
     for name in core opencl $(! pkg-config --exists gpuscope-hip || echo hip); do
-        has "$(dynamic_section "$prefix/lib/libgpuscope-$name.so")" "SONAME.*\[libgpuscope-$name\.so\.[0-9]+\]"
+        has "$(dynamic_section "$prefix/lib/libgpuscope-$name.so")" "SONAME.*\[libgpuscope-$name\.so\.0\.[0-9]+\]"
         exports_only_gpuscope_names --dynamic "$prefix/lib/libgpuscope-$name.so"
         exports_only_gpuscope_names "$prefix/lib/libgpuscope-$name.a"
     done
