@@ -40,7 +40,7 @@ static void forget_parent_process(void)
     root_count = 0;
     break_lock(&back_ends_lock);
     gpuscope_disown_slots();
-    gpuscope_note_root(true);
+    gpuscope_forget_roots();
     gpuscope_forget_pending_scopes();
     close_shared_state(true);
 }
@@ -64,7 +64,7 @@ static bool read_size(const char *text, size_t *size)
     return true;
 }
 
-static bool add_root(void)
+static bool add_root(size_t pool_limit)
 {
     /* Before any lock is taken. If two threads both get here, the hook runs twice, which does no harm. */
     static atomic_bool watches_forks;
@@ -79,9 +79,7 @@ static bool add_root(void)
         gpuscope_the_checker = gpuscope_is_pooling ? NULL : gpuscope_find_checker();
         if (gpuscope_constant_sites.size == 0)
             gpuscope_constant_sites = gpuscope_constant_span();
-        size_t limit = SIZE_MAX;
-        read_size(getenv("GPUSCOPE_POOL_LIMIT"), &limit);
-        gpuscope_pool_limit = limit;
+        gpuscope_pool_limit = pool_limit;
         gpuscope_forget_periods();
         gpuscope_the_observer = gpuscope_open_trace();
     }
@@ -97,11 +95,15 @@ static void remove_root(void)
     is_opening = false;
 }
 
-static gpuscope_scope *begin_root(const char *site, const char *name)
+/* A child of a stale arena is a root too, and has failed. */
+static gpuscope_scope *begin_root(const gpuscope_call *call, const char *name)
 {
-    if (!add_root())
+    const char *limit_text = getenv("GPUSCOPE_POOL_LIMIT");
+    size_t limit = SIZE_MAX;
+    const bool is_size = read_size(limit_text, &limit);
+    if (!add_root(limit))
         return NULL;
-    gpuscope_scope *root = gpuscope_new_scope(NULL, name != NULL, keep_site(site), name);
+    gpuscope_scope *root = gpuscope_new_scope(NULL, keep_site(call->site), name);
     if (!root) {
         remove_root();
         return NULL;
@@ -109,19 +111,14 @@ static gpuscope_scope *begin_root(const char *site, const char *name)
     root->settings =
         (gpuscope_settings){.handler = gpuscope_print_failure, .pending_limit = DEFAULT_PENDING_LIMIT};
     root->after_root = remove_root;
-    gpuscope_note_root(false);
-    return root;
-}
-
-static void check_root(const gpuscope_call *call, gpuscope_scope *root, bool has_stale_parent)
-{
+    gpuscope_count_root();
     const gpuscope_call own = call_on(call, root);
-    const char *limit = getenv("GPUSCOPE_POOL_LIMIT");
-    if (has_stale_parent)
+    if (call->arena)
         gpuscope_raise(&own, GPUSCOPE_INVALID, 0, "the parent has ended");
-    else if (!read_size(limit, &(size_t){0}))
+    else if (!is_size)
         gpuscope_raise(&own, GPUSCOPE_INVALID, 0,
-                       "GPUSCOPE_POOL_LIMIT is \"%s\", and not a size such as 512M or 2G", limit);
+                       "GPUSCOPE_POOL_LIMIT is \"%s\", and not a size such as 512M or 2G", limit_text);
+    return root;
 }
 
 static gpuscope_arena *begin(const char *site, gpuscope_arena *arena, const char *name)
@@ -131,7 +128,7 @@ static gpuscope_arena *begin(const char *site, gpuscope_arena *arena, const char
     if (!parent && ((uintptr_t)arena == OUT_OF_MEMORY_HANDLE || gpuscope_is_inherited(arena)))
         return arena;
     gpuscope_scope *scope =
-        parent ? gpuscope_new_scope(parent, name != NULL, keep_site(site), name) : begin_root(site, name);
+        parent ? gpuscope_new_scope(parent, keep_site(site), name) : begin_root(call, name);
     if (!scope) {
         gpuscope_orphan_failure(call, parent);
         return (gpuscope_arena *)OUT_OF_MEMORY_HANDLE; /* NOLINT(performance-no-int-to-ptr) */
@@ -140,8 +137,6 @@ static gpuscope_arena *begin(const char *site, gpuscope_arena *arena, const char
         scope->trace = gpuscope_the_observer->scope_begins();
     if (parent && parent->failure.status != GPUSCOPE_OK)
         gpuscope_inherit_failure(scope, parent);
-    if (!parent)
-        check_root(call, scope, arena != NULL);
     return handle_in(scope->slot);
 }
 

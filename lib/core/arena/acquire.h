@@ -92,7 +92,7 @@ gpuscope_status gpuscope_release_match(const gpuscope_call *call, gpuscope_query
 /* tie.c */
 
 gpuscope_status gpuscope_tie(const gpuscope_call *call, gpuscope_record *graph);
-/* What graphs have taken over from the arena is no part of its later ties. */
-void gpuscope_forget_ties(gpuscope_scope *scope);
+/* What graphs have taken over from the arena is no part of its later ties. The records are locked. */
+void gpuscope_forget_ties(const gpuscope_arena *arena);
 
 #endif

@@ -6,12 +6,14 @@ static atomic_size_t live_roots;
 /* Only a search completes a scope whose parent stays pending. */
 static atomic_size_t searches;
 
-void gpuscope_note_root(bool forked)
+void gpuscope_count_root(void)
 {
-    if (forked)
-        live_roots = searches = 0;
-    else
-        live_roots++;
+    live_roots++;
+}
+
+void gpuscope_forget_roots(void)
+{
+    live_roots = searches = 0;
 }
 
 /* Completes a claimed scope if its fences pass with that patience, or else puts it back. */
@@ -27,7 +29,7 @@ static bool complete(const gpuscope_call *call, gpuscope_scope *scope, gpuscope_
     if (is_done)
         gpuscope_reap_touched(&retirement);
     if (failure && *failure == GPUSCOPE_OK)
-        *failure = scope->failure.untold.status;
+        *failure = scope->failure.unreturned.status;
     gpuscope_leave_or_dispose(scope, is_done ? END_DONE : END_LEFT, patience != WAIT_COLLECT);
     return is_done;
 }
@@ -107,7 +109,7 @@ static gpuscope_cause refuse(const gpuscope_call *call, gpuscope_scope *scope)
 }
 
 static gpuscope_cause end_claimed(const gpuscope_call *call, gpuscope_scope *scope, bool is_async,
-                                  bool is_told)
+                                  bool for_caller)
 {
     gpuscope_scope *parent = scope->tree.parent;
     gpuscope_retirement retirement;
@@ -146,7 +148,7 @@ static gpuscope_cause end_claimed(const gpuscope_call *call, gpuscope_scope *sco
         gpuscope_drain(&retirement, --live_roots == 0);
     const bool has_failed = scope->failure.status != GPUSCOPE_OK || scope->tree.has_had_children;
     const gpuscope_cause cause =
-        is_told && has_failed ? gpuscope_take_untold(scope, true) : (gpuscope_cause){0};
+        for_caller && has_failed ? gpuscope_take_unreturned(scope, true) : (gpuscope_cause){0};
     gpuscope_leave_or_dispose(scope, result, false);
     return cause;
 }
@@ -155,7 +157,7 @@ static void remove_emptied(gpuscope_scope *scope)
 {
     PUBLISH(scope->slot->open, 0);
     scope->ended_blank = scope->tree.setting < 0 && !scope->route.to &&
-                         !scope->failure.untold_by_children.status && scope->unindexed == 0;
+                         !scope->failure.unreturned_by_children.status && scope->unindexed == 0;
     gpuscope_remove_scope(scope);
 }
 

@@ -262,8 +262,8 @@ static void close_scope(gpuscope_scope *scope)
                                           scope->site, scope->traced_bytes);
     scope->trace = NULL;
     PUBLISH(scope->slot->open, 0);
-    if (scope->failure.status != GPUSCOPE_OK || scope->failure.untold.status != GPUSCOPE_OK)
-        gpuscope_leave_untold(scope->tree.parent, gpuscope_take_untold(scope, false));
+    if (scope->failure.status != GPUSCOPE_OK || scope->failure.unreturned.status != GPUSCOPE_OK)
+        gpuscope_leave_unreturned(scope->tree.parent, gpuscope_take_unreturned(scope, false));
 }
 
 void gpuscope_leave_or_dispose(gpuscope_scope *scope, gpuscope_result result, bool as_oldest)

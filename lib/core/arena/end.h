@@ -64,7 +64,8 @@ void gpuscope_empty_spare_slot(const gpuscope_call *call, gpuscope_scope *scope)
 
 /* collect.c */
 
-void gpuscope_note_root(bool forked);
+void gpuscope_count_root(void);
+void gpuscope_forget_roots(void);
 int gpuscope_end_with_code(const gpuscope_call *call);
 /* Completes the scopes that the search finds, and returns whether there were any. */
 bool gpuscope_complete_holders(const gpuscope_call *call, gpuscope_search search);

@@ -66,8 +66,8 @@ static gpuscope_settings stick(gpuscope_scope *scope, bool has_ended, gpuscope_c
     lock_scope(scope);
     if (has_ended)
         scope->ended_blank = false;
-    else if (failure->untold.status == GPUSCOPE_OK)
-        failure->untold = cause;
+    else if (failure->unreturned.status == GPUSCOPE_OK)
+        failure->unreturned = cause;
     if (failure->status == GPUSCOPE_OK) {
         failure->cause = cause;
         failure->message = *message;
@@ -215,7 +215,7 @@ void gpuscope_orphan_failure(const gpuscope_call *call, gpuscope_scope *parent)
     const gpuscope_settings settings =
         parent ? gpuscope_settings_of(parent) : (gpuscope_settings){.handler = gpuscope_print_failure};
     /* The shared stand-in cannot know whether its end is checked, so the parent always hears. */
-    gpuscope_leave_untold(parent, (gpuscope_cause){.status = GPUSCOPE_OUT_OF_MEMORY});
+    gpuscope_leave_unreturned(parent, (gpuscope_cause){.status = GPUSCOPE_OUT_OF_MEMORY});
     char message[SHORT_MESSAGE];
     snprintf(message, sizeof message, "%s: %s: out of host memory", call->site ? call->site : "?",
              call->name);
@@ -230,7 +230,7 @@ void gpuscope_inherit_failure(gpuscope_scope *child, gpuscope_scope *parent)
     child->failure.cause = parent->failure.cause;
     child->failure.message = gpuscope_copy_text(parent->failure.message);
     child->failure.status = parent->failure.status;
-    child->failure.is_parents = child->failure.status != GPUSCOPE_OK;
+    child->failure.is_inherited = child->failure.status != GPUSCOPE_OK;
     unlock_scope(child);
     unlock_scope(parent);
 }
@@ -333,29 +333,29 @@ void gpuscope_clear_error(gpuscope_arena *arena)
     failure->message = NULL;
     failure->cause = (gpuscope_cause){0};
     failure->status = GPUSCOPE_OK;
-    failure->untold = failure->untold_by_children;
-    failure->is_parents = false;
+    failure->unreturned = failure->unreturned_by_children;
+    failure->is_inherited = false;
     unlock_scope(scope);
 }
 
-gpuscope_cause gpuscope_take_untold(gpuscope_scope *scope, bool is_told)
+gpuscope_cause gpuscope_take_unreturned(gpuscope_scope *scope, bool for_caller)
 {
     gpuscope_failure *failure = &scope->failure;
     lock_scope(scope);
-    const gpuscope_cause cause = is_told && failure->is_parents ? failure->cause : failure->untold;
-    failure->untold = failure->untold_by_children = (gpuscope_cause){0};
+    const gpuscope_cause cause = for_caller && failure->is_inherited ? failure->cause : failure->unreturned;
+    failure->unreturned = failure->unreturned_by_children = (gpuscope_cause){0};
     unlock_scope(scope);
     return cause;
 }
 
-void gpuscope_leave_untold(gpuscope_scope *parent, gpuscope_cause cause)
+void gpuscope_leave_unreturned(gpuscope_scope *parent, gpuscope_cause cause)
 {
     if (!parent || cause.status == GPUSCOPE_OK)
         return;
     lock_scope(parent);
-    if (parent->failure.untold.status == GPUSCOPE_OK)
-        parent->failure.untold = cause;
-    if (parent->failure.untold_by_children.status == GPUSCOPE_OK)
-        parent->failure.untold_by_children = cause;
+    if (parent->failure.unreturned.status == GPUSCOPE_OK)
+        parent->failure.unreturned = cause;
+    if (parent->failure.unreturned_by_children.status == GPUSCOPE_OK)
+        parent->failure.unreturned_by_children = cause;
     unlock_scope(parent);
 }

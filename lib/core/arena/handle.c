@@ -26,11 +26,6 @@ gpuscope_slot *gpuscope_later_slot(uintptr_t number)
     return chunk ? &chunk[number - ((uintptr_t)1 << place)] : NULL;
 }
 
-static gpuscope_slot *slot_at(uintptr_t number)
-{
-    return number < 1 << FIRST_SLOT_BITS ? &gpuscope_first_slots[number] : gpuscope_later_slot(number);
-}
-
 static gpuscope_slot *add_slot(void)
 {
     const uintptr_t number = slot_count;

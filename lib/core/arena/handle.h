@@ -38,12 +38,15 @@ static inline gpuscope_arena *handle_in(const gpuscope_slot *slot)
     return (gpuscope_arena *)slot->handle; /* NOLINT(performance-no-int-to-ptr): it is never dereferenced */
 }
 
+static inline gpuscope_slot *slot_at(uintptr_t number)
+{
+    return number < 1 << FIRST_SLOT_BITS ? &gpuscope_first_slots[number] : gpuscope_later_slot(number);
+}
+
 static inline gpuscope_slot *slot_of(const gpuscope_arena *arena)
 {
     const uintptr_t number = (uintptr_t)arena & (((uintptr_t)1 << SLOT_BITS) - 1);
-    if (number <= OUT_OF_MEMORY_HANDLE)
-        return NULL;
-    return number < 1 << FIRST_SLOT_BITS ? &gpuscope_first_slots[number] : gpuscope_later_slot(number);
+    return number > OUT_OF_MEMORY_HANDLE ? slot_at(number) : NULL;
 }
 
 /* The arena's scope, if this thread may use it. */

@@ -122,7 +122,7 @@ static gpuscope_record *enrol(gpuscope_scope *scope, const gpuscope_resource *re
         }
         record->extras->state = resource->state;
     }
-    /* One record speaks for a handle. Further references depend on it, and add no bytes. */
+    /* A handle has one primary record. Further references depend on it, and add no bytes. */
     if (primary && try_hold(primary)) {
         *surplus = record->needs;
         record->needs = primary;
@@ -163,6 +163,16 @@ static void announce(const gpuscope_call *call, const gpuscope_resource *resourc
         home_of(resource->queue)->sync.captures++;
 }
 
+/* Uses up what the resource holds, but leaves its handle to the owner. */
+static void refuse_second_owner(const gpuscope_call *call, const gpuscope_resource *resource)
+{
+    gpuscope_raise(call, GPUSCOPE_INVALID, 0, "the %s %p has an owner already", resource->kind->name,
+                   resource->handle);
+    gpuscope_let_go(call, resource->needs);
+    gpuscope_let_go(call, resource->queue);
+    free(resource->state);
+}
+
 static void *own(const gpuscope_call *call, const gpuscope_resource *resource, unsigned flags, bool is_paid)
 {
     const gpuscope_kind *kind = resource->kind;
@@ -173,7 +183,7 @@ static void *own(const gpuscope_call *call, const gpuscope_resource *resource, u
     }
     const bool may_be_known =
         (resource->way != OWN_CREATED || flags & RECORD_PROXY) && !(kind->traits & KIND_REPEATS);
-    const bool is_spoken_for =
+    const bool has_owner =
         resource->way == OWN_ADOPTED && !(flags & RECORD_PROXY) && has_no_spare_reference(resource);
 
     const char *site = keep_site(call->site);
@@ -182,7 +192,7 @@ static void *own(const gpuscope_call *call, const gpuscope_resource *resource, u
 
     lock_both(scope);
     gpuscope_record *primary = may_be_known ? gpuscope_index_find(kind->backend, resource->handle, 0) : NULL;
-    const bool twice = is_spoken_for || is_owned_already(scope, resource, primary, flags);
+    const bool twice = has_owner || is_owned_already(scope, resource, primary, flags);
     gpuscope_record *record = twice ? NULL : enrol(scope, resource, site, flags, primary, &surplus);
     gpuscope_known_queue *queue = record ? queue_kept_by(record) : NULL;
     if (queue)
@@ -199,11 +209,7 @@ static void *own(const gpuscope_call *call, const gpuscope_resource *resource, u
     if (!record && is_paid && kind->traits & KIND_MEMORY)
         gpuscope_refund(scope, resource->size);
     if (twice) {
-        gpuscope_raise(call, GPUSCOPE_INVALID, 0, "the %s %p has an owner already", kind->name,
-                       resource->handle);
-        gpuscope_let_go(call, resource->needs);
-        gpuscope_let_go(call, resource->queue);
-        free(resource->state);
+        refuse_second_owner(call, resource);
         return NULL;
     }
     if (!record) {

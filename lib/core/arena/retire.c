@@ -101,22 +101,6 @@ static void add_evicted(const gpuscope_call *call, gpuscope_block *evicted, bool
     list_add_newest(((gpuscope_outcome *)call->outcome)->records, &evicted->link);
 }
 
-/* Makes plain memory of the oldest tainted slab. Returns NULL if there is none. */
-static gpuscope_record *take_tainted(gpuscope_return *returning, bool *is_left_to_graph)
-{
-    gpuscope_list *at = list_pop(&returning->tainted);
-    if (!at)
-        return NULL;
-    gpuscope_record *slab = RECORD_AT(at);
-    const uint64_t taint = slab->block.time;
-    returning->frees_home |= make_plain(slab, true, true) != NULL;
-    slab->flags |= (uint16_t)(taint & (RECORD_BURDENED | RECORD_KEPT));
-    if (taint & TAINT_UNSETTLED)
-        slab->flags &= (uint16_t)~RECORD_PREPARED;
-    *is_left_to_graph = taint & TAINT_OF_ROOT;
-    return slab;
-}
-
 /* Those of a scope that is ending, which no other thread touches. Else NULL. */
 static gpuscope_spares *spares_of(const gpuscope_retirement *retirement)
 {
@@ -124,15 +108,21 @@ static gpuscope_spares *spares_of(const gpuscope_retirement *retirement)
     return scope && retirement->outcome.records == &scope->records ? &scope->spares : NULL;
 }
 
+/* Makes plain memory of the tainted slabs that a return has emptied. */
 static void add_tainted(gpuscope_retirement *retirement, gpuscope_pool *pool, gpuscope_return *returning)
 {
-    /* Its other blocks may have come back after a pending scope ended. */
+    /* Their other blocks may have come back after a pending scope ended. */
     const uint64_t returned = gpuscope_facts_of_pool(pool).returned;
     if (returned > retirement->since)
         gpuscope_move_since(retirement, returned);
-    bool is_left_to_graph = false;
-    for (gpuscope_record *slab; (slab = take_tainted(returning, &is_left_to_graph));) {
-        if (is_left_to_graph && !retirement->is_in_capture && !retirement->is_final)
+    for (gpuscope_list *at; (at = list_pop(&returning->tainted));) {
+        gpuscope_record *slab = RECORD_AT(at);
+        const uint64_t taint = slab->block.time;
+        returning->frees_home |= make_plain(slab, true, true) != NULL;
+        slab->flags |= (uint16_t)(taint & (RECORD_BURDENED | RECORD_KEPT));
+        if (taint & TAINT_UNSETTLED)
+            slab->flags &= (uint16_t)~RECORD_PREPARED;
+        if (taint & TAINT_OF_ROOT && !retirement->is_in_capture && !retirement->is_final)
             pend(retirement, slab, NEVER);
         else
             list_add_newest(retirement->outcome.records, &slab->link);
@@ -525,15 +515,11 @@ void gpuscope_free_block(const gpuscope_call *call, gpuscope_block *block, bool 
     gpuscope_retire_list(&retirement, &records, time);
 }
 
-void gpuscope_leave_tainted(const gpuscope_call *call, gpuscope_scope *scope, gpuscope_return *returning)
+void gpuscope_leave_tainted(const gpuscope_call *call, gpuscope_scope *scope, gpuscope_pool *pool,
+                            gpuscope_return *returning)
 {
     gpuscope_retirement retirement;
     gpuscope_start_retirement(&retirement, call, scope, WAIT_FINISH);
-    bool is_left_to_graph = false;
-    for (gpuscope_record *slab; (slab = take_tainted(returning, &is_left_to_graph));) {
-        if (is_left_to_graph)
-            pend(&retirement, slab, NEVER);
-        else
-            list_add_newest(&scope->records, &slab->link);
-    }
+    gpuscope_turn_to(&retirement, &scope->records, scope, retirement.began);
+    add_tainted(&retirement, pool, returning);
 }

@@ -140,7 +140,8 @@ void gpuscope_take_out(gpuscope_scope *scope, gpuscope_record *record);
 /* A gpuscope_evictor, for the call's scope. */
 void gpuscope_free_block(const gpuscope_call *call, gpuscope_block *block, bool rests, void *scope);
 /* Leaves the slabs that a return has emptied to the end of a claimed scope. */
-void gpuscope_leave_tainted(const gpuscope_call *call, gpuscope_scope *scope, gpuscope_return *returning);
+void gpuscope_leave_tainted(const gpuscope_call *call, gpuscope_scope *scope, gpuscope_pool *pool,
+                            gpuscope_return *returning);
 /* Leaves what a root could not release inside a capture with its domain, or alone. */
 void gpuscope_leave_kept(gpuscope_retirement *retirement);
 void gpuscope_let_go(const gpuscope_call *call, gpuscope_record *record);

@@ -69,8 +69,8 @@ typedef struct {
     _Atomic gpuscope_status status;
     gpuscope_cause cause;
     char *message;
-    gpuscope_cause untold, untold_by_children; /* the first that no caller was returned */
-    bool is_parents;
+    gpuscope_cause unreturned, unreturned_by_children; /* the first that no end has returned to a caller */
+    bool is_inherited;
     atomic_bool missed_a_try;
 } gpuscope_failure;
 
@@ -213,7 +213,7 @@ static inline bool is_blank(const gpuscope_scope *scope)
 {
     const gpuscope_failure *failure = &scope->failure;
     return list_empty(&scope->records) && scope->uses.version == 0 && failure->status == GPUSCOPE_OK &&
-           failure->untold.status == GPUSCOPE_OK && !failure->missed_a_try && !scope->meter &&
+           failure->unreturned.status == GPUSCOPE_OK && !failure->missed_a_try && !scope->meter &&
            !scope->trace && !scope->spare_slot && !scope->pending.capturer && !scope->uses.is_partial &&
            !scope->label;
 }
@@ -237,8 +237,8 @@ static inline void unlock_both(gpuscope_scope *scope)
 
 /* tree.c */
 
-/* NULL without memory. */
-gpuscope_scope *gpuscope_new_scope(gpuscope_scope *parent, bool is_named, const char *site, const char *name);
+/* NULL without memory. Only an ARENA_SCOPE has a name. */
+gpuscope_scope *gpuscope_new_scope(gpuscope_scope *parent, const char *site, const char *name);
 /* Takes an empty scope out of the tree. */
 void gpuscope_remove_scope(gpuscope_scope *scope);
 void gpuscope_drop_scope(gpuscope_scope *scope);
@@ -291,9 +291,9 @@ void gpuscope_left_alone(const gpuscope_call *call, gpuscope_record *record);
 void gpuscope_orphan_failure(const gpuscope_call *call, gpuscope_scope *parent);
 void gpuscope_inherit_failure(gpuscope_scope *child, gpuscope_scope *parent);
 void gpuscope_add_to_message(gpuscope_scope *scope, const char *note);
-/* Returns what an end does, and forgets it. Unless `is_told`, that leaves out the failure of a parent. */
-gpuscope_cause gpuscope_take_untold(gpuscope_scope *scope, bool is_told);
-void gpuscope_leave_untold(gpuscope_scope *parent, gpuscope_cause cause);
+/* Returns what an end does, and forgets it. An inherited failure counts only `for_caller`. */
+gpuscope_cause gpuscope_take_unreturned(gpuscope_scope *scope, bool for_caller);
+void gpuscope_leave_unreturned(gpuscope_scope *parent, gpuscope_cause cause);
 
 /* The call's scope, or NULL and a failure. */
 static inline gpuscope_scope *enter(const gpuscope_call *call)

@@ -21,10 +21,10 @@ static void mark_queues(gpuscope_scope *scope)
 }
 
 /* Empties a claimed kept scope, and those under it, into the bundle. */
-static void dissolve(gpuscope_scope *top, gpuscope_scope *tier, gpuscope_list *contents)
+static void dissolve(gpuscope_scope *top, gpuscope_scope *tied, gpuscope_list *contents)
 {
     unsigned rounds = 0;
-    for (gpuscope_scope *at = top; at != tier;) {
+    for (gpuscope_scope *at = top; at != tied;) {
         uintptr_t ender;
         gpuscope_scope *child = gpuscope_claim_kept(at), *parent = at->tree.parent;
         if (child || (child = gpuscope_claim_pending(at, 0)) || (child = gpuscope_claim_newest(at, &ender))) {
@@ -50,9 +50,9 @@ static void dissolve(gpuscope_scope *top, gpuscope_scope *tier, gpuscope_list *c
             list_add_oldest(stays ? &staying : contents, &record->link);
         }
         unlock_both(at);
-        lock_scope(tier);
-        list_splice(&tier->records, &staying);
-        unlock_scope(tier);
+        lock_scope(tied);
+        list_splice(&tied->records, &staying);
+        unlock_scope(tied);
         gpuscope_leave_or_dispose(at, END_DONE, false);
         at = parent;
     }
@@ -82,15 +82,10 @@ static gpuscope_record *bundle_children(const gpuscope_call *call, gpuscope_scop
     return bundle;
 }
 
-void gpuscope_forget_ties(gpuscope_scope *scope)
+void gpuscope_forget_ties(const gpuscope_arena *arena)
 {
-    if (!scope->tree.has_had_children)
-        return;
-    lock_records();
-    for (gpuscope_record *bundle;
-         (bundle = gpuscope_index_find(NULL, handle_in(scope->slot), 0)) && bundle->kind == &bundle_kind;)
+    for (gpuscope_record *bundle; (bundle = gpuscope_index_find(NULL, arena, 0));)
         gpuscope_index_remove(bundle);
-    gpuscope_unlock_records();
 }
 
 gpuscope_status gpuscope_tie(const gpuscope_call *call, gpuscope_record *graph)

@@ -13,7 +13,7 @@ gpuscope_status gpuscope_not_owned(const gpuscope_call *call, const void *handle
 static bool end_in_child(gpuscope_retirement *retirement, gpuscope_scope *scope, gpuscope_list *records)
 {
     const gpuscope_call *call = &retirement->call;
-    gpuscope_scope *child = gpuscope_new_scope(scope, false, keep_site(call->site), NULL);
+    gpuscope_scope *child = gpuscope_new_scope(scope, keep_site(call->site), NULL);
     if (!child)
         return false;
     FOR_EACH_QUEUE (queue, gpuscope_own_queues(retirement), NULL)
@@ -209,8 +209,8 @@ gpuscope_status gpuscope_reset(const char *site, gpuscope_arena *arena)
     }
     scope->unindexed = 0;
     scope->route = (gpuscope_route){0};
+    gpuscope_forget_ties(arena);
     unlock_both(scope);
-    gpuscope_forget_ties(scope);
 
     gpuscope_retirement retirement;
     start(&retirement, call, scope, &records, true);
@@ -222,7 +222,7 @@ gpuscope_status gpuscope_reset(const char *site, gpuscope_arena *arena)
         gpuscope_update_setting(scope);
     if (is_empty)
         gpuscope_reset_uses(scope);
-    const gpuscope_status status = gpuscope_take_untold(scope, true).status;
+    const gpuscope_status status = gpuscope_take_unreturned(scope, true).status;
     gpuscope_clear_error(arena);
     return status;
 }

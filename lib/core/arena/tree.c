@@ -180,8 +180,9 @@ static void free_spares(gpuscope_scope *scope)
     PUBLISH(scope->tree.lanes, NULL);
 }
 
-gpuscope_scope *gpuscope_new_scope(gpuscope_scope *parent, bool is_named, const char *site, const char *name)
+gpuscope_scope *gpuscope_new_scope(gpuscope_scope *parent, const char *site, const char *name)
 {
+    const bool is_named = name != NULL;
     const uintptr_t thread = this_thread();
     if (parent && !parent->tree.has_had_children)
         parent->tree.has_had_children = true;

@@ -236,7 +236,7 @@ static inline gpuscope_queue *next_member(gpuscope_members *members)
 
 /* borrow.c */
 
-/* Makes a queue one of the scope's own, and so of its ancestors'. Like the last, NULL is a failure. */
+/* Makes a queue one of the scope's own, and so of its ancestors'. NULL is a failure, and is reported. */
 gpuscope_use *gpuscope_add_use(const gpuscope_call *call, gpuscope_scope *scope, gpuscope_known_queue *queue,
                                unsigned flags);
 /* The same for a queue that the caller holds, and that the scope has just got a record of. */
@@ -245,6 +245,7 @@ void gpuscope_name_queue(const gpuscope_call *call, gpuscope_scope *scope, gpusc
 /* Orders the queues behind the earlier users of the blocks that are out of the home's pool. */
 void gpuscope_order_behind(const gpuscope_call *call, const gpuscope_queue_set *queues,
                            gpuscope_known_queue *home);
+/* As gpuscope_add_use, for a queue that may be unknown. The scope keeps it known. */
 gpuscope_use *gpuscope_borrow_use(const gpuscope_call *call, gpuscope_scope *scope,
                                   const gpuscope_backend *backend, gpuscope_queue_key key, unsigned flags);
 

@@ -1,3 +1,4 @@
+/* Ends and releases that only give scratch back to its pool. */
 #include "warm.h"
 #include "lot.h"
 #include "pool/tail.h"
@@ -75,7 +76,7 @@ static void return_all(const gpuscope_call *call, gpuscope_scope *scope, gpuscop
     gpuscope_return_blocks(call, &home->pool, &returning);
     give_cells_of(&returning, &scope->spares);
     if (!list_empty(&returning.tainted))
-        gpuscope_leave_tainted(call, scope, &returning);
+        gpuscope_leave_tainted(call, scope, &home->pool, &returning);
     after_return(call, scope, home, &returning);
 }
 
