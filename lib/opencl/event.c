@@ -5,19 +5,23 @@
 
 REFERENCE_CALLS(event, Event, CL_EVENT_REFERENCE_COUNT)
 
+/* The program fills a slot, so this can be the library's first call of the runtime. */
+static void release_in_slot(const gpuscope_call *call, cl_event event)
+{
+    if (event && gpuscope_cl_has_runtime(call))
+        TRY(call, clReleaseEvent, event);
+}
+
 static void release_slot(const gpuscope_call *call, const gpuscope_object *object)
 {
-    if (object->handle)
-        release_event(call, object);
+    release_in_slot(call, object->handle);
 }
 
 static void release_row(const gpuscope_call *call, const gpuscope_object *object)
 {
     cl_event *row = object->handle;
-    for (size_t i = object->size / sizeof(cl_event); i-- > 0;) {
-        if (row[i])
-            TRY(call, clReleaseEvent, row[i]);
-    }
+    for (size_t i = object->size / sizeof(cl_event); i-- > 0;)
+        release_in_slot(call, row[i]);
     free(object->handle);
 }
 
@@ -72,7 +76,7 @@ bool gpuscope_cl_empty_slot(const gpuscope_call *call, cl_event *slot)
     const gpuscope_kind *kind = core.describe(record).kind;
     const bool is_slot = kind == &slot_kind || kind == &row_kind;
     if (is_slot && *slot) {
-        TRY(call, clReleaseEvent, *slot);
+        release_in_slot(call, *slot);
         *slot = NULL;
     }
     core.let_go(call, record);

@@ -24,6 +24,13 @@ opencl_is_found_at_run_time() {
     program_says "opencl: ok"
 }
 
+a_slot_alone_finds_opencl() {
+    use_loading_installation
+    flags_of --cflags --libs gpuscope-opencl
+    cc "$programs/slot_alone.c" "${flags[@]}" -lOpenCL -o program
+    ./program
+}
+
 hip_is_found_at_run_time() {
     use_loading_installation
     needs_hip
@@ -42,4 +49,4 @@ a_runtime_that_cannot_be_loaded_is_no_device() {
 }
 
 check_each nothing_links_a_runtime opencl_is_found_at_run_time hip_is_found_at_run_time \
-    a_runtime_that_cannot_be_loaded_is_no_device
+    a_slot_alone_finds_opencl a_runtime_that_cannot_be_loaded_is_no_device
