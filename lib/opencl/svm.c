@@ -123,22 +123,22 @@ void *gpuscope_cl_fine_svm_scratch(const char *site, gpuscope_arena *arena, cl_c
 typedef struct {
     cl_command_queue queue;
     void *svm;
-} stray_svm;
+} unrecorded_svm;
 
-static void release_stray(const gpuscope_call *call, const gpuscope_object *object)
+static void release_unrecorded(const gpuscope_call *call, const gpuscope_object *object)
 {
-    const stray_svm *stray = object->handle;
+    const unrecorded_svm *given = object->handle;
     cl_context context = NULL;
-    if (gpuscope_cl_has_svm_calls(call, gpuscope_cl_queue_version(call, stray->queue)) &&
-        (gpuscope_cl_is_on_device(call, stray->queue) || gpuscope_cl_drain(call, stray->queue)) &&
-        GET(call, clGetCommandQueueInfo, stray->queue, CL_QUEUE_CONTEXT, cl_context, &context))
-        DRIVER(clSVMFree)(context, stray->svm);
+    if (gpuscope_cl_has_svm_calls(call, gpuscope_cl_queue_version(call, given->queue)) &&
+        (gpuscope_cl_is_on_device(call, given->queue) || gpuscope_cl_drain(call, given->queue)) &&
+        GET(call, clGetCommandQueueInfo, given->queue, CL_QUEUE_CONTEXT, cl_context, &context))
+        DRIVER(clSVMFree)(context, given->svm);
 }
 
 void *gpuscope_cl_adopt_svm(const char *site, gpuscope_arena *arena, cl_command_queue queue, void *svm,
                             size_t size)
 {
-    static const gpuscope_kind stray_kind = {"SVM", BACKEND, NEED_EVERY, .release = release_stray};
+    static const gpuscope_kind unrecorded_kind = {"SVM", BACKEND, NEED_EVERY, .release = release_unrecorded};
     const gpuscope_call *call = GPUSCOPE_CALL("arena_cl_adopt_svm");
     if (!svm)
         return can_make(call, svm, "SVM") ? svm : NULL;
@@ -150,6 +150,11 @@ void *gpuscope_cl_adopt_svm(const char *site, gpuscope_arena *arena, cl_command_
     if (known)
         return core.own(call, &(gpuscope_resource){&svm_kind, svm, OWN_ADOPTED, size,
                                                    .needs = core.hold_again(known->domain->id.record)});
-    core.release_at_once(call, &(gpuscope_resource){.kind = &stray_kind, .handle = &(stray_svm){queue, svm}});
+    /* What an arena has is not this call's to free. */
+    gpuscope_record *owned = core.hold_around(BACKEND, svm);
+    if (!owned)
+        core.release_at_once(
+            call, &(gpuscope_resource){.kind = &unrecorded_kind, .handle = &(unrecorded_svm){queue, svm}});
+    core.let_go(call, owned);
     return NULL;
 }

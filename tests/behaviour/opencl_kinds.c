@@ -68,6 +68,18 @@ TEST(null_handles_get_clear_errors)
     CHECK_NULL_REFUSED(arena_cl_adopt_mapping(app, NULL, buffer, box));
 }
 
+TEST(a_stale_arena_does_not_free_svm_that_another_has)
+{
+    NEEDS_SVM();
+    gpuscope_arena *stale = arena_begin(app);
+    arena_end(stale);
+    void *owned[] = {arena_cl_svm(app, queue, 0, KiB), arena_cl_svm_scratch(app, queue, KiB)};
+    mark();
+    for (size_t i = 0; i < 2; i++)
+        CHECK(owned[i] && !arena_cl_adopt_svm(stale, queue, owned[i], KiB));
+    CHECK_EQUAL(spy_count("clSVMFree"), 0);
+}
+
 TEST(svm_on_a_device_without_it_is_a_clear_error)
 {
     cl_command_queue on = queue;
