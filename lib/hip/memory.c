@@ -249,6 +249,9 @@ static void *own_adopted(const gpuscope_call *call, const gpuscope_kind *kind, v
                                   .needs = needs ? needs : gpuscope_hip_hold_device_of_memory(call, memory)};
     gpuscope_hip_visit visit;
     hipDeviceptr_t base;
+    /* As for a constructor. Without it, the end of registered memory would not wait for that stream. */
+    if (resource.needs)
+        gpuscope_hip_borrow_null_stream(call, domain_of(resource.needs)->id.handle);
     /* The size is only for counters and budgets, and not every runtime can tell it. */
     if (UNDER(call, domain_of(resource.needs), hipMemGetAddressRange,
               (&base, &resource.size, (hipDeviceptr_t)memory)) != hipSuccess)

@@ -176,6 +176,16 @@ static void check_finished(void *started)
     CHECK(is_finished(*(work *)started));
 }
 
+TEST(adopted_registered_memory_outlives_work_on_the_null_stream)
+{
+    static _Alignas(PAGE) char host[PAGE];
+    end_app(GPUSCOPE_OK);
+    gpuscope_arena *root = arena_begin(NULL);
+    CHECK(!hipHostRegister(host, sizeof host, 0) && arena_hip_adopt_registered(root, host));
+    const work use = slow_write(NULL, DEVICE_MEMORY, host, 1);
+    CHECK(arena_end(root) == GPUSCOPE_OK && is_finished(use));
+}
+
 TEST(the_root_borrows_the_null_stream_by_itself)
 {
     arena_set_flags(app, GPUSCOPE_CONFINE_SCRATCH);
