@@ -77,9 +77,10 @@ GPUSCOPE_API_ bool gpuscope_may_try_(const char *site, gpuscope_arena *arena);
 
 #ifndef __cplusplus
 /** Declares the arena `name`, which ends on every way out of the block except `longjmp`. Ending it by hand
- * first is fine, and its error stays readable until the block is left. Do not `goto` past it. In C it needs
- * the `cleanup` attribute of gcc and clang. */
+ * first is fine, and its error stays readable until the block is left. A `goto` or `switch` past it does
+ * not compile. In C it needs the `cleanup` attribute of gcc and clang. */
 #define GPUSCOPE_SCOPE(name, parent)                                                                         \
+    GPUSCOPE_NO_JUMP_PAST_(name)                                                                             \
     gpuscope_arena *const name __attribute__((cleanup(gpuscope_scope_exit_), unused)) =                      \
         gpuscope_scope_begin_(GPUSCOPE_HERE, parent, #name)
 #else

@@ -34,6 +34,21 @@ extern "C++" {
 #define GPUSCOPE_ZERO_
 #endif
 
+/* Scopes */
+
+/* gcc lets a `goto` or `switch` jump past a variable, and still runs its clean-up. C forbids a jump past a
+ * variably modified type, and this one costs nothing. clang refuses such a jump by itself. */
+/* clang-format off */
+#if defined(__GNUC__) && !defined(__clang__)
+#define GPUSCOPE_NO_JUMP_PAST_(name) \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wvla\"") \
+    typedef char (*gpuscope_do_not_jump_past_##name)[((void)0, 1)] __attribute__((unused)); \
+    _Pragma("GCC diagnostic pop")
+#else
+#define GPUSCOPE_NO_JUMP_PAST_(name)
+#endif
+/* clang-format on */
+
 /* Tries */
 
 /* Compilers warn of an unused `&&`, but not of an unused call. */

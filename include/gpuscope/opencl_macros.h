@@ -98,7 +98,8 @@ inline bool gpuscope_cl_launch_with_(const char *site, gpuscope_arena *arena, cl
 /* The habit of clSetKernelArg would make the kernel write to the variable, as SVM. */
 #define GPUSCOPE_CL_IS_ADDRESS_(value)                                                                       \
     (GPUSCOPE_IS_(value, cl_mem *) || GPUSCOPE_IS_(value, const cl_mem *) ||                                 \
-     GPUSCOPE_IS_(value, cl_sampler *) || GPUSCOPE_IS_(value, const cl_sampler *))
+     GPUSCOPE_IS_(value, cl_sampler *) || GPUSCOPE_IS_(value, const cl_sampler *) ||                         \
+     GPUSCOPE_IS_(value, cl_command_queue *) || GPUSCOPE_IS_(value, const cl_command_queue *))
 #define GPUSCOPE_CL_SORT_(value)                                                                             \
     (GPUSCOPE_IS_(value, gpuscope_cl_local_)                         ? GPUSCOPE_CL_LOCAL_                    \
      : GPUSCOPE_IS_POINTER_(value) && !GPUSCOPE_CL_IS_HANDLE_(value) ? GPUSCOPE_CL_SVM_                      \

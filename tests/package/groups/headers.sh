@@ -52,11 +52,29 @@ wrong_c_is_refused() {
         'void d(struct h **); arena_own(a, (void *)h, d)' 'long d(struct h *); arena_own(a, h, d)' \
         'struct big { char c[99]; } d(struct h *); arena_own(a, h, d)' 'void d(double); arena_own(a, 1, d)' \
         'void d(unsigned); arena_own(a, 1ULL, d)' 'void d(struct h *const *); arena_own(a, h, d)' \
-        'int d(cl_context, void *); arena_own(a, h, d)' 'cl_mem m; arena_cl_launch(a, 0, 0, arena_cl_1d(1, 0), &m)'; do
+        'int d(cl_context, void *); arena_own(a, h, d)' 'cl_mem m; arena_cl_launch(a, 0, 0, arena_cl_1d(1, 0), &m)' \
+        'cl_command_queue q; arena_cl_launch(a, 0, 0, arena_cl_1d(1, 0), &q)'; do
         printf '%s\n' '#include <gpuscope.h>' "struct h; void f(gpuscope_arena *a, struct h *h) { $statement; }" >wrong.c
         output=$("$1" -fsyntax-only -w "${flags[@]}" wrong.c 2>&1) || [[ $expected ]]
         [[ -z $expected ]] || has "$output" "$expected"
         expected='error: .*(has_no_known_form|not_its_address)'
+    done
+}
+
+# a_jump_past_a_scope_is_refused COMPILER: its block would end an arena that was never begun.
+a_jump_past_a_scope_is_refused() {
+    needs "$1"
+    use_installation
+    flags_of --cflags gpuscope-core
+    local compile=("$1" -fsyntax-only "${strict[@]}" -Wvla "${flags[@]}" jump.c) body
+    for body in 'ARENA_SCOPE(s, 0); if (i) goto out; out:;' 'if (i) goto out; ARENA_SCOPE(s, 0); out:;' \
+        'switch (i) { case 0:; ARENA_SCOPE(s, 0); break; case 1:; }'; do
+        printf '%s\n' '#include <gpuscope.h>' "void f(int i) { $body }" >jump.c
+        if [[ $body == ARENA_SCOPE* ]]; then
+            "${compile[@]}"
+        else
+            has "$("${compile[@]}" -w 2>&1)" 'error: .*jump'
+        fi
     done
 }
 
@@ -74,6 +92,7 @@ for compiler in gcc clang; do
         check "headers_compile_cleanly: $compiler, $standard" compiles_cleanly $compiler $standard
     done
     check "wrong_c_is_refused: $compiler" wrong_c_is_refused $compiler
+    check "a_jump_past_a_scope_is_refused: $compiler" a_jump_past_a_scope_is_refused $compiler
     check "begin_and_end_need_no_extension: $compiler" runs_with $compiler c99 no_extension.c
 done
 for compiler in g++ clang++; do
