@@ -2,13 +2,13 @@
  * the device. This finds the entry that the runtime would pick, and checks that one: damage elsewhere does
  * not stop a load. The formats are those of clang-offload-bundler and of LLVM's AMDGPU back end. */
 #include "code_object.h"
+#include "rocm.h"
 
 #include <string.h>
 
 #define BUNDLE_MAGIC "__CLANG_OFFLOAD_BUNDLE__"
 #define ELF_MAGIC "\177ELF"
 #define CUT_SHORT "it is cut short or damaged"
-#define ROCM(major, minor) ((major)*10000000 + (minor)*100000)
 
 enum {
     NAME_SIZE = 128,

@@ -76,10 +76,7 @@ static bool find_release(const gpuscope_call *call, int *rocm)
     return true;
 #else
     bool was_clean;
-    int version = 0;
-    const int error = ASK(hipRuntimeGetVersion, (&version));
-    *rocm = version / 100000;
-    return core.check(call, BACKEND, error, "hipRuntimeGetVersion");
+    return succeeded(call, ASK(hipRuntimeGetVersion, (rocm)), "hipRuntimeGetVersion");
 #endif
 }
 
@@ -314,7 +311,7 @@ gpuscope_record *gpuscope_hip_begin(const gpuscope_call *call)
     hipCtx_t context = gpuscope_hip_quick_context(call->arena);
     if (!context || !gpuscope_hip_is_primary(context))
         return with_null_stream(call, gpuscope_hip_hold_current(call));
-    /* That stream leads to the domain with no visit to the index. */
+    /* That stream leads to the domain with no look-up in the index. */
     known_stream *null_stream = gpuscope_hip_roots_null_stream(call, context);
     return null_stream ? core.hold_again(null_stream->domain->id.record) : NULL;
 }

@@ -3,12 +3,13 @@
 #define GPUSCOPE_PRIVATE_HIP_H
 
 #include "driver.h"
+#include "rocm.h"
 
 typedef struct {
     gpuscope_identity id;
     int device;
     size_t memory;
-    int rocm; /* the release that runs, as 100 * major + minor. NVIDIA counts as newer than any. */
+    int rocm; /* the release that runs, from hipRuntimeGetVersion. NVIDIA counts as newer than any. */
     bool has_async_memory;
     /* Until when, in nanoseconds, the memory of queued frees may come up. UINT64_MAX before the first trim.
      */
@@ -17,11 +18,16 @@ typedef struct {
 
 /* The releases from which on ROCm acts otherwise than before. */
 enum {
-    ROCM_FIRST_ENDING_FORKS = 505,
-    ROCM_FIRST_SHOWING_CAPTURES = 505,   /* asking the null stream fails while a blocking stream captures */
-    ROCM_FIRST_FORGETTING_EVENTS = 507,  /* the end of a capture does not write to its destroyed events */
-    ROCM_FIRST_INVALIDATING_WAITS = 602, /* a wait on a capturing stream invalidates the capture */
-    ROCM_FIRST_MAPPING_POOLS = 700,      /* a hipMallocAsync that finds the device full corrupts its pool */
+    /* The end of a capture takes its forked streams out of it. */
+    ROCM_FIRST_ENDING_FORKS = ROCM(5, 5),
+    /* Asking the null stream fails while a blocking stream captures. */
+    ROCM_FIRST_SHOWING_CAPTURES = ROCM(5, 5),
+    /* The end of a capture does not write to its destroyed events. */
+    ROCM_FIRST_FORGETTING_EVENTS = ROCM(5, 7),
+    /* A wait on a capturing stream invalidates the capture. */
+    ROCM_FIRST_INVALIDATING_WAITS = ROCM(6, 2),
+    /* A hipMallocAsync that finds the device full corrupts its pool. */
+    ROCM_FIRST_MAPPING_POOLS = ROCM(7, 0),
 };
 
 static inline bool is_older_than(const known_context *domain, int rocm)

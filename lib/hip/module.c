@@ -77,9 +77,9 @@ static bool load(const gpuscope_call *call, known_context *domain, const char *p
 {
     gpuscope_hip_visit visit;
     hipDeviceProp_t device;
-    if (!TRY(call, domain, hipGetDeviceProperties, (&device, domain->device)) ||
-        !TRY(call, domain, hipRuntimeGetVersion, (&code->runtime)))
+    if (!TRY(call, domain, hipGetDeviceProperties, (&device, domain->device)))
         return false;
+    code->runtime = domain->rocm;
     code->device = device.gcnArchName;
     const char *trouble = gpuscope_hip_inspect(code);
     const int error = trouble ? hipErrorInvalidImage : hand_over(call, domain, path, code, module);
