@@ -177,8 +177,8 @@ static void consider_platform(search *found, cl_platform_id platform)
 cl_device_id gpuscope_cl_find_device(const gpuscope_call *call, const char *choice)
 {
     search found = {.choice = trimmed(choice)};
-    const bool is_environments = found.choice.length == 0;
-    if (is_environments)
+    const bool is_from_environment = found.choice.length == 0;
+    if (is_from_environment)
         found.choice = trimmed(getenv("GPUSCOPE_DEVICE"));
     cl_platform_id platforms[MOST_PLATFORMS];
     cl_uint count = 0;
@@ -190,8 +190,8 @@ cl_device_id gpuscope_cl_find_device(const gpuscope_call *call, const char *choi
         return found.best;
     if (found.count > 0)
         core.raise(call, GPUSCOPE_NO_DEVICE, 0, "no OpenCL device matches %s\"%.*s\". The devices are:%s",
-                   is_environments ? "GPUSCOPE_DEVICE=" : "", (int)found.choice.length, found.choice.start,
-                   found.list);
+                   is_from_environment ? "GPUSCOPE_DEVICE=" : "", (int)found.choice.length,
+                   found.choice.start, found.list);
     else if (core.check(call, BACKEND, found.error, "no device could be used: %s", found.failed_call))
         core.raise(
             call, GPUSCOPE_NO_DEVICE, 0,

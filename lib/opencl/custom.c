@@ -2,7 +2,7 @@
 #include "opencl.h"
 
 /* For a queue that no end will wait for. The arena has failed, so its tries add no more work. */
-static bool finish_stray(const gpuscope_call *call, cl_command_queue queue, gpuscope_custom *custom)
+static bool finish_unknown_queue(const gpuscope_call *call, cl_command_queue queue, gpuscope_custom *custom)
 {
     if (!queue)
         return custom->destroy.form != GPUSCOPE_TAKES_CONTEXT_;
@@ -27,7 +27,7 @@ void *gpuscope_cl_own_(const char *site, gpuscope_arena *arena, cl_command_queue
         custom.context = known->domain->id.handle;
         return core.own_custom(call, &custom, core.hold_again(known->domain->id.record));
     }
-    if (finish_stray(call, queue, &custom))
+    if (finish_unknown_queue(call, queue, &custom))
         return core.own_custom(call, &custom, NULL);
     core.raise(call, GPUSCOPE_IN_USE, 0, "the handle is left alone, since its queue could not be used");
     return NULL;

@@ -1,3 +1,4 @@
+/* The bytes of an image, for budgets and counters. A driver may pad its rows. */
 #include "image.h"
 
 static size_t channel_count(cl_channel_order order)

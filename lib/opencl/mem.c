@@ -282,7 +282,7 @@ gpuscope_record *gpuscope_cl_hold_mem(const gpuscope_call *call, cl_mem memory, 
     gpuscope_record *record = core.hold(BACKEND, 0, memory, 0);
     if (record)
         return record;
-    /* If the object is adopted later, this record speaks for it. */
+    /* If the object is adopted later, the new reference depends on this record. */
     placement place;
     gpuscope_record *under =
         succeeded(call, locate(memory, &place), "clGetMemObjectInfo") ? hold_under(call, &place) : NULL;

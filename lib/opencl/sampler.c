@@ -1,3 +1,4 @@
+/* Samplers. */
 #include "opencl.h"
 
 REFERENCE_CALLS(sampler, Sampler, CL_SAMPLER_REFERENCE_COUNT)
