@@ -88,6 +88,20 @@ static gpuscope_queue *watched(gpuscope_pool *pool, size_t place, uint64_t *unti
     return queue;
 }
 
+/* The domain may have been released since. A visit to one of its queues shows that it has not. */
+static void await_abandoned(const gpuscope_call *call, gpuscope_domain *domain, uint64_t time,
+                            gpuscope_patience patience)
+{
+    gpuscope_cursor queues = gpuscope_known_queues(domain);
+    for (gpuscope_queue *queue; (queue = gpuscope_next_queue(&queues));) {
+        if (queue->domain == domain) {
+            gpuscope_wait_by_device(call, queue, time, patience);
+            leave(queue);
+            return;
+        }
+    }
+}
+
 void gpuscope_end_rest(const gpuscope_call *call, gpuscope_pool *pool, uint64_t time,
                        gpuscope_patience patience)
 {
@@ -95,7 +109,7 @@ void gpuscope_end_rest(const gpuscope_call *call, gpuscope_pool *pool, uint64_t 
     gpuscope_queue *queue;
     for (size_t i = 0; (queue = watched(pool, i, &until)); i++) {
         if (queue->is_abandoned)
-            gpuscope_wait_by_device(call, queue, earlier_of(time, until), patience);
+            await_abandoned(call, queue->domain, earlier_of(time, until), patience);
         else
             gpuscope_wait(call, queue, earlier_of(time, until), patience);
         gpuscope_drop_queue(queue);
