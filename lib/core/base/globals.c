@@ -1,3 +1,4 @@
+/* The variables of the headers that have no source file. */
 #include "clock.h"
 #include "observer.h"
 

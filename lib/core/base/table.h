@@ -70,6 +70,7 @@ static inline void table_remove(gpuscope_table *table, gpuscope_node *node, gpus
         table->bits >= FIRST_TABLE_BITS + SHRINK_BITS)
         gpuscope_resize_table(table, table->bits - SHRINK_BITS, hash_of);
 }
+
 /* Empties it, and gives each member to `dispose` unless that is NULL. */
 void gpuscope_table_clear(gpuscope_table *table, void (*dispose)(void *node));
 

@@ -10,6 +10,7 @@
 enum {
     GRANULE = 2 << 20, /* in which drivers hand out what is larger than half of one */
     SMALL_BLOCK = 64 << 10,
+    /* Each share is a divisor. */
     GROWTH_SHARE = 8, /* of what it has grown by */
     MOST_SCATTERED = 4,
     HEADROOM_SHARE = 32,
@@ -311,7 +312,6 @@ gpuscope_piece *gpuscope_take_piece(gpuscope_heap *heap, size_t bytes, gpuscope_
         note_busy(taking, list_empty(&heap->resting) ? 0 : PIECE_AT(heap->resting.next, link)->time);
         return NULL;
     }
-
     count_piece_out(piece);
     return piece;
 }
@@ -417,8 +417,11 @@ void gpuscope_age_heap(gpuscope_heap *heap, uint64_t period, size_t kept)
 gpuscope_block *gpuscope_surplus_slab(gpuscope_heap *heap)
 {
     gpuscope_block *block = first_idle(&heap->draining);
-    block = block || !heap->has_surplus ? block : first_idle(&heap->main);
-    return block || !is_aside_too_large(heap) ? block : first_idle(&heap->aside);
+    if (!block && heap->has_surplus)
+        block = first_idle(&heap->main);
+    if (!block && is_aside_too_large(heap))
+        block = first_idle(&heap->aside);
+    return block;
 }
 
 static gpuscope_block *longest_idle_in(gpuscope_space *space, gpuscope_block *longest, size_t *bytes)
@@ -447,8 +450,9 @@ gpuscope_block *gpuscope_pick_slab(gpuscope_pool *pool, const gpuscope_kind *kin
                                    gpuscope_taking *taking)
 {
     gpuscope_heap *heap = heap_for(pool, kind);
-    for (gpuscope_list *at = heap ? heap->main.slabs.next : NULL; heap && at != &heap->main.slabs;
-         at = at->next) {
+    if (!heap)
+        return NULL;
+    LIST_FOR_EACH (at, &heap->main.slabs) {
         const gpuscope_heap_slab *slab = slab_of(SLAB_AT(at));
         if (slab->out > 0 || slab->taint || slab->place.capacity < size || slab->place.capacity / 2 > size)
             continue;

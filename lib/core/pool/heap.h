@@ -15,8 +15,8 @@ typedef struct {
     gpuscope_heap *heap;
     gpuscope_block *block; /* its `time` is that of the last return, and its `size` how far that reached */
     size_t out, resting;   /* pieces */
-    unsigned taint;
-    unsigned periods_out; /* that have ended since it was idle */
+    unsigned taint;        /* as in a return. Unless it is 0, no piece that comes back is reused. */
+    unsigned periods_out;  /* that have ended since it was idle */
     bool was_idle;
 } gpuscope_heap_slab;
 
@@ -51,7 +51,7 @@ struct gpuscope_heap {
     size_t resting_bytes;
     size_t slabs_out; /* main ones with a piece out */
 
-    gpuscope_demand most; /* the first of late, and the second since the slabs were last merged */
+    gpuscope_demand most; /* `taken` of late, and `extent` since the slabs were last merged */
     size_t last_taken, most_taken[PERIOD_COUNT];
     size_t plan, planned_for; /* what the main slabs should come to, for that much taken */
     size_t planned_beside;    /* what had lately been pinned then */
@@ -199,17 +199,17 @@ void *gpuscope_carve_block(gpuscope_heap *heap, gpuscope_block *block, gpuscope_
  * site. NULL without memory. */
 void *gpuscope_single_out(gpuscope_lot *lot, gpuscope_block *slab, const void *address,
                           gpuscope_block *single, const char **site);
-/* For a lot that has been emptied. As frees_home. */
+/* For a lot that has been emptied. Returns whether the caller gets the pool's hold on its home. */
 bool gpuscope_close_lot(gpuscope_lot *lot);
 /* Oldest first. It needs no lock but the owner's. */
 void gpuscope_list_lot(const gpuscope_lot *lot, void (*tell)(void *data, size_t size, const char *site),
                        void *data);
+
 /* The pool is locked for these. */
 
 /* For the cursor's `split_lot`. */
 void *gpuscope_carve_piece_at_cursor(gpuscope_pool *pool, size_t size, const char *site);
-/* Takes back one block that nothing but the home has used, if the lot has it. Returns what was asked of it.
- */
+/* Takes back a block of the lot that only the home has used. Returns what was asked of it, or 0. */
 size_t gpuscope_return_piece(gpuscope_lot *lot, const void *start, bool may_empty,
                              gpuscope_return *returning);
 /* The lot that has the address, or NULL. */

@@ -9,7 +9,6 @@ enum {
     MOST_FENCES_AHEAD = 32,
     MOST_BATCHES_AHEAD = 3,
     /* Resting blocks are fenced in batches, since a fence on each queue costs as much as a few launches. */
-
     OBJECTS_IN_BATCH = 64,
     OLDEST_BATCH_NS = 2000000,
     MOST_POOLS_ASKED = 16
@@ -22,7 +21,7 @@ static inline void give_up_padding(gpuscope_pool *pool, const gpuscope_block *bl
         pool->device->padding -= excess;
 }
 
-/* Counts one or more objects in. As frees_home. */
+/* Counts one or more objects in. Returns whether the caller gets the pool's hold on its home. */
 static inline bool check_in(gpuscope_pool *pool, size_t count, size_t bytes)
 {
     pool->most_objects_out = larger_of(pool->most_objects_out, pool->objects_out);
@@ -238,18 +237,21 @@ void gpuscope_return_blocks(const gpuscope_call *call, gpuscope_pool *pool, gpus
 bool gpuscope_leave_pool(gpuscope_block *block, bool is_out)
 {
     gpuscope_pool *pool = block->from->pool;
+    bool frees = false;
     pool->device->held -= block->from->capacity;
-    if (block->from->form == FORM_SLAB) {
-        pool->device->held_in_slabs -= block->size = block->from->capacity;
-        free(slab_in(block));
-        block->from = NULL;
-    }
     lock_pool(pool);
-    if (is_out && block->from)
-        give_up_padding(pool, block);
-    const bool frees = is_out && (block->from ? check_in(pool, 1, block->size) : frees_home(pool));
-    if (block->from)
+    if (block->from->form == FORM_SLAB) {
+        block->size = block->from->capacity;
+        pool->device->held_in_slabs -= block->size;
+        free(slab_in(block));
+        frees = is_out && frees_home(pool);
+    } else {
+        if (is_out) {
+            give_up_padding(pool, block);
+            frees = check_in(pool, 1, block->size);
+        }
         gpuscope_leave_shelf(shelf_of(block));
+    }
     unlock_pool(pool);
     return frees;
 }

@@ -58,7 +58,7 @@ typedef struct {
     atomic_size_t padding; /* in use only because a request got a block of a larger class */
 } gpuscope_pools;
 
-/* What a cursor holds for. The pool only keeps it. */
+/* Who may take blocks at a pool's cursor, and on what terms. The pool only keeps it. */
 typedef struct {
     const void *taker, *queue;
     const gpuscope_kind *kind;
@@ -104,8 +104,8 @@ struct gpuscope_pool {
     uint64_t returned;   /* when a block last came back */
     uint64_t lent_until; /* the earlier users of the blocks that are out queued their work by then */
     bool is_closed;
-    bool has_returns; /* since a taker last looked for work to do */
-    bool has_surplus;
+    bool has_returns;  /* since a taker last looked for work to do */
+    bool has_surplus;  /* for gpuscope_shed to free */
     bool is_scattered; /* the next taker may merge its slabs, if that takes no wait */
     bool is_impatient; /* a wait to free something has run out */
 
@@ -130,11 +130,11 @@ typedef struct {
     uint64_t ordered_until; /* the taker's queues are behind the home's work from before then */
     bool is_tended;         /* gpuscope_tend has just been called */
     bool needs_tending;     /* so the pool gave nothing */
-    bool has_cursor;
     bool lacks_memory;      /* likewise */
+    bool has_cursor;        /* the pool's cursor was left open for the taker */
     gpuscope_block *slab;   /* that the heap is to get first, or NULL */
     bool is_aside, is_miss; /* of that slab */
-    bool gets_no_slab;
+    bool gets_no_slab;      /* so any room that there is must do */
     gpuscope_ticket ticket; /* for the cursor that is left, unless it has no taker */
     uint64_t busy_since;    /* the time of a block that fits but may be in use, or 0 */
     bool may_order;         /* it would do once the taker's queues are behind the home */

@@ -18,9 +18,14 @@ static uint64_t hash_of(gpuscope_node *node)
 
 /* Size classes waste at most 1/8 of the peak. With 3/8 for larger blocks, what is in use stays within the
  * bound. */
+static size_t most_padding(const gpuscope_pools *device)
+{
+    return device->peak / 8 * 3;
+}
+
 static bool afford_padding(gpuscope_pools *device, size_t excess)
 {
-    if (excess == 0 || atomic_fetch_add(&device->padding, excess) + excess <= device->peak / 8 * 3)
+    if (excess == 0 || atomic_fetch_add(&device->padding, excess) + excess <= most_padding(device))
         return true;
     device->padding -= excess;
     return false;
@@ -68,7 +73,7 @@ gpuscope_block *gpuscope_pick(gpuscope_pool *pool, gpuscope_taking *taking)
     for (size_t class = own; !block && class < pool->largest && pool->idle > 0;) {
         class = size_class(class + 1);
         if (class > largest_for(taking->request) ||
-            class - own + pool->device->padding > pool->device->peak / 8 * 3)
+            class - own + pool->device->padding > most_padding(pool->device))
             break;
         block = pick_in_class(pool, taking, class);
     }
@@ -80,8 +85,7 @@ gpuscope_block *gpuscope_longest_idle_object(gpuscope_pool *pool)
     ASSERT_LOCKED(&pool->lock);
     if (list_empty(&pool->stocked))
         return NULL;
-    /* A shelf is in the list by its first block, and what is left on it may be younger than the next shelf's.
-     */
+    /* A shelf keeps the place that its first block gave it, though those that are left may be younger. */
     gpuscope_list *first = pool->stocked.next, *second = first->next;
 #define OLDEST_ON(at) BLOCK_AT(CONTAINER_OF(at, gpuscope_shelf, in_stocked)->idle.next)
     if (second == &pool->stocked || OLDEST_ON(first)->time <= OLDEST_ON(second)->time)

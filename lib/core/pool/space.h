@@ -51,8 +51,8 @@ struct gpuscope_space {
     size_t taken, extent, size; /* in bytes: of pieces, below the tops, and of slabs */
     gpuscope_list slabs;
     gpuscope_piece *spares;
-    uint64_t
-        stocked[CLASS_COUNT / 64 + 2]; /* a bit for each class with holes. The others' lists mean nothing. */
+    /* A bit for each class with holes. The lists of the others mean nothing. */
+    uint64_t stocked[CLASS_COUNT / 64 + 2];
     gpuscope_list holes[CLASS_COUNT];
 };
 

@@ -4,7 +4,7 @@
 
 #include "cursor.h"
 
-/* In milliseconds. */
+/* When the pools are next due to be aged (tend.c), in milliseconds. */
 extern gpuscope_clock gpuscope_end_of_period;
 
 static inline bool rests(const gpuscope_pool *pool, uint64_t time)
@@ -24,7 +24,7 @@ static inline void note_busy(gpuscope_taking *taking, uint64_t time)
         taking->busy_since = time;
 }
 
-/* Only the first taker after a return reads the time. */
+/* False if the pool must be tended first. Only the first taker after a return reads the time. */
 static inline bool may_serve(gpuscope_pool *pool, bool is_tended)
 {
     pool->has_returns =

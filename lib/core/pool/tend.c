@@ -108,7 +108,7 @@ static void shed(tending *turn, gpuscope_pool *pool)
     }
     lock_pool(pool);
     FOR_EACH_HEAP (heap, pool) {
-        /* So the end of the period plans again. */
+        /* Its surplus could not be freed, so the end of the period must plan again. */
         if (heap->has_surplus && has_surplus && is_worth_a_wait && !can)
             heap->planned_for = 0;
         heap->has_surplus = false;
@@ -139,7 +139,7 @@ static void age_device(gpuscope_pools *device, size_t kept)
         const size_t last = atomic_exchange(&device->last_peak, 0);
         size_t most = device->peaks[period % PERIOD_COUNT] = larger_of(sum, last);
         for (size_t i = 1; i < kept; i++)
-            most = (size_t)later_of(most, device->peaks[(period - i) % PERIOD_COUNT]);
+            most = larger_of(most, device->peaks[(period - i) % PERIOD_COUNT]);
         if (most < device->peak)
             device->peak = most;
     }

@@ -55,8 +55,10 @@ size_t gpuscope_backlog_bytes_on(const gpuscope_device *device)
     return bytes;
 }
 
-static gpuscope_object describe_all_but_extras(gpuscope_record *record)
+gpuscope_object gpuscope_describe(gpuscope_record *record)
 {
+    if (!record)
+        return (gpuscope_object){0};
     const unsigned traits = record->kind->traits;
     gpuscope_known_domain *domain = known_domain_of(record);
     gpuscope_known_queue *home = home_of(record);
@@ -66,21 +68,12 @@ static gpuscope_object describe_all_but_extras(gpuscope_record *record)
                              .size = traits & (KIND_ON_QUEUE | KIND_CLEAN_UP) ? 0 : record->size,
                              .state = traits & KIND_DOMAIN  ? domain->state
                                       : traits & KIND_QUEUE ? home->state
+                                      : extras_of(record)   ? record->extras->state
                                                             : NULL,
                              .domain = domain ? domain->state : NULL,
                              .queue = home ? home->state : NULL,
                              .under = needs ? needs->handle : NULL,
                              .is_foreign = record->flags & RECORD_FOREIGN};
-}
-
-gpuscope_object gpuscope_describe(gpuscope_record *record)
-{
-    if (!record)
-        return (gpuscope_object){0};
-    gpuscope_object object = describe_all_but_extras(record);
-    if (!object.state && extras_of(record))
-        object.state = record->extras->state;
-    return object;
 }
 
 gpuscope_extras *gpuscope_add_extras(gpuscope_record *record)
@@ -249,11 +242,13 @@ void gpuscope_destroy(const gpuscope_call *call, gpuscope_record *record, gpusco
         gpuscope_drop_hold(call, record->queue);
     gpuscope_drop_hold(call, needs);
     gpuscope_drop_extras(call, record);
-    if (kind->traits & KIND_DOMAIN && record->place != ON_STACK)
+    if (record->place == ON_STACK)
+        return;
+    if (kind->traits & KIND_DOMAIN)
         gpuscope_drop_domain(&((gpuscope_known_domain *)record)->sync);
-    else if (kind->traits & KIND_QUEUE && record->place != ON_STACK)
+    else if (kind->traits & KIND_QUEUE)
         gpuscope_drop_queue(&((gpuscope_known_queue *)record)->sync);
-    else if (record->place != ON_STACK)
+    else
         give_cell(spares, record);
 }
 

@@ -26,7 +26,7 @@ enum {
 };
 
 enum {
-    ON_STACK = UINT8_MAX,       /* a place */
+    ON_STACK = UINT8_MAX,       /* the `place` of a record that got no cell */
     MANY_REFERENCES = UINT8_MAX /* more than are counted */
 };
 
@@ -99,7 +99,7 @@ typedef struct {
     gpuscope_device *device;
     bool spans_devices;      /* `device` is only the first */
     atomic_size_t covered;   /* the exposed resources whose release waits for this device */
-    _Atomic uint64_t parked; /* when a record in it last was */
+    _Atomic uint64_t parked; /* when a record in it was last parked */
     max_align_t state[];
 } gpuscope_known_domain;
 
@@ -253,6 +253,7 @@ gpuscope_record *gpuscope_index_find(const gpuscope_backend *backend, const void
 gpuscope_record *gpuscope_index_around(const gpuscope_backend *backend, const void *address);
 /* The pooled slab around an address. It has no users, so the others do not find it. */
 gpuscope_record *gpuscope_index_slab(const void *address);
+
 typedef enum {
     ANY_RECORD,
     ONLY_CLEAN_UPS,
@@ -281,10 +282,10 @@ unsigned gpuscope_references_to(const gpuscope_backend *backend, const void *han
 /* How many records of KIND_FIRST there are. */
 size_t gpuscope_first_count(void);
 bool gpuscope_prepare(const gpuscope_call *call, gpuscope_record *record);
-/* Gives up what its extras hold. The call has an outcome. */
+/* For these three the call has an outcome, and what loses its last user joins the outcome's records. */
 void gpuscope_drop_extras(const gpuscope_call *call, gpuscope_record *record);
 void gpuscope_drop_hold(const gpuscope_call *call, gpuscope_record *record);
-/* Releases a record that has no users, drops its holds as above, and frees it. */
+/* Releases a record that has no users, drops its holds, and frees it. */
 void gpuscope_destroy(const gpuscope_call *call, gpuscope_record *record, gpuscope_spares *spares);
 /* Turns a block into plain memory. Returns the pool's hold on its home, if this was the last block out. */
 gpuscope_record *gpuscope_unpool(gpuscope_record *block, bool is_out);

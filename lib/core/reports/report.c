@@ -36,13 +36,10 @@ static void add_row(snapshot *copy, row added, const char *label)
         copy->rows = rows ? rows : copy->rows;
         copy->failed = !rows;
     }
-    const size_t size = label ? strlen(label) + 1 : 0;
-    if (copy->failed || (label && !(added.label = malloc(size)))) {
+    if (copy->failed || (label && !(added.label = gpuscope_copy_text(label)))) {
         copy->failed = true;
         return;
     }
-    if (label)
-        memcpy(added.label, label, size);
     added.count = 1;
     added.first = copy->count;
     copy->rows[copy->count++] = added;

@@ -1,5 +1,4 @@
-/* What cannot be released until every known queue has passed a fence. The queues are fenced once for a batch.
- */
+/* What cannot be released until every known queue has passed a fence. Queues are fenced once a batch. */
 #include "sync.h"
 
 enum {
@@ -140,9 +139,9 @@ uint64_t gpuscope_take_passed(const gpuscope_call *call, gpuscope_domain *domain
     for (uint64_t reached = 0;;) {
         lock(&domain->lock, RANK_QUEUE);
         newest = later_of(newest, take(domain, &backlog->entries, reached, passed));
-        const uint64_t oldest = list_empty(&backlog->entries) ? 0 : ENTRY_AT(backlog->entries.next)->time;
+        const uint64_t oldest = list_empty(&backlog->entries) ? NEVER : ENTRY_AT(backlog->entries.next)->time;
         unlock(&domain->lock);
-        if (oldest == 0) {
+        if (oldest == NEVER) {
             set_laggard(domain, NULL);
             return newest;
         }

@@ -74,6 +74,7 @@ struct gpuscope_queue {
     char padding[64];
     atomic_size_t references, visitors;
     _Atomic uint64_t done; /* the work that it was given before then is complete */
+    /* When it was last flushed and fenced, a fence or a wait failed, and a probe ran out. */
     _Atomic uint64_t flushed, fenced, broken, failed, found_busy;
     atomic_uint slow_probes;
     atomic_uint captures; /* that arenas have begun on it */
@@ -166,8 +167,7 @@ static inline bool is_capturing(const gpuscope_call *call, const gpuscope_queue 
 /* The most that any of the known queues has, with CAPTURE_ACTIVE for CAPTURE_NEARBY. */
 gpuscope_capture gpuscope_capture_in(const gpuscope_call *call, const gpuscope_domain *domain);
 
-/* gate.c. A gate is a user event. While one is unset, a wait for later work in its domain may never return.
- */
+/* gate.c. A gate is a user event. While one is unset, a wait for later work in its domain may hang. */
 
 typedef struct {
     gpuscope_list link;
@@ -219,7 +219,7 @@ void gpuscope_flush(const gpuscope_call *call, gpuscope_queue *queue, uint64_t t
 void gpuscope_load_fence(gpuscope_queue *queue, size_t bytes);
 /* Once a command has been terminated, a fence can pass while earlier work still runs. */
 void gpuscope_distrust_fences(gpuscope_domain *domain);
-/* Makes it unknown. Unless `is_lost`, it counts as done from then on. */
+/* Takes it out of the known queues. Unless `is_lost`, it counts as done from then on. */
 void gpuscope_close_queue(const gpuscope_call *call, gpuscope_queue *queue, bool is_lost);
 
 /* Holds the follower's later work back until the leader's by `time` is done, and if a fence allows it for no
