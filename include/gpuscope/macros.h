@@ -157,6 +157,7 @@ inline uintptr_t gpuscope_word_(Pointee *handle)
 template <class Integer>
 inline uintptr_t gpuscope_word_(Integer handle)
 {
+    static_assert(sizeof handle <= sizeof(uintptr_t), "a handle must be no wider than a pointer");
     return static_cast<uintptr_t>(handle);
 }
 
@@ -215,7 +216,8 @@ inline uintptr_t gpuscope_word_(Integer handle)
             GPUSCOPE_REQUIRE_((status_form) | (void_form), destroy_function_has_no_known_form), \
         (status_form) != 0}
 #define GPUSCOPE_CUSTOM_(Context, handle, destroy, ...) \
-    (uintptr_t)((void)0, (handle)), \
+    (uintptr_t)((void)GPUSCOPE_REQUIRE_(sizeof(GPUSCOPE_TYPE_OF_(handle)) <= sizeof(uintptr_t), \
+                                        handle_is_wider_than_a_pointer), (handle)), \
     GPUSCOPE_DESTROYER_(destroy, GPUSCOPE_STATUS_FORM_(Context, handle, destroy), \
                         GPUSCOPE_FORM_FOR_(void, Context, handle, destroy)), \
     #destroy, (gpuscope_own_options){.unused_ = 0, __VA_ARGS__}

@@ -53,11 +53,12 @@ wrong_c_is_refused() {
         'struct big { char c[99]; } d(struct h *); arena_own(a, h, d)' 'void d(double); arena_own(a, 1, d)' \
         'void d(unsigned); arena_own(a, 1ULL, d)' 'void d(struct h *const *); arena_own(a, h, d)' \
         'int d(cl_context, void *); arena_own(a, h, d)' 'cl_mem m; arena_cl_launch(a, 0, 0, arena_cl_1d(1, 0), &m)' \
-        'cl_command_queue q; arena_cl_launch(a, 0, 0, arena_cl_1d(1, 0), &q)'; do
+        'cl_command_queue q; arena_cl_launch(a, 0, 0, arena_cl_1d(1, 0), &q)' \
+        'void d(long double); arena_own(a, 1.0L, d)'; do
         printf '%s\n' '#include <gpuscope.h>' "struct h; void f(gpuscope_arena *a, struct h *h) { $statement; }" >wrong.c
         output=$("$1" -fsyntax-only -w "${flags[@]}" wrong.c 2>&1) || [[ $expected ]]
         [[ -z $expected ]] || has "$output" "$expected"
-        expected='error: .*(has_no_known_form|not_its_address)'
+        expected='error: .*(has_no_known_form|not_its_address|wider_than_a_pointer)'
     done
 }
 
