@@ -1,7 +1,8 @@
 /* gpuscope: arenas that own OpenCL and HIP resources.
  *
  * This header brings in the core, and each back end that the program asked for. The pkg-config files and
- * the CMake package define GPUSCOPE_OPENCL and GPUSCOPE_HIP; including the vendor's header first does too. */
+ * the CMake package define GPUSCOPE_OPENCL and GPUSCOPE_HIP. With neither defined, a back end comes in if its
+ * vendor's header was included first. */
 #ifndef GPUSCOPE_H
 #define GPUSCOPE_H
 

@@ -63,8 +63,8 @@ constexpr size_t bytes_of(size_t count) noexcept
 } // namespace detail
 
 /** An `ARENA_SCOPE` that can be moved, returned and be a member. Its destructor ends it, unless a call or an
- * ancestor's end came first, and leaves a failure that nobody was returned to the parent. Its failure stays
- * readable until then. One that was moved from is NULL. */
+ * ancestor's end came first. A failure that no end has returned then goes to the parent. The failure stays
+ * readable until the destructor. One that was moved from is NULL. */
 class arena
 {
   public:

@@ -1,11 +1,15 @@
 /** HIP resources.
  *
- * Every call returns the runtime's own handle, which the arena now owns. On failure it returns NULL or 0, and
- * the failure sticks to the arena. An allocation of 0 bytes gives NULL and no failure. A resource is made on
- * the device that `arena_hip_context` chose for the arena or an ancestor, else on the thread's current one,
- * and is released under that device on any thread. The library's own calls leave no error behind for
- * `hipGetLastError`. Before ROCm 7 they erase yours, as any successful call does, so launch with
- * `arena_hip_launch`.
+ * Each constructor returns the runtime's own handle, which the arena now owns: do not release it yourself. On
+ * failure it returns NULL or 0, and the arena has failed. An allocation of 0 bytes gives NULL and no failure,
+ * but an empty array or registration is `GPUSCOPE_INVALID`.
+ *
+ * A resource is made on the device that `arena_hip_device` or `arena_hip_context` chose for the arena or an
+ * ancestor, else on the thread's current one. Memory that is asked for with a stream is on that stream's
+ * device. Each is released under its device, on any thread. The root borrows the device's null stream.
+ *
+ * The library's own calls leave no error behind for `hipGetLastError`. Before ROCm 7 they erase yours, as any
+ * successful call does, so launch with `arena_hip_launch`.
  *
  * In a file compiled with `HIP_API_PER_THREAD_DEFAULT_STREAM` or `CUDA_API_PER_THREAD_DEFAULT_STREAM`, stream
  * 0 is the per-thread stream, under the short and the long names alike. */
@@ -37,15 +41,17 @@ extern "C" {
 
 /* # Calling HIP */
 
-/** Makes a call that returns a `hipError_t`, unless the arena has failed. True on success; an error fails the
- * arena. Otherwise it is as `arena_try`, which it stands for if the call returns another enumeration. */
+/** `arena_try` for a call that returns a `hipError_t`. True on success; an error fails the arena, with the
+ * status and name that fit it. A status of another enumeration, such as hipBLAS's, gives
+ * `GPUSCOPE_LIBRARY_ERROR`. */
 #define gpuscope_hip_try(arena, ...) GPUSCOPE_HIP_TRY_(arena, #__VA_ARGS__, __VA_ARGS__)
 
 GPUSCOPE_API_ bool gpuscope_hip_launched_(const char *site, gpuscope_arena *arena, hipError_t error,
                                           const char *text);
 
 /** `arena_hip_try` for a launch with `<<<>>>` or `hipLaunchKernelGGL`: it is skipped on a failed arena, and
- * checked with `hipGetLastError`. An earlier last error is dropped. It does not borrow the stream. */
+ * checked with `hipGetLastError`. An earlier last error is dropped. It cannot see the stream, so launch on
+ * one of the arena's own or around it. */
 #define gpuscope_hip_launch(arena, ...) GPUSCOPE_HIP_LAUNCH_(arena, #__VA_ARGS__, __VA_ARGS__)
 
 /** `arena_end`, for a function that returns a `hipError_t`. It gives the runtime's code for the failure, or
@@ -54,8 +60,9 @@ GPUSCOPE_API_ hipError_t gpuscope_hip_end(const char *site, gpuscope_arena *aren
 
 /* # Devices and streams */
 
-/** The device's primary context. Makes the device current on this thread until the arena ends, and makes the
- * constructors of the arena and its descendants use it on any thread. */
+/** Returns the device's primary context. Makes the device current on this thread until the arena ends, and
+ * makes the constructors of the arena and its descendants use it on any thread. A device that is not there is
+ * `GPUSCOPE_NO_DEVICE`. */
 GPUSCOPE_API_ hipCtx_t gpuscope_hip_context(const char *site, gpuscope_arena *arena, int device);
 
 /** `arena_hip_context` for a program that wants only the switch of device. Returns the arena's status. */
@@ -64,20 +71,25 @@ GPUSCOPE_API_ gpuscope_status gpuscope_hip_device(const char *site, gpuscope_are
 /** A stream, as from `hipStreamCreateWithFlags`. Its release waits for its work. */
 GPUSCOPE_API_ hipStream_t gpuscope_hip_stream(const char *site, gpuscope_arena *arena, unsigned flags);
 
-/** Makes a stream that someone else destroys one of the arena's own, until the arena ends. Its pool lasts
- * that long too. The stream must outlive the arena, and its end if that is pending. Returns `stream`. */
+/** Makes a stream one of the arena's own until the arena ends, so that the arena waits for it, and its pool
+ * of scratch lasts that long. Returns `stream`. Works on a failed arena too. The stream stays the caller's,
+ * and must outlive the arena, and its end if that is pending.
+ *
+ * If the arena has scratch and the stream is capturing, this waits for the earlier users of that scratch. */
 GPUSCOPE_API_ hipStream_t gpuscope_hip_borrow(const char *site, gpuscope_arena *arena, hipStream_t stream);
 
-/** An event, as from `hipEventCreateWithFlags`. */
+/** An event, as from `hipEventCreateWithFlags`. Its release does not wait, except before ROCm 5.7 for one
+ * that was made during a capture. */
 GPUSCOPE_API_ hipEvent_t gpuscope_hip_event(const char *site, gpuscope_arena *arena, unsigned flags);
 
 /* # Modules */
 
-/** Loads a code object from a file. It is unloaded as plain memory is freed. A file that is missing, cut
- * short, not a code object or built for another architecture gives `GPUSCOPE_BUILD_FAILED`. On AMD the
- * message names the file's architectures and the device's. There only headers and tables are checked, so
- * damage inside a section or a compressed bundle can still crash the runtime. A compressed bundle needs ROCm
- * 6.2, and its architectures are not named. */
+/** Loads a code object from a file. Its release waits, as that of `arena_hip_malloc` memory does. A file that
+ * is missing, cut short, not a code object or built for another architecture gives `GPUSCOPE_BUILD_FAILED`.
+ *
+ * On AMD the message names the file's architectures and the device's. There only headers and tables are
+ * checked, so damage inside a section or a compressed bundle can still crash the runtime. A compressed bundle
+ * needs ROCm 6.2, and its architectures are not named. */
 GPUSCOPE_API_ hipModule_t gpuscope_hip_module(const char *site, gpuscope_arena *arena, const char *path);
 
 /** Loads a code object from memory, which must stay valid while the module is loaded. It fails like
@@ -85,21 +97,24 @@ GPUSCOPE_API_ hipModule_t gpuscope_hip_module(const char *site, gpuscope_arena *
 GPUSCOPE_API_ hipModule_t gpuscope_hip_module_from_memory(const char *site, gpuscope_arena *arena,
                                                           const void *image);
 
-/** Looks up a kernel. It needs no release, and is valid as long as its module. */
+/** Looks up a kernel, as `hipModuleGetFunction` does. It needs no release, and is valid as long as its
+ * module. */
 GPUSCOPE_API_ hipFunction_t gpuscope_hip_function(const char *site, gpuscope_arena *arena, hipModule_t module,
                                                   const char *name);
 
 /* # Plain memory */
 
-/** Device memory, as from `hipMalloc`. As for all plain memory, the end waits for the device; beside another
- * thread's capture, only for the arena's own streams and those around it. The memory is freed once no known
- * stream of any device can be using it, which may be later. */
+/** Device memory, as from `hipMalloc`. The end waits for the device; while another thread captures, only for
+ * the arena's own streams and those around it. The memory is freed once no known stream of any device can be
+ * using it, which may be later. Managed, pitched and pinned memory, arrays, textures and surfaces go in the
+ * same way. */
 GPUSCOPE_API_ void *gpuscope_hip_malloc(const char *site, gpuscope_arena *arena, size_t size);
 
 /** Managed memory, HIP's counterpart of SVM. ROCm 7 refuses it during any capture. */
 GPUSCOPE_API_ void *gpuscope_hip_managed(const char *site, gpuscope_arena *arena, size_t size);
 
-/** Device memory for `height` rows of `width` bytes, as from `hipMallocPitch`. */
+/** Device memory for `height` rows of `width` bytes, as from `hipMallocPitch`. `*pitch` gets the bytes from
+ * one row to the next. */
 GPUSCOPE_API_ void *gpuscope_hip_pitched(const char *site, gpuscope_arena *arena, size_t *pitch, size_t width,
                                          size_t height);
 
@@ -111,10 +126,12 @@ GPUSCOPE_API_ void *gpuscope_hip_pinned(const char *site, gpuscope_arena *arena,
 GPUSCOPE_API_ void *gpuscope_hip_register(const char *site, gpuscope_arena *arena, void *memory, size_t size,
                                           unsigned flags);
 
-/** Memory from `hipMallocAsync`, and like that, usable on another stream only behind this one. It is freed
- * behind the work of the arena's own streams, with no wait. It is plain memory before ROCm 6.2, while this or
- * any blocking stream captures, when the runtime refuses, and on ROCm 7 when the device is nearly full. From
- * ROCm 6.4, its free blocks while a blocking stream captures. */
+/** Memory from `hipMallocAsync`: another stream may use it only behind this one. It is freed behind the work
+ * of the arena's own streams, with no wait.
+ *
+ * Before ROCm 6.2, and while this or any blocking stream captures, it is `arena_hip_malloc` memory instead.
+ * Its free can also block if `hipMalloc` had to stand in, as on a nearly full device under ROCm 7, and from
+ * ROCm 6.4 while a blocking stream captures. */
 GPUSCOPE_API_ void *gpuscope_hip_malloc_async(const char *site, gpuscope_arena *arena, hipStream_t stream,
                                               size_t size);
 
@@ -123,13 +140,13 @@ GPUSCOPE_API_ hipArray_t gpuscope_hip_array(const char *site, gpuscope_arena *ar
                                             const hipChannelFormatDesc *format, size_t width, size_t height,
                                             unsigned flags);
 
-/** A texture object. It keeps the array or memory under it from being released. Before ROCm 5.4, its release
- * frees the image of an array under it, so do not use that array afterwards. */
+/** A texture object, as from `hipCreateTextureObject`. An arena's array or memory under it outlives it.
+ * Before ROCm 5.4, its release frees the image of an array under it, so do not use that array afterwards. */
 GPUSCOPE_API_ hipTextureObject_t gpuscope_hip_texture(const char *site, gpuscope_arena *arena,
                                                       const hipResourceDesc *resource,
                                                       const hipTextureDesc *sampling);
 
-/** A surface object. It keeps the array under it from being released. */
+/** A surface object, as from `hipCreateSurfaceObject`. An arena's array under it outlives it. */
 GPUSCOPE_API_ hipSurfaceObject_t gpuscope_hip_surface(const char *site, gpuscope_arena *arena,
                                                       const hipResourceDesc *resource);
 
@@ -141,51 +158,65 @@ GPUSCOPE_API_ gpuscope_status gpuscope_hip_release_surface(const char *site, gpu
 
 /* # Scratch */
 
-/** At least `size` bytes of device memory from the stream's pool, with undefined contents. Use it on the
- * arena's own streams and those around it. The end does not wait: the pool hands it out again only behind the
- * work on those streams. The null and per-thread streams are fine. It is part of a larger allocation, so it
- * cannot be detached. An end after the pool has grown can stall to merge those. */
+/** At least `size` bytes of device memory from the stream's pool, with undefined contents. It borrows the
+ * stream, which may be the null or per-thread one. Use the memory on the arena's own streams and those around
+ * it, and only until the arena ends. The end gives it back to the pool with no wait: its next user comes
+ * behind the work on those streams. This call can wait at the pending limit.
+ *
+ * It is part of a larger allocation, so it cannot be detached. After the pool has grown, an end can stall to
+ * merge those allocations. */
 GPUSCOPE_API_ void *gpuscope_hip_scratch(const char *site, gpuscope_arena *arena, hipStream_t stream,
                                          size_t size);
 
-/** Pinned host scratch, which the host may touch at once: its last user's work is done. Blocks when the
- * device is too far behind. */
+/** `arena_hip_scratch` for pinned host memory, which the host may touch at once: its last user's work is
+ * done. Blocks when the device is too far behind. */
 GPUSCOPE_API_ void *gpuscope_hip_pinned_scratch(const char *site, gpuscope_arena *arena, hipStream_t stream,
                                                 size_t size);
 
 /* # Graphs */
 
-/** Begins a capture that the arena abandons at its end, unless `arena_hip_end_capture` came first. It first
- * waits for work that may still use scratch given back on that stream. Returns the arena's status. */
+/** Borrows the stream and begins a capture on it, which the arena abandons at its end, unless
+ * `arena_hip_end_capture` came first. It first waits for work that may still use scratch given back on that
+ * stream. Returns the arena's status. */
 GPUSCOPE_API_ gpuscope_status gpuscope_hip_begin_capture(const char *site, gpuscope_arena *arena,
                                                          hipStream_t stream, hipStreamCaptureMode mode);
 
-/** Ends the stream's capture, and returns the graph. On a failed arena it drops the graph. A capture that was
- * invalidated, or has a fork that was not joined, fails the arena and is over too. Before ROCm 6.2 such a
- * fork passes, and before 5.5 any forked stream is unusable afterwards. */
+/** Ends the stream's capture, and returns the graph, which the arena owns. On a failed arena it still ends
+ * the capture, and returns NULL.
+ *
+ * A capture that was invalidated, or has a forked stream that was not joined, fails the arena and is over
+ * too. Before ROCm 6.2 such a fork passes, and before 5.5 any forked stream is unusable afterwards. */
 GPUSCOPE_API_ hipGraph_t gpuscope_hip_end_capture(const char *site, gpuscope_arena *arena,
                                                   hipStream_t stream);
 
-/** An empty graph. */
+/** An empty graph, as from `hipGraphCreate`. */
 GPUSCOPE_API_ hipGraph_t gpuscope_hip_graph(const char *site, gpuscope_arena *arena);
 
-/** Instantiates a graph, and keeps that graph from being released. Its release waits for the device. */
+/** Instantiates a graph, which then outlives the result if an arena owns it. Its release waits for the
+ * device. */
 GPUSCOPE_API_ hipGraphExec_t gpuscope_hip_graph_exec(const char *site, gpuscope_arena *arena,
                                                      hipGraph_t graph);
 
-/** Makes `graph` one more user of the memory, modules, textures and surfaces of the arena, and of its
- * children that ended inside a capture. Each is released once its arena and all graphs tied to it are done
- * with it, so an arena can be tied to several. Without a tie, those children keep their contents until the
- * arena ends. `graph` is a graph or an executable graph that any arena owns. */
+/** Keeps what a graph uses alive for as long as the graph: the memory, modules, textures and surfaces that
+ * the arena has now, and the contents of its children that ended inside a capture. Each is released once its
+ * arena and all graphs tied to it are done with it, so an arena can be tied to several. Without a tie, they
+ * go when the arena ends. `graph` is a graph or an executable graph that any arena owns; anything else is
+ * `GPUSCOPE_INVALID`. */
 GPUSCOPE_API_ gpuscope_status gpuscope_hip_tie(const char *site, gpuscope_arena *arena, const void *graph);
 
 /* # Adopting */
 
-/** Each takes ownership and returns the handle, also on a failed arena. If it cannot be recorded, it is
- * released at once and the result is NULL. NULL fails the arena, and so does a handle that any arena owns
- * already. `arena_hip_adopt_memory` takes what `hipFree` frees, and `arena_hip_adopt_context` what
- * `hipCtxCreate` made. An adopted surface or executable graph cannot tell what it was made from, so adopt it
- * after that, in the same arena or a child. */
+/** Each takes ownership, and returns the handle. It is then released as if the arena had made it.
+ * `arena_hip_adopt_memory` takes what `hipFree` frees, and `arena_hip_adopt_context` what `hipCtxCreate`
+ * made. Works on a failed arena too.
+ *
+ * On failure the result is NULL. A handle that cannot be recorded is released at once. NULL is
+ * `GPUSCOPE_INVALID`, and so is a handle that any arena owns already. For textures and surfaces, and on AMD
+ * for contexts, only this arena is searched, since equal handles can be different objects.
+ *
+ * An event, module, array, texture, surface or graph is taken to be on the device that constructors use. A
+ * surface or executable graph cannot tell what it was made from, so adopt it after that, in the same arena or
+ * a child. */
 GPUSCOPE_API_ hipCtx_t gpuscope_hip_adopt_context(const char *site, gpuscope_arena *arena, hipCtx_t context);
 GPUSCOPE_API_ hipStream_t gpuscope_hip_adopt_stream(const char *site, gpuscope_arena *arena,
                                                     hipStream_t stream);
@@ -217,7 +248,8 @@ GPUSCOPE_API_ void *gpuscope_hip_own_(const char *site, gpuscope_arena *arena, u
 #define gpuscope_hip_own(arena, handle, ...) GPUSCOPE_HIP_OWN_(arena, handle, __VA_ARGS__, )
 
 /** `arena_hip_create(arena, handle, call, destroy, options...)` tries a call that sets the variable `handle`,
- * and owns the result. True on success. Otherwise `handle` is NULL, so it needs no first value. */
+ * and gives the result to `arena_hip_own`. True on success. Otherwise it sets `handle` to NULL, so that needs
+ * no first value. `arena` and `handle` are evaluated several times. */
 #define gpuscope_hip_create(arena, handle, call, ...)                                                        \
     GPUSCOPE_HIP_CREATE_(arena, handle, #call, call, __VA_ARGS__, )
 
