@@ -49,6 +49,12 @@ survives_removed_program() {
         reports_only 'leak: 1 event' && says '/gone+0x'
 }
 
+# Without symbols there is no main to end a stack at.
+keeps_frames_in_any_directory() {
+    mkdir "$scratch/ld-tests" && strip -o "$scratch/ld-tests/bare" "$subject" &&
+        run_checker "$scratch/ld-tests/bare" inlined_leak broken && says '/bare+0x' && ! says __libc_start
+}
+
 # goes_unreported ENV_ARGUMENT...
 goes_unreported() {
     run_checker env "$@" "$subject" inlined_leak broken && [ "$status" = 0 ] && says 'cannot reach the launcher'
@@ -83,6 +89,7 @@ promise program_of_a_failed_link_is_the_drivers accepts failed_link
 
 promise build_callbacks_may_come_late finds late_callbacks 'leak: 1 program'
 promise callback_before_completion_is_no_wait finds callback_before_completion "$early"
+promise contexts_destructor_callback_is_a_wait finds context_destructor 'free without a wait: host memory'
 promise unseen_objects_pass_unchecked accepts unseen_objects
 promise unseen_event_may_follow_anything finds unseen_event "$early"
 promise queue_may_change_its_order finds changed_order "$early"
@@ -95,6 +102,7 @@ promise clone_keeps_all_indirect_blocks finds clone_with_several_blocks "$early"
 promise block_listed_twice_is_a_double_release finds block_listed_twice 'double release: SVM block'
 promise unmaps_may_come_in_any_order finds unmaps_in_any_order 'leak: 1 mapping'
 promise mapped_memory_is_the_drivers finds transfer_from_a_mapping 'free without a wait: host memory'
+promise mapped_memory_stays_the_drivers_when_a_part_is_mapped_again accepts mapping_inside_a_mapping
 promise second_platform_keeps_its_own_extension notes_second_platform
 
 promise leaked_usm_is_found finds usm_leak 'leak: 1 USM block, 4096 bytes'
@@ -116,8 +124,11 @@ promise full_ledger_loses_no_finding outlasts_its_ledger
 faults='double release: memory object|use after release: memory object'
 promise faults_come_before_leaks lists "$faults|leak: 1 program|leak: 1 SVM block, 1 byte|4 findings"
 promise ignoring_spares_other_findings lists "$faults|2 findings (2 ignored)" --ignore=new_program --ignore=clSVMAlloc
+promise wording_of_a_report_is_no_part_of_a_stack lists "$faults|leak: 1 program|leak: 1 SVM block, 1 byte|4 findings" \
+    --ignore=released --ignore=made
 promise inlined_calls_get_their_own_lines finds inlined_leak 'leak: 1 event' inlined_maker inlining_caller
 promise cpp_names_are_demangled demangles
+promise directory_does_not_make_a_c_library keeps_frames_in_any_directory
 promise removed_program_gets_offsets survives_removed_program
 
 promise process_without_the_variables_runs_on goes_unreported -u GPUSCOPE_CHECK_LEDGERS -u GPUSCOPE_CHECK_QUARANTINE

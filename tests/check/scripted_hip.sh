@@ -17,11 +17,13 @@ promise early_ordered_free_is_put_off finds early_ordered_free_is_put_off "$earl
 promise failed_free_keeps_the_block finds failed_free 'leak: 1 device block, 68157440 bytes'
 promise failed_capture_is_over finds failed_capture 'leak: 1 device block, 4096 bytes'
 promise host_function_is_a_wait finds host_function "$early"
+promise graph_may_call_back_again_whatever_stream_captured_it accepts capture_on_an_unseen_stream
 promise order_that_no_call_shows_is_not_blamed accepts order_that_no_call_shows
 
 promise freed_address_may_go_to_unseen_memory finds address_goes_to_unseen_memory "$stale"
 promise freed_address_may_go_to_the_host accepts address_goes_to_the_host
 promise freed_address_may_go_to_a_graph accepts address_goes_to_a_graph
+promise graph_may_free_what_it_uses accepts graph_frees_what_it_uses
 promise last_2048_frees_are_remembered finds thousands_of_frees "$stale"
 
 promise unreadable_kernel_is_said notes_unfollowed unreadable_kernel hipModuleLaunchKernel

@@ -3,7 +3,7 @@
 #include "state.h"
 
 static history every_command;
-_Thread_local bool commands_count_as_done;
+_Thread_local unsigned destructor_depth;
 
 IN_FORKED_CHILD(disown_commands)
 {
@@ -47,7 +47,7 @@ const point *commands_add_point(visit *current, object *queue)
 const point *commands_unawaited(const visit *current, const object *item)
 {
     /* The host may yet wait, and only then set the user event that holds this free back. */
-    if (history_has_closed_gate(&current->past) || commands_count_as_done)
+    if (history_has_closed_gate(&current->past) || destructor_depth)
         return NULL;
     return history_outstanding(&item->commands, &current->past);
 }

@@ -13,8 +13,9 @@ const point *commands_add(visit *current, object *queue);
 /* The same for one that later commands must follow, though it reached nothing. */
 const point *commands_add_point(visit *current, object *queue);
 
-/* Set during a destructor callback, which proves that some commands are done, and does not say which. */
-extern _Thread_local bool commands_count_as_done;
+/* The destructor callbacks that this thread is in. One proves that some commands are done, and does not say
+ * which. */
+extern _Thread_local unsigned destructor_depth;
 
 /* A command that uses the object, and that the call neither follows nor comes after a wait for. */
 const point *commands_unawaited(const visit *current, const object *item);

@@ -206,6 +206,7 @@ void object_undo_release(object *item)
 void object_forget(object *item)
 {
     item->pins++;
+    item->is_forgotten = item->references > 0;
     unlist(item);
     while (item->references)
         object_release(item, 0);

@@ -67,6 +67,7 @@ struct object {
     void *details; /* what one runtime alone keeps, until the object is gone */
     void (*drop_details)(void *);
 
+    bool is_forgotten; /* while the program held it, so it may live on unseen */
     bool listed;
     object *next_in_bucket;
     TAILQ_ENTRY(object) grave;

@@ -56,12 +56,17 @@ void ranges_put(range_set *set, const void *start, size_t size, object *item)
     if (size == 0)
         return;
     object_pin(item);
-    for (range *found; (found = find(set, start, size));)
-        drop(set, found);
+    range whole = {(uintptr_t)start, (uintptr_t)start + size, item};
+    for (range *found; (found = find(set, start, size)); drop(set, found)) {
+        if (found->item == item && found->start < whole.start)
+            whole.start = found->start;
+        if (found->item == item && found->end > whole.end)
+            whole.end = found->end;
+    }
     if (!item)
         return;
     range *added = spare_take(sizeof *added);
-    *added = (range){(uintptr_t)start, (uintptr_t)start + size, item};
+    *added = whole;
     must_have(tsearch(added, &set->tree, compare));
     set->count++;
     if (!set->highest || added->start < set->lowest)

@@ -26,7 +26,8 @@ object *ranges_find_among(const range_set *set, const void *start, size_t size);
 
 object *ranges_find(range_set *set, const void *pointer);
 
-/* Replaces what was at these addresses. With no object, it only clears them. */
+/* Replaces the ranges that have any of these addresses, and joins those of the same object. With no object,
+ * it only clears them. */
 void ranges_put(range_set *set, const void *start, size_t size, object *item);
 
 /* These two are for an object whose handle is its address. */

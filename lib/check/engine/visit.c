@@ -16,7 +16,7 @@ void visit_report(visit *current, const object *item, problem found, site_id ear
 
 void visit_use(visit *current, const object *item)
 {
-    if (!item || !object_is_gone(item))
+    if (!item || !object_is_gone(item) || item->is_forgotten)
         return;
     visit_report(current, item, PROBLEM_USE_AFTER_RELEASE, item->released);
     current->stale = item->kind;

@@ -22,7 +22,7 @@ typedef struct {
 site_id visit_site(visit *current);
 void visit_report(visit *current, const object *item, problem found, site_id earlier);
 
-/* Reports the object if it is gone. Both take NULL. */
+/* Reports the object if it is gone. Takes NULL. */
 void visit_use(visit *current, const object *item);
 /* The same for what a command uses, and for all that is under it. */
 void visit_reach(visit *current, object *item);

@@ -2,6 +2,7 @@
 
 #include "../engine/state.h"
 #include "../grow.h"
+#include "graphs.h"
 
 typedef struct {
     hipHostFn_t plain;
@@ -43,7 +44,8 @@ void stream_callback_wrap(hip_visit *current)
     hipStreamCallback_t *with_status = current->facts->callback.with_status;
     void **data = current->facts->callback.data;
     /* A graph may run its callback any number of times. */
-    if (current->common.is_recorded || !(plain ? *plain != NULL : *with_status != NULL))
+    const bool may_be_recorded = current->common.is_recorded || (!current->stream && graphs_may_capture());
+    if (may_be_recorded || !(plain ? *plain != NULL : *with_status != NULL))
         return;
     stream_callback *record = must_have(malloc(sizeof *record));
     *record = (stream_callback){plain ? *plain : NULL, plain ? NULL : *with_status, *data, {0}};

@@ -59,17 +59,28 @@ static const struct {
     [PROBLEM_LEAK] = {"leak", NULL, "last retained by"},
 };
 
-static void write_site(FILE *out, const char *role, const ledger *book, site_id id)
+static bool is_ignored(const char *stack, const options *chosen)
 {
-    if (!id || id >= LEDGER_SITES || !role)
-        return;
-    (void)fprintf(out, "    %s ", role);
-    text_write_plain(out, book->sites[id].call);
-    (void)fputc('\n', out);
-    symbols_write_stack(out, book, &book->sites[id]);
+    for (size_t i = 0; i < chosen->ignored_count; i++)
+        if (strstr(stack, chosen->ignored[i]))
+            return true;
+    return false;
 }
 
-void findings_add(findings *all, const ledger *book, const ledger_tally *tally)
+/* The call's name, then its frames. The caller frees it. */
+static char *stack_of(const ledger *book, const ledger_site *site)
+{
+    char *stack = NULL;
+    size_t size = 0;
+    FILE *out = must_have(open_memstream(&stack, &size));
+    text_write_plain(out, site->call);
+    (void)fputc('\n', out);
+    symbols_write_stack(out, book, site);
+    must_succeed(fclose(out));
+    return stack;
+}
+
+void findings_add(findings *all, const ledger *book, const ledger_tally *tally, const options *chosen)
 {
     ledger_case what = tally->what;
     finding added = {
@@ -82,9 +93,16 @@ void findings_add(findings *all, const ledger *book, const ledger_tally *tally)
     };
     size_t size = 0;
     FILE *out = must_have(open_memstream(&added.stacks, &size));
-    write_site(out, wording[added.problem].at_fault, book, what.at_fault);
-    write_site(out, wording[added.problem].earlier, book, what.earlier);
-    write_site(out, "made by", book, what.made);
+    const char *const roles[] = {wording[added.problem].at_fault, wording[added.problem].earlier, "made by"};
+    const site_id sites[] = {what.at_fault, what.earlier, what.made};
+    for (size_t i = 0; i < sizeof sites / sizeof *sites; i++) {
+        if (!sites[i] || sites[i] >= LEDGER_SITES || !roles[i])
+            continue;
+        char *stack = stack_of(book, &book->sites[sites[i]]);
+        (void)fprintf(out, "    %s %s", roles[i], stack);
+        added.is_ignored |= is_ignored(stack, chosen);
+        free(stack);
+    }
     if (!what.made && !(added.kind == KIND_HOST_MEMORY && what.at_fault))
         (void)fputs("    (the process had too many call sites to record them all)\n", out);
     must_succeed(fclose(out));
@@ -153,20 +171,12 @@ static void print(const finding *item)
     (void)fprintf(stderr, "\n%s", item->stacks);
 }
 
-static bool is_ignored(const finding *item, const options *chosen)
-{
-    for (size_t i = 0; i < chosen->ignored_count; i++)
-        if (strstr(item->stacks, chosen->ignored[i]))
-            return true;
-    return false;
-}
-
-findings_total findings_print(findings *all, const options *chosen)
+findings_total findings_print(findings *all)
 {
     findings_total total = {0};
     group(all);
     for (size_t i = 0; i < all->count; i++) {
-        if (is_ignored(&all->items[i], chosen)) {
+        if (all->items[i].is_ignored) {
             total.ignored++;
         } else {
             print(&all->items[i]);

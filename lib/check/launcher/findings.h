@@ -13,6 +13,7 @@ typedef struct {
     uint64_t bytes;
     uint64_t extra_references;
     size_t order;
+    bool is_ignored;
 } finding;
 
 typedef struct {
@@ -20,7 +21,7 @@ typedef struct {
     size_t count;
 } findings;
 
-void findings_add(findings *all, const ledger *book, const ledger_tally *tally);
+void findings_add(findings *all, const ledger *book, const ledger_tally *tally, const options *chosen);
 
 typedef struct {
     size_t shown;
@@ -28,6 +29,6 @@ typedef struct {
 } findings_total;
 
 /* Prints them on standard error, and frees them. */
-findings_total findings_print(findings *all, const options *chosen);
+findings_total findings_print(findings *all);
 
 #endif

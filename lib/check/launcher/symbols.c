@@ -135,8 +135,13 @@ static const char *path_of(const ledger *book, const ledger_site *site, uint32_t
 
 static bool is_c_library(const char *path)
 {
-    return strstr(path, "/libc.so") || strstr(path, "/libc-2.") || strstr(path, "/libpthread") ||
-           strstr(path, "/ld-");
+    static const char *const starts[] = {"libc.so",       "libc-2.",  "libpthread.so",
+                                         "libpthread-2.", "ld-linux", "ld-2."};
+    const char *name = basename(path);
+    for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
+        if (strncmp(name, starts[i], strlen(starts[i])) == 0)
+            return true;
+    return false;
 }
 
 /* The depth without the frames that start a process or a thread. The outermost may be the program's _start.

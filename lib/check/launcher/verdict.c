@@ -15,6 +15,7 @@
 #include "text.h"
 
 typedef struct {
+    const options *chosen;
     child ended;
     findings found;
     uint64_t calls;
@@ -65,7 +66,7 @@ static void read_tallies(inquiry *state, const ledger *book, bool running)
         bool is_leak = tally->what.problem == PROBLEM_LEAK;
         held += is_leak ? tally->count : 0;
         if (tally->count && !(is_leak && excuse))
-            findings_add(&state->found, book, tally);
+            findings_add(&state->found, book, tally, state->chosen);
     }
     if (excuse && (held || running)) {
         begin_note(book);
@@ -137,9 +138,9 @@ static void print_summary(const inquiry *state, findings_total total)
 
 verdict verdict_reach(const char *directory, child ended, const options *chosen)
 {
-    inquiry state = {.ended = ended};
+    inquiry state = {.chosen = chosen, .ended = ended};
     bool complete = read_ledgers(&state, directory);
-    findings_total total = findings_print(&state.found, chosen);
+    findings_total total = findings_print(&state.found);
     if (WIFSIGNALED(ended.status))
         (void)fprintf(stderr, "gpuscope-check: the program was killed by signal %d (%s)\n",
                       WTERMSIG(ended.status), strsignal(WTERMSIG(ended.status)));

@@ -58,6 +58,7 @@ typedef enum {
     EFFECT_BUILD,         /* the subject, and hands it to `callback` */
     EFFECT_WATCH_EVENT,   /* `callback` */
     EFFECT_WATCH_MEM,     /* `callback` */
+    EFFECT_WATCH_CONTEXT, /* `callback` */
     EFFECT_LOOK_UP,       /* returns an extension function */
 } call_effect;
 
@@ -112,6 +113,7 @@ typedef struct {
         struct {
             event_callback *on_event;
             mem_callback *on_mem;
+            context_callback *on_context;
             program_callback *on_program;
             svm_free_callback *on_free;
             void **data;

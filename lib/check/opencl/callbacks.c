@@ -9,6 +9,7 @@
 struct callback {
     event_callback on_event;
     mem_callback on_mem;
+    context_callback on_context;
     program_callback on_program;
     svm_free_callback on_free;
     void *data;
@@ -69,10 +70,20 @@ static void CL_CALLBACK on_mem(cl_mem mem, void *data)
     if (record->under && !object_is_gone(record->under))
         history_clear(&record->under->commands);
     unsigned depth = leave_for_program();
-    const bool were_done = commands_count_as_done;
-    commands_count_as_done = true;
+    destructor_depth++;
     record->on_mem(mem, record->data);
-    commands_count_as_done = were_done;
+    destructor_depth--;
+    return_from_program(record, depth);
+}
+
+static void CL_CALLBACK on_context(cl_context context, void *data)
+{
+    callback_record *record = data;
+    state_lock();
+    unsigned depth = leave_for_program();
+    destructor_depth++;
+    record->on_context(context, record->data);
+    destructor_depth--;
     return_from_program(record, depth);
 }
 
@@ -121,6 +132,12 @@ static void watch_mem(callback_record *record, const call *facts)
     }
 }
 
+static void watch_context(callback_record *record, const call *facts)
+{
+    record->on_context = *facts->callback.on_context;
+    *facts->callback.on_context = on_context;
+}
+
 static void watch_free(callback_record *record, const cl_visit *current)
 {
     record->on_free = *current->facts->callback.on_free;
@@ -147,6 +164,8 @@ static bool has_callback(const call *facts)
         return *facts->callback.on_event != NULL;
     if (facts->effect == EFFECT_WATCH_MEM)
         return *facts->callback.on_mem != NULL;
+    if (facts->effect == EFFECT_WATCH_CONTEXT)
+        return *facts->callback.on_context != NULL;
     return facts->effect == EFFECT_FREE_SVM || *facts->callback.on_program != NULL;
 }
 
@@ -163,6 +182,8 @@ void callbacks_wrap(cl_visit *current)
         watch_event(record, facts);
     else if (facts->effect == EFFECT_WATCH_MEM)
         watch_mem(record, facts);
+    else if (facts->effect == EFFECT_WATCH_CONTEXT)
+        watch_context(record, facts);
     else if (facts->effect == EFFECT_FREE_SVM)
         watch_free(record, current);
     else

@@ -65,7 +65,7 @@ STATUS_CALL(clGetContextInfo,
 STATUS_CALL(clSetContextDestructorCallback,
     (cl_context context, context_callback callback, void *data),
     (context, callback, data),
-    USES(ONE(context)))
+    USES(ONE(context)), .effect = EFFECT_WATCH_CONTEXT, .callback = {.on_context = &callback, .data = &data})
 RESULT_CALL(cl_command_queue, clCreateCommandQueueWithProperties,
     (cl_context context, cl_device_id device, const cl_queue_properties *properties, cl_int *error),
     (context, device, properties, error),

@@ -127,6 +127,7 @@ static bool before_call(cl_visit *current)
     case EFFECT_LINK:
     case EFFECT_WATCH_EVENT:
     case EFFECT_WATCH_MEM:
+    case EFFECT_WATCH_CONTEXT:
         callbacks_wrap(current);
         return true;
     case EFFECT_SET_ARG:

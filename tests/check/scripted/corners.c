@@ -83,6 +83,31 @@ SCENARIO(callback_before_completion)
     OK(clReleaseEvent(event));
 }
 
+static void CL_CALLBACK free_source(cl_context gone, void *source)
+{
+    (void)gone;
+    free(source);
+}
+
+/* The last command lets go of the context, so a thread of the driver calls back. */
+SCENARIO(context_destructor)
+{
+    void *source = calloc(1, BYTES);
+    cl_mem buffer = new_buffer();
+    OK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, BYTES, source, 0, NULL, NULL));
+    cue.name = "clSetContextDestructorCallback";
+    OK(clSetContextDestructorCallback(context, free_source, source));
+    OK(clReleaseMemObject(buffer));
+    OK(clReleaseCommandQueue(queue));
+    OK(clReleaseContext(context));
+    if (broken)
+        free(source);
+    else
+        cue.on_context(context, cue.data);
+    queue = NULL;
+    context = NULL;
+}
+
 /* As from an extension that the checker does not follow. */
 SCENARIO(unseen_objects)
 {
@@ -261,6 +286,20 @@ SCENARIO(transfer_from_a_mapping)
     OK(clEnqueueUnmapMemObject(queue, pinned, mapped, 0, NULL, NULL));
     /* As a thread of the driver does, once it has got to the unmap. */
     free(mapped);
+    OK(clReleaseMemObject(pinned));
+    OK(clReleaseMemObject(buffer));
+}
+
+SCENARIO(mapping_inside_a_mapping)
+{
+    cl_mem pinned = new_buffer(), buffer = new_buffer();
+    cue = (script){.name = "clEnqueueMapBuffer", .result = calloc(1, BYTES)};
+    char *whole = clEnqueueMapBuffer(queue, pinned, CL_TRUE, CL_MAP_READ, 0, BYTES, 0, NULL, NULL, NULL);
+    char *part = clEnqueueMapBuffer(queue, pinned, CL_TRUE, CL_MAP_READ, 0, 1, 0, NULL, NULL, NULL);
+    OK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, 1, whole + 1, 0, NULL, NULL));
+    OK(clEnqueueUnmapMemObject(queue, pinned, part, 0, NULL, NULL));
+    OK(clEnqueueUnmapMemObject(queue, pinned, whole, 0, NULL, NULL));
+    free(whole); /* as a thread of the driver does */
     OK(clReleaseMemObject(pinned));
     OK(clReleaseMemObject(buffer));
 }

@@ -37,6 +37,8 @@ static void keep_callback(const call *facts)
         cue.on_event = *facts->callback.on_event;
     else if (facts->effect == EFFECT_WATCH_MEM)
         cue.on_mem = *facts->callback.on_mem;
+    else if (facts->effect == EFFECT_WATCH_CONTEXT)
+        cue.on_context = *facts->callback.on_context;
     else if (facts->effect == EFFECT_BUILD || facts->effect == EFFECT_LINK)
         cue.on_program = *facts->callback.on_program;
     else

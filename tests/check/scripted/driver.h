@@ -30,6 +30,7 @@ typedef struct {
     argument_list arguments;
     event_callback on_event;
     mem_callback on_mem;
+    context_callback on_context;
     program_callback on_program;
     void *data;
 } script;

@@ -85,6 +85,23 @@ SCENARIO(address_goes_to_a_graph)
     OK(hipGraphDestroy(graph));
 }
 
+SCENARIO(graph_frees_what_it_uses)
+{
+    hipStream_t stream = new_stream();
+    hipGraph_t graph = NULL;
+    hipGraphExec_t exec = NULL;
+    void *block = new_ordered_block(stream);
+    OK(hipStreamBeginCapture(stream, 0));
+    OK(hipMemsetAsync(block, 0, 1, stream));
+    OK(hipFreeAsync(block, stream));
+    OK(hipStreamEndCapture(stream, &graph));
+    OK(hipGraphInstantiateWithFlags(&exec, graph, 0));
+    OK(hipGraphLaunch(exec, stream));
+    OK(hipGraphExecDestroy(exec));
+    OK(hipGraphDestroy(graph));
+    OK(hipStreamDestroy(stream));
+}
+
 SCENARIO(thousands_of_frees)
 {
     enum {
@@ -125,6 +142,27 @@ SCENARIO(host_function)
     OK(hipLaunchHostFunc(broken ? NULL : stream, free_on_the_null_stream, block));
     cue.callback(cue.data);
     OK(hipStreamDestroy(stream));
+}
+
+static void count_call(void *count)
+{
+    ++*(int *)count;
+}
+
+/* As from a library whose calls the checker does not see. */
+SCENARIO(capture_on_an_unseen_stream)
+{
+    int count = 0;
+    hipStream_t stream = (hipStream_t)&count;
+    hipGraph_t graph = NULL;
+    OK(hipStreamBeginCapture(stream, 0));
+    cue = (script){.name = "hipLaunchHostFunc"};
+    OK(hipLaunchHostFunc(stream, count_call, &count));
+    OK(hipStreamEndCapture(stream, &graph));
+    for (int launches = 0; launches < 2; launches++)
+        cue.callback(cue.data);
+    EXPECT(count == 2);
+    OK(hipGraphDestroy(graph));
 }
 
 SCENARIO(order_that_no_call_shows)
