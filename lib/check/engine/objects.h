@@ -54,13 +54,13 @@ struct object {
 
     mapping *mappings; /* of a memory object or an SVM block */
     size_t mapping_count;
-    object *under;     /* the memory that it is a view of; pinned */
-    size_t views;      /* over it */
-    site_id last_view; /* where the newest of them was made */
-    bool is_registered;
-    bool needs_wait; /* before its free */
-    bool release_can_wait;
-    bool has_escaped; /* see escapes.h */
+    object *under;         /* the memory that it is a view of; pinned */
+    size_t views;          /* over it */
+    site_id last_view;     /* where the newest of them was made */
+    bool is_registered;    /* the newest is a HIP registration */
+    bool needs_wait;       /* before its free; a device block has it only if it is stream-ordered */
+    bool can_be_held_back; /* a buffer whose release nothing can see */
+    bool has_escaped;      /* see escapes.h */
     bool quarantined;
     scratch_state *scratch;
 

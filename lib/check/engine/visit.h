@@ -9,11 +9,11 @@ typedef struct {
     call_origin origin;
     site_id site;
     bool from_driver;
-    bool is_recorded;     /* into a graph or a command buffer, to run later */
-    object_kind stale;    /* of the last object that it was found to use after its release */
-    const object *device; /* that a HIP command runs on */
-    object_list reached;  /* what the command uses, if that will matter later */
-    history past;         /* what the command follows, or what the call waits for */
+    bool is_recorded;    /* into a graph or a command buffer, to run later */
+    object_kind stale;   /* of the last object that it was found to use after its release */
+    object *device;      /* a HIP call's: its stream's, or the current one */
+    object_list reached; /* what the command uses, if that will matter later */
+    history past;        /* what the command follows, or what the call waits for */
 } visit;
 
 /* For the function that the program calls. */

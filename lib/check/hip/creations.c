@@ -10,7 +10,7 @@
 static object *create(hip_visit *current, object_kind kind, const void *handle, size_t size)
 {
     object *item = object_create(kind, handle, size, visit_site(&current->common));
-    item->context = current->device;
+    item->context = current->common.device;
     return item;
 }
 

@@ -5,12 +5,7 @@
 #include "details.h"
 #include "streams.h"
 
-enum {
-    CAPTURE_INVALIDATED = 901,
-    CAPTURE_UNJOINED = 904
-};
-
-static size_t captures;
+static size_t captures; /* open, or failed */
 /* A change to a node does not name its graph, so all graphs forget what they knew. */
 static uint64_t edits;
 
@@ -48,11 +43,11 @@ void graphs_end_capture(hip_visit *current, object *graph)
     object_drop_keeper(capture);
 }
 
-/* It is over, though AMD's runtime may leave the stream capturing. */
+/* It is over, but stays in the count, since AMD's runtime may leave the stream capturing. */
 void graphs_fail_capture(hip_visit *current, hipError_t error)
 {
     object *capture = streams_capture_of(current->stream);
-    if (capture && ((int)error == CAPTURE_INVALIDATED || (int)error == CAPTURE_UNJOINED))
+    if (capture && (error == hipErrorStreamCaptureInvalidated || error == hipErrorStreamCaptureUnjoined))
         object_drop_keeper(capture);
 }
 

@@ -16,7 +16,6 @@ typedef struct {
     bool waits; /* for its past, if it succeeds */
     bool is_held_back;
     bool retried;
-    object *device;
     object *stream;      /* pinned. NULL if the call names none, or one that is not known. */
     object *released;    /* pinned, and kept until the runtime has agreed */
     signatures *kernels; /* of a module that it has loaded */

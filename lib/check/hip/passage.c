@@ -26,8 +26,7 @@ static void find_stream_and_device(hip_visit *current, int ordinal)
     const hip_call *facts = current->facts;
     object *stream = names_stream(facts) ? streams_find(streams_named_by(facts), ordinal) : NULL;
     current->stream = object_pin(stream);
-    current->common.device = current->device =
-        stream && stream->context ? stream->context : device_at(ordinal);
+    current->common.device = stream && stream->context ? stream->context : device_at(ordinal);
     current->common.is_recorded = facts->edit || (facts->enqueues && streams_capture_of(stream));
 }
 
@@ -60,7 +59,7 @@ static bool before_call(hip_visit *current)
         hide_if_held(facts->asked);
     if (facts->effect == HIP_RESET) {
         history_complete(&current->common.past);
-        evict_all(current->device);
+        evict_all(current->common.device);
     }
     return facts->effect == HIP_FREE || facts->effect == HIP_DESTROY ? releases_begin(current) : true;
 }
@@ -78,14 +77,14 @@ static void after_success(hip_visit *current)
     if (current->common.is_recorded)
         graphs_record(current);
     streams_commit(current);
-    hip_details *device = details_of(current->device);
+    hip_details *device = details_of(current->common.device);
     if (facts->effect == HIP_BEGIN_CAPTURE) {
         graphs_begin_capture(current);
     } else if (facts->effect == HIP_TELL_FREE && facts->size_out) {
         *facts->size_out += quarantine_bytes_of(&device->held_frees, KIND_DEVICE_BLOCK);
     } else if (facts->effect == HIP_RESET) {
         quarantine_abandon(&device->held_frees);
-        objects_release_all_in(current->device, visit_site(&current->common));
+        objects_release_all_in(current->common.device, visit_site(&current->common));
         hip_fill_forget(device->ordinal);
     }
 }
@@ -122,7 +121,7 @@ bool hip_passage_begin(hip_visit *current)
         leave(current);
         return false;
     }
-    const int freed_on = details_of(current->device)->ordinal;
+    const int freed_on = current->is_held_back ? details_of(current->released->context)->ordinal : 0;
     quarantine_unlock();
     if (!current->is_held_back)
         return true;
@@ -141,7 +140,7 @@ bool hip_passage_end(hip_visit *current, hipError_t status)
                                             : signatures_from_image(facts->code.image);
     state_lock();
     /* The memory that the checker holds back must not be what makes a program fail. */
-    if (status == hipErrorOutOfMemory && !current->retried && evict_all(current->device)) {
+    if (status == hipErrorOutOfMemory && !current->retried && evict_all(current->common.device)) {
         current->retried = true;
         quarantine_unlock();
         runtime.hipGetLastError();

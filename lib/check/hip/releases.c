@@ -44,7 +44,6 @@ static void hold_back(hip_visit *current, object *item)
         memory.release = item->needs_wait ? free_ordered_block : free_device_block;
     has_waited = false;
     quarantine_add(&details_of(item->context)->held_frees, item, memory);
-    current->device = item->context;
     current->is_held_back = true;
 }
 

@@ -110,7 +110,7 @@ void streams_prepare(hip_visit *current)
     else if (facts->effect == HIP_FOLLOW_UNSEEN || (facts->effect == HIP_REPLAY && graphs_wait))
         commands_follow(past, NULL);
     else if (facts->effect == HIP_AWAIT_DEVICE || facts->effect == HIP_RESET)
-        commands_follow(past, current->device);
+        commands_follow(past, current->common.device);
     else if (facts->effect == HIP_DESTROY)
         prepare_destroy(current, find_named(facts, 0));
     current->waits |= facts->effect == HIP_AWAIT_STREAM || facts->effect == HIP_AWAIT_EVENTS ||

@@ -12,7 +12,9 @@ typedef enum {
     hipErrorOutOfMemory = 2,
     hipErrorInvalidHandle = 400,
     hipErrorNotReady = 600,
-    hipErrorNotSupported = 801
+    hipErrorNotSupported = 801,
+    hipErrorStreamCaptureInvalidated = 901,
+    hipErrorStreamCaptureUnjoined = 904
 } hipError_t;
 
 typedef enum {

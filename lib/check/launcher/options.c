@@ -12,7 +12,7 @@ static const char help[] =
     "\n"
     "  --ignore=TEXT     drop findings with TEXT in one of their stacks; may be repeated\n"
     "  --quarantine=MIB  hold back this much freed memory, to recognise stale handles (64)\n"
-    "  --require-calls   fail if no OpenCL or HIP call was seen\n"
+    "  --require-calls   exit with 125 if no OpenCL or HIP call was seen\n"
     "  -h, --help        show this\n"
     "  --version         show the version\n"
     "\n"

@@ -14,6 +14,7 @@
 #include "findings.h"
 #include "text.h"
 
+/* What the ledgers that have been read add up to. */
 typedef struct {
     const options *chosen;
     child ended;

@@ -85,8 +85,7 @@ typedef struct {
     bool uses_unseen; /* memory that its parameters do not show */
     handle_list uses[CALL_USES];
     handle_list waits;
-    handle_list
-        pointers[CALL_POINTERS]; /* addresses that it touches, which may lie in SVM, USM or host memory */
+    handle_list pointers[CALL_POINTERS]; /* that it touches, in SVM, USM or host memory */
     cl_event *event;
     cl_int *error;
     union {

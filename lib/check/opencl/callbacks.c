@@ -127,7 +127,7 @@ static void watch_mem(callback_record *record, const call *facts)
     *facts->callback.on_mem = on_mem;
     object *mem = object_find(KIND_MEM, call_subject(facts));
     if (mem) {
-        mem->release_can_wait = false;
+        mem->can_be_held_back = false;
         record->under = object_pin(mem->under);
     }
 }

@@ -38,7 +38,7 @@ static void keep_sources(object *item, const call *facts)
 static void describe_mem(object *mem, const call *facts)
 {
     bool over_host = facts->memory.flags & CL_MEM_USE_HOST_PTR;
-    mem->release_can_wait = facts->memory.plain && !over_host;
+    mem->can_be_held_back = facts->memory.plain && !over_host;
     escapes_in_copy(&shared_blocks, facts->memory.host, facts->memory.size, facts->name);
     object *under = over_host ? memory_at(facts->memory.host) : NULL;
     for (size_t i = 0; i < mem->kept.count; i++)
@@ -55,8 +55,8 @@ void lifetimes_create(cl_visit *current, void *handle)
         return;
     }
     /* Asking again for the default device queue, or for a partition, may return the one that exists. */
-    object *item = object_find(facts->makes, handle);
-    if (item && !object_is_gone(item) && (item->kind == KIND_QUEUE || item->kind == KIND_DEVICE)) {
+    object *item = object_find_alive(facts->makes, handle);
+    if (item && (item->kind == KIND_QUEUE || item->kind == KIND_DEVICE)) {
         object_retain(item, site_of(current));
         return;
     }
@@ -119,7 +119,7 @@ bool lifetimes_release(cl_visit *current)
     /* Only a replay counts among a buffer's commands: the others keep it alive. */
     const bool is_early =
         item->kind == KIND_MEM && !item->keepers && commands_report_early_free(&current->common, item);
-    const bool held_back = item->release_can_wait && !item->keepers &&
+    const bool held_back = item->can_be_held_back && !item->keepers &&
                            ((is_early && item->context) || memory_has_room(item, item->context));
     if (held_back)
         memory_hold_back(item, item->context);

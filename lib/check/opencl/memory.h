@@ -15,6 +15,7 @@ extern quarantine opencl_quarantine;
 /* The block around an address, or else the host memory at it. NULL if it is the driver's own. */
 object *memory_at(const void *pointer);
 
+/* Whether an object that is freed in good time goes into quarantine. */
 bool memory_has_room(const object *item, const object *context);
 /* Takes over the program's last reference to a buffer, or its free of a block. */
 void memory_hold_back(object *item, const object *context);

@@ -2,7 +2,6 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "../hip/call.h"
 #include "linker.h"
 
 /* A stand-in is exported under AMD's versions alone, and none is its default. So only code that was linked
@@ -81,8 +80,8 @@ static const struct {
 static _Atomic(any_function) routes[HIP_CALL_COUNT];
 static atomic_bool is_routed;
 
-/* All at the first call: a later one may be on a thread that a destructor waits for, under the linker's lock.
- */
+/* All at the first call: a later one may be on a thread that a destructor waits for, while that holds the
+ * linker's lock. */
 __attribute__((cold)) static void route_all(void)
 {
     static _Atomic(any_function) attach;

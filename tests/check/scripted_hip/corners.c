@@ -6,8 +6,7 @@
 #include <unistd.h>
 
 enum {
-    PAST_THE_QUARANTINE = 65 << 20,
-    CAPTURE_INVALIDATED = 901
+    PAST_THE_QUARANTINE = 65 << 20
 };
 
 static void *new_block(size_t size)
@@ -120,7 +119,7 @@ SCENARIO(failed_capture)
     hipGraph_t graph = NULL;
     OK(hipStreamBeginCapture(stream, 0));
     new_ordered_block(stream);
-    cue = (script){.name = "hipStreamEndCapture", .error = CAPTURE_INVALIDATED, .failures = 1};
+    cue = (script){.name = "hipStreamEndCapture", .error = hipErrorStreamCaptureInvalidated, .failures = 1};
     EXPECT(hipStreamEndCapture(stream, &graph) != hipSuccess);
     void *block = new_ordered_block(stream);
     if (!broken)
