@@ -25,6 +25,10 @@ with_loader() {
     subject=$loader "$@"
 }
 
+ignores_plugin() {
+    run_checker --ignore="${HIP_PLUGIN##*/}" "$loader" opened_plugin broken && [ "$status" = 0 ] && says '(1 ignored)'
+}
+
 hides_stand_ins() {
     run_checker "$loader" no_runtime && [ "$status" = 0 ] && says 'nothing was checked'
 }
@@ -101,6 +105,7 @@ promise changed_node_is_said_and_not_blamed notes_unfollowed changed_node hipGra
 
 promise opened_runtime_is_checked with_loader finds opened_runtime "$block_leak" opened_malloc
 promise plugins_runtime_is_checked with_loader finds opened_plugin 'leak: 1 event'
+promise library_can_be_ignored_though_it_has_debug_information ignores_plugin
 promise loader_may_have_variables_of_hips_names with_loader finds loader_with_variables 'leak: 1 device block, 1 byte'
 promise later_calls_need_no_lock_of_the_linker with_loader accepts worker_of_a_plugin
 promise wrapper_in_the_program_is_checked finds next_function "$block_leak"

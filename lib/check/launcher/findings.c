@@ -59,10 +59,11 @@ static const struct {
     [PROBLEM_LEAK] = {"leak", NULL, "last retained by"},
 };
 
-static bool is_ignored(const char *stack, const options *chosen)
+/* A frame's text names its library only if that has no debug information. */
+static bool is_ignored(const char *stack, const ledger *book, const ledger_site *site, const options *chosen)
 {
     for (size_t i = 0; i < chosen->ignored_count; i++)
-        if (strstr(stack, chosen->ignored[i]))
+        if (strstr(stack, chosen->ignored[i]) || symbols_has_library(book, site, chosen->ignored[i]))
             return true;
     return false;
 }
@@ -98,9 +99,10 @@ void findings_add(findings *all, const ledger *book, const ledger_tally *tally, 
     for (size_t i = 0; i < sizeof sites / sizeof *sites; i++) {
         if (!sites[i] || sites[i] >= LEDGER_SITES || !roles[i])
             continue;
-        char *stack = stack_of(book, &book->sites[sites[i]]);
+        const ledger_site *site = &book->sites[sites[i]];
+        char *stack = stack_of(book, site);
         (void)fprintf(out, "    %s %s", roles[i], stack);
-        added.is_ignored |= is_ignored(stack, chosen);
+        added.is_ignored |= is_ignored(stack, book, site, chosen);
         free(stack);
     }
     if (!what.made && !(added.kind == KIND_HOST_MEMORY && what.at_fault))

@@ -133,13 +133,17 @@ static const char *path_of(const ledger *book, const ledger_site *site, uint32_t
     return book->modules[site->frames[frame].module % LEDGER_MODULES];
 }
 
+static bool name_begins_with(const char *path, const char *start)
+{
+    return strncmp(basename(path), start, strlen(start)) == 0;
+}
+
 static bool is_c_library(const char *path)
 {
     static const char *const starts[] = {"libc.so",       "libc-2.",  "libpthread.so",
                                          "libpthread-2.", "ld-linux", "ld-2."};
-    const char *name = basename(path);
     for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
-        if (strncmp(name, starts[i], strlen(starts[i])) == 0)
+        if (name_begins_with(path, starts[i]))
             return true;
     return false;
 }
@@ -156,6 +160,16 @@ static uint32_t own_depth(const ledger *book, const ledger_site *site)
     while (depth > 0 && is_c_library(path_of(book, site, depth - 1)))
         depth--;
     return depth > 0 ? depth : whole;
+}
+
+bool symbols_has_library(const ledger *book, const ledger_site *site, const char *start)
+{
+    for (uint32_t i = 0, depth = own_depth(book, site); i < depth; i++) {
+        const char *path = path_of(book, site, i);
+        if (name_begins_with(path, start) && strstr(basename(path), ".so"))
+            return true;
+    }
+    return false;
 }
 
 void symbols_write_stack(FILE *out, const ledger *book, const ledger_site *site)
