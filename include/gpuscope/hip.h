@@ -114,7 +114,7 @@ GPUSCOPE_API_ void *gpuscope_hip_malloc(const char *site, gpuscope_arena *arena,
 GPUSCOPE_API_ void *gpuscope_hip_managed(const char *site, gpuscope_arena *arena, size_t size);
 
 /** Device memory for `height` rows of `width` bytes, as from `hipMallocPitch`. `*pitch` gets the bytes from
- * one row to the next. */
+ * one row to the next. Budgets and counters take its size as `width * height`, without the padding. */
 GPUSCOPE_API_ void *gpuscope_hip_pitched(const char *site, gpuscope_arena *arena, size_t *pitch, size_t width,
                                          size_t height);
 

@@ -17,6 +17,19 @@ RELEASE_CALL(destroy_surface, hipDestroySurfaceObject, hipSurfaceObject_t)
 static const gpuscope_kind texture_kind = OBJECT_KIND("texture", destroy_texture);
 static const gpuscope_kind surface_kind = OBJECT_KIND("surface", destroy_surface);
 
+/* The record of pitched memory spans only width * height bytes, so its last rows are found by its start. */
+static gpuscope_record *hold_memory(const gpuscope_call *call, gpuscope_record *domain, void *address)
+{
+    gpuscope_record *memory = core.hold_around(BACKEND, address);
+    gpuscope_hip_visit visit;
+    hipDeviceptr_t start = 0;
+    size_t size = 0;
+    if (!memory && UNDER(call, domain_of(domain), hipMemGetAddressRange,
+                         (&start, &size, (hipDeviceptr_t)address)) == hipSuccess)
+        memory = core.hold_around(BACKEND, AS_HANDLE(start));
+    return memory;
+}
+
 /* Trades the hold on the domain for one on the memory under the object, if an arena has that. */
 static gpuscope_record *hold_under(const gpuscope_call *call, const hipResourceDesc *resource,
                                    gpuscope_record *domain)
@@ -25,9 +38,9 @@ static gpuscope_record *hold_under(const gpuscope_call *call, const hipResourceD
     if (resource->resType == hipResourceTypeArray)
         under = core.hold(BACKEND, 0, resource->res.array.array, 0);
     else if (resource->resType == hipResourceTypeLinear)
-        under = core.hold_around(BACKEND, resource->res.linear.devPtr);
+        under = hold_memory(call, domain, resource->res.linear.devPtr);
     else if (resource->resType == hipResourceTypePitch2D)
-        under = core.hold_around(BACKEND, resource->res.pitch2D.devPtr);
+        under = hold_memory(call, domain, resource->res.pitch2D.devPtr);
     if (under)
         core.let_go(call, domain);
     return under ? under : domain;

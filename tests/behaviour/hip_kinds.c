@@ -143,6 +143,21 @@ TEST(textures_and_surfaces_go_before_their_memory_in_any_arena)
     CHECK_EQUAL(live_objects("device memory"), 0);
 }
 
+TEST(a_texture_over_the_last_rows_keeps_its_pitched_memory)
+{
+    gpuscope_arena *under = arena_begin(app);
+    size_t pitch = 0;
+    char *memory = arena_hip_pitched(under, &pitch, 64, 16);
+    const hipResourceDesc rows = {.resType = hipResourceTypePitch2D,
+                                  .res.pitch2D = {memory + 8 * pitch, floats, 16, 8, pitch}};
+    hipTextureObject_t texture =
+        arena_hip_texture(app, &rows, &(hipTextureDesc){.readMode = hipReadModeElementType});
+    arena_end(under);
+    CHECK(texture && live_objects("device memory") == 1);
+    CHECK_EQUAL(arena_hip_release_texture(app, texture), GPUSCOPE_OK);
+    CHECK_EQUAL(live_objects("device memory"), 0);
+}
+
 TEST(a_texture_keeps_its_array)
 {
     SKIP_UNLESS(runtime.release >= 504,
