@@ -297,30 +297,32 @@ static gpuscope_status move(const gpuscope_call *call, gpuscope_scope *from, gpu
     return status;
 }
 
-static gpuscope_status check_ends(const gpuscope_call *call, const gpuscope_arena *to)
+/* For a call of which one arena is not live. */
+static gpuscope_status refuse(const gpuscope_call *call, const gpuscope_arena *to)
 {
-    if (!gpuscope_usable(call))
-        return gpuscope_refusal(call->arena);
-    return find_scope(to)
-               ? GPUSCOPE_OK
-               : gpuscope_raise(call, gpuscope_refusal(to), 0, "the destination is not a live arena");
+    return gpuscope_usable(call)
+               ? gpuscope_raise(call, gpuscope_refusal(to), 0, "the destination is not a live arena")
+               : gpuscope_refusal(call->arena);
 }
 
 gpuscope_status gpuscope_move(const char *site, gpuscope_arena *arena, gpuscope_arena *to, const void *handle)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_move");
-    const gpuscope_status status = check_ends(call, to);
-    return status != GPUSCOPE_OK || !handle ? status : move(call, find_scope(arena), find_scope(to), handle);
+    gpuscope_scope *from = find_scope(arena), *destination = find_scope(to);
+    if (!from || !destination)
+        return refuse(call, to);
+    return handle ? move(call, from, destination, handle) : GPUSCOPE_OK;
 }
 
 gpuscope_status gpuscope_move_all(const char *site, gpuscope_arena *arena, gpuscope_arena *to)
 {
     const gpuscope_call *call = GPUSCOPE_CALL("arena_move_all");
     gpuscope_scope *from = find_scope(arena), *destination = find_scope(to);
-    const gpuscope_status status =
-        from && from->failure.status != GPUSCOPE_OK ? from->failure.status : check_ends(call, to);
-    if (status != GPUSCOPE_OK || !from || !destination)
-        return status;
+    const gpuscope_status failure = from ? from->failure.status : GPUSCOPE_OK;
+    if (failure != GPUSCOPE_OK)
+        return failure;
+    if (!from || !destination)
+        return refuse(call, to);
     const char *live_child = NULL;
     for (gpuscope_scope *child = gpuscope_walk(from, from, true); child;
          child = gpuscope_walk(from, child, false)) {
