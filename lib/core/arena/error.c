@@ -51,6 +51,7 @@ static size_t compose(char *text, size_t room, const gpuscope_call *call, const 
         const char *site = site_of(call->subject);
         length += printed(snprintf(REST, "%s from %s: ", call->subject->kind->name, site ? site : "?"));
     }
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): each caller has started it */
     length += printed(vsnprintf(REST, format, arguments));
     if (error_name)
         length += printed(snprintf(REST, " failed with %s", error_name));
