@@ -173,6 +173,8 @@ foreach name, example : hip_examples
       name + '_sweep_sim',
       bash,
       args: [files('sweep.sh'), passes, relinked, sim_code_objects[example['kernels']]],
+      # One of these is the longest test of all, and would start among the last.
+      priority: 1,
       kwargs: example_test,
     )
   endif

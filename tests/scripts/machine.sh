@@ -47,7 +47,7 @@ install_packages() {
 install_offered_packages() {
     local package offered=()
     for package; do
-        if ! may_install || [[ $(LC_ALL=C apt-cache policy "$package") == *Candidate:\ [0-9]* ]]; then
+        if ! may_install || has_package "$package" || [[ $(LC_ALL=C apt-cache policy "$package") == *Candidate:\ [0-9]* ]]; then
             offered+=("$package")
         fi
     done

@@ -26,6 +26,8 @@ run_suites() {
     local log=$1/meson-logs/testlog.json status=0 results=
     rm -f "$log"
     has_suites "$@" || return
+    # The behaviour suites mostly sleep, until a pool shrinks or a notice is due.
+    local -x MESON_TESTTHREADS=${MESON_TESTTHREADS:-$(($(nproc) + 4))}
     # A cold kernel cache on a slow machine takes longer than a warm run.
     meson test -C "$1" --print-errorlogs --timeout-multiplier 2 "${@:2}" >&2 || status=$?
     [[ ! -e $log ]] || results=$(python3 "$root/tests/scripts/results.py" "$1") || status=$?
