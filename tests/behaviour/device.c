@@ -86,6 +86,17 @@ bool collect_again(int tries)
     return tries < 3000 && CHECK_EQUAL(arena_collect(app), GPUSCOPE_OK);
 }
 
+void check_finished(void *started)
+{
+    CHECK(is_finished(*(work *)started));
+}
+
+void *end_well(void *arena)
+{
+    CHECK_EQUAL(arena_end(arena), GPUSCOPE_OK);
+    return NULL;
+}
+
 void on_new_thread(void *(*run)(void *), void *data)
 {
     pthread_t thread;

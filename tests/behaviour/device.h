@@ -116,10 +116,13 @@ void end_in_every_way(void *(*fill)(gpuscope_arena *), void (*check)(void));
     } while (0)
 bool collect_again(int tries);
 
-/* Clean-ups. The second adds one to an int. */
+/* Clean-ups. The second adds one to an int, and the third takes the address of a `work`. */
 void do_nothing(void *unused);
 void count_run(void *count);
+void check_finished(void *started);
 
+/* Ends the arena, and checks that it is OK. A thread can run it. */
+void *end_well(void *arena);
 void on_new_thread(void *(*run)(void *), void *data);
 void pause_for(long milliseconds);
 

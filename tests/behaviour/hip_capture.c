@@ -216,11 +216,6 @@ TEST(an_end_abandons_no_capture_but_its_own)
     CHECK(arena_hip_end_capture(app, queue));
 }
 
-static void check_finished(void *started)
-{
-    CHECK(is_finished(*(work *)started));
-}
-
 TEST(a_tied_clean_up_waits_for_the_graphs_launches)
 {
     gpuscope_arena *parent = arena_begin(app), *scope = arena_begin(parent);

@@ -124,7 +124,7 @@ TEST(a_pending_custom_resource_goes_after_a_clean_up_while_its_stream_captures)
     CHECK(arena_hip_end_capture(app, queue));
 }
 
-static void check_finished(const work *last_use)
+static void destroy_after_work(const work *last_use)
 {
     CHECK(is_finished(*last_use));
     state.destroyed++;
@@ -136,7 +136,7 @@ TEST(a_tied_resource_on_no_device_waits_for_every_known_stream)
     hipStream_t launcher = new_queue(arena_begin(app));
     work last_use = 0;
     state.destroyed = 0;
-    arena_own(scope, &last_use, check_finished);
+    arena_own(scope, &last_use, destroy_after_work);
     CHECK(arena_hip_tie(scope, arena_hip_graph(owner)) == GPUSCOPE_OK && arena_end(scope) == GPUSCOPE_OK);
     last_use = slow_work(launcher);
     CHECK(state.destroyed == 0 && arena_end(owner) == GPUSCOPE_OK && state.destroyed == 1);

@@ -1,12 +1,6 @@
 /* Several devices, and the thread's current one. */
 #include "hip_device.h"
 
-static void *end_arena(void *arena)
-{
-    CHECK_EQUAL(arena_end(arena), GPUSCOPE_OK);
-    return NULL;
-}
-
 static int device_of(void *memory)
 {
     hipPointerAttribute_t attributes = {.device = -1};
@@ -23,7 +17,7 @@ static int current_device(void)
 
 static void *end_on_this_thread(void *arena)
 {
-    end_arena(arena);
+    end_well(arena);
 #ifdef __HIP_PLATFORM_NVIDIA__
     hipCtx_t context = NULL;
     CHECK(hipCtxGetCurrent(&context) == hipSuccess && !context);

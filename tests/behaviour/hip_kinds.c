@@ -186,11 +186,6 @@ TEST(an_adopted_context_is_destroyed_after_what_was_made_in_it)
     CHECK(came_before("hipModuleUnload", "hipCtxDestroy"));
 }
 
-static void check_finished(void *started)
-{
-    CHECK(is_finished(*(work *)started));
-}
-
 TEST(adopted_registered_memory_outlives_work_on_the_null_stream)
 {
     static _Alignas(PAGE) char host[PAGE];
@@ -262,19 +257,13 @@ TEST(each_threads_own_stream_has_its_own_pool)
     CHECK(is_finished(first.started) && is_finished(second.started));
 }
 
-static void *end_arena(void *arena)
-{
-    CHECK_EQUAL(arena_end(arena), GPUSCOPE_OK);
-    return NULL;
-}
-
 TEST(another_threads_own_stream_is_waited_for_through_the_device)
 {
     /* This root does not know the null stream, whose wait would cover that one too. */
     gpuscope_arena *root = quiet_root();
     work started = slow_work(arena_hip_borrow(root, hipStreamPerThread));
     arena_defer(root, check_finished, &started);
-    on_new_thread(end_arena, root);
+    on_new_thread(end_well, root);
 }
 
 TEST(the_librarys_calls_leave_no_stale_error)

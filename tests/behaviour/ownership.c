@@ -141,11 +141,6 @@ TEST(moved_scratch_is_safe_on_its_new_arenas_queues)
     }
 }
 
-static void check_finished(void *started)
-{
-    CHECK(is_finished(*(work *)started));
-}
-
 TEST(a_clean_up_moved_to_another_tree_still_waits_for_its_queues)
 {
     gpuscope_arena *scope = arena_begin(app), *elsewhere = quiet_root();
@@ -197,12 +192,6 @@ TEST(a_reset_waits_for_a_foreign_queue_that_only_a_child_borrowed)
     destroy_raw_queue(foreign);
 }
 
-static void *end_arena(void *arena)
-{
-    CHECK_EQUAL(arena_end(arena), GPUSCOPE_OK);
-    return NULL;
-}
-
 TEST(an_arena_can_end_on_another_thread)
 {
     gpuscope_arena *scope = arena_begin(app);
@@ -211,7 +200,7 @@ TEST(an_arena_can_end_on_another_thread)
     FOR_EACH_TYPE (0)
         last = quick_write(own, type, type->make(scope, own, KiB), 1);
     pthread_t thread;
-    pthread_create(&thread, NULL, end_arena, scope);
+    pthread_create(&thread, NULL, end_well, scope);
     pthread_join(thread, NULL);
     CHECK(is_finished(last));
     COLLECT_UNTIL(counters().total.bytes == 0);

@@ -23,17 +23,6 @@ TEST(a_busy_block_that_moves_is_safe_on_its_new_arenas_queues)
 
 #ifdef GPUSCOPE_HIP
 
-static void check_finished(void *started)
-{
-    CHECK(is_finished(*(work *)started));
-}
-
-static void *end_arena(void *arena)
-{
-    CHECK_EQUAL(arena_end(arena), GPUSCOPE_OK);
-    return NULL;
-}
-
 static void begin_raw_capture(void *stream)
 {
     CHECK_EQUAL(hipStreamBeginCapture(stream, hipStreamCaptureModeRelaxed), hipSuccess);
@@ -99,9 +88,9 @@ TEST(async_memory_of_another_threads_own_stream_is_freed_after_its_work)
     arena_hip_borrow(root, hipStreamPerThread);
     void *memory = arena_hip_malloc_async(scope, hipStreamPerThread, KiB);
     const work started = slow_write(hipStreamPerThread, DEVICE_MEMORY, memory, 1);
-    on_new_thread(end_arena, scope);
+    on_new_thread(end_well, scope);
     CHECK(is_finished(started));
-    end_arena(root);
+    end_well(root);
 }
 
 #else

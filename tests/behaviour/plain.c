@@ -73,11 +73,6 @@ TEST(a_queue_outlives_a_sibling_that_borrows_it_and_its_later_work)
     CHECK(!has_spy || spy_count(destroy_queue_call) == 1);
 }
 
-static void check_finished(void *started)
-{
-    CHECK(is_finished(*(work *)started));
-}
-
 TEST(a_clean_up_runs_after_the_work_of_own_and_ancestors_queues)
 {
     gpuscope_arena *parent = arena_begin(app), *scope = arena_begin(arena_begin(parent));

@@ -72,3 +72,17 @@ configure() {
     [[ ! -e $1/build.ninja ]] || again=(--reconfigure)
     meson setup "${again[@]}" "$1" "$root" "${@:2}"
 }
+
+# check_arguments NOUN CHOICES ARGUMENT...: exits unless each is one of those words. Help is the script's first comment.
+check_arguments() {
+    local argument
+    for argument in "${@:3}"; do
+        if [[ $argument == -h || $argument == --help ]]; then
+            sed -n '2,/^# shellcheck/{/^# shellcheck/!s/^# \?//p}' "$0"
+            exit 0
+        elif [[ $argument == *' '* || " $2 " != *" $argument "* ]]; then
+            echo "There is no $1 '$argument'. Choose from: $2" >&2
+            exit 2
+        fi
+    done
+}

@@ -11,11 +11,6 @@ static void write_from(cl_mem buffer, const void *host, cl_event *event)
     OK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, 1, host, 0, NULL, event)); /* line: write_from */
 }
 
-static void finish_unless_broken(void)
-{
-    OK(broken ? clFlush(queue) : clFinish(queue));
-}
-
 static void finish_and_release(cl_mem buffer)
 {
     OK(clFinish(queue));

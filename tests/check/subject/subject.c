@@ -103,6 +103,11 @@ void fill_svm(cl_command_queue target, void *svm, cl_event *event)
     OK(clEnqueueSVMMemFill(target, svm, &zero, sizeof zero, sizeof zero, 0, NULL, event)); /* line: fill */
 }
 
+void finish_unless_broken(void)
+{
+    OK(broken ? clFlush(queue) : clFinish(queue));
+}
+
 void wait_and_release(cl_event event)
 {
     OK(clWaitForEvents(1, &event));

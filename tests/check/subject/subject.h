@@ -35,6 +35,7 @@ cl_int replay(void *commands);
 
 cl_int launch(cl_command_queue target, cl_kernel kernel);
 void fill_svm(cl_command_queue target, void *svm, cl_event *event);
+void finish_unless_broken(void);
 void wait_and_release(cl_event event);
 
 #endif

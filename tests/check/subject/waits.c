@@ -16,11 +16,6 @@ static void finish_and_release(cl_command_queue target)
     OK(clReleaseCommandQueue(target));
 }
 
-static void finish_unless_broken(void)
-{
-    OK(broken ? clFlush(queue) : clFinish(queue));
-}
-
 SCENARIO(flush_only)
 {
     void *svm = new_svm();
