@@ -25,11 +25,12 @@ check_scripted_hip = executable(
     link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'scripted_hip/runtime.map',
   ),
 )
+hip_shim = shared_module('hip-shim', 'scripted_hip/shim.c', c_args: subject_args, dependencies: dependency('dl'))
 test(
   'check_scripted_hip',
   bash,
-  args: [files('scripted_hip.sh'), checker, check_scripted_hip, hip_subject_code],
-  depends: checker_layer,
+  args: [files('scripted_hip.sh'), checker, check_scripted_hip, hip_shim.full_path(), hip_subject_code],
+  depends: [checker_layer, hip_shim],
   kwargs: check_test,
 )
 

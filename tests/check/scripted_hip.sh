@@ -1,16 +1,27 @@
 #!/usr/bin/env bash
-# usage: scripted_hip.sh CHECKER SCRIPTED_SUBJECT [CODE_OBJECT]
+# usage: scripted_hip.sh CHECKER SCRIPTED_SUBJECT SHIM [CODE_OBJECT]
 # shellcheck source-path=SCRIPTDIR
 . "$(dirname "$0")/common.sh"
-export CODE_OBJECT=${3-}
+shim=$3
+export CODE_OBJECT=${4-}
 
 early='free without a wait: device block'
 stale='use after release: device block'
+
+# Each of the two shims must get the call, and then the checker.
+sees_past_shims() {
+    cp "$shim" "$scratch/first.so" && cp "$shim" "$scratch/second.so" || return
+    # shellcheck disable=SC2016 # LD_PRELOAD is set inside the checked command
+    run_checker sh -c 'LD_PRELOAD=$1/first.so:$1/second.so:$LD_PRELOAD exec "$0" leaked_block' "$subject" "$scratch" &&
+        reports_only 'leak: 1 device block, 1 byte' && [ "$(grep -c forwarded "$output")" = 2 ]
+}
 
 promise every_call_reaches_the_runtime_unchanged completes every_call_well_formed
 promise every_call_leaves_nulls_to_the_runtime completes every_call_with_nulls
 promise every_dead_handle_is_refused completes every_call_with_dead_handles
 promise every_call_is_repeated_once_the_quarantine_is_empty completes every_call_short_of_memory
+
+promise calls_are_seen_behind_other_preloaded_libraries sees_past_shims
 
 promise free_of_ordered_memory_is_no_wait_from_rocm_7 finds plain_free_of_ordered_memory "$early"
 promise early_ordered_free_is_put_off finds early_ordered_free_is_put_off "$early"

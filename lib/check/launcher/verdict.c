@@ -156,10 +156,12 @@ verdict verdict_reach(const char *directory, child ended, const options *chosen)
         return VERDICT_UNREADABLE;
     if (state.calls)
         return VERDICT_CLEAN;
-    (void)fputs(state.processes ? "gpuscope-check: nothing was checked: the layer attached, but saw no call\n"
-                                : "gpuscope-check: nothing was checked: the layer did not attach. The "
-                                  "program made no call that the\n"
-                                  "checker follows, or its ICD loader does not support OPENCL_LAYERS.\n",
+    (void)fputs(state.processes
+                    ? "gpuscope-check: nothing was checked: the layer attached, but saw no call\n"
+                    : "gpuscope-check: nothing was checked: the layer did not attach. The "
+                      "program made no call that the\n"
+                      "checker follows, or its calls went past it. OpenCL needs an ICD loader that supports\n"
+                      "OPENCL_LAYERS. HIP needs AMD's runtime, behind the checker's library in LD_PRELOAD.\n",
                 stderr);
     return VERDICT_NO_CALLS;
 }

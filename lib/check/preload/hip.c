@@ -122,9 +122,9 @@ __attribute__((noinline)) static void *find_stand_in(void *handle, const char *n
 /* RTLD_NEXT and RTLD_DEFAULT go by the return address, so the real one must get a tail call. */
 EXPORTED void *dlsym(void *restrict handle, const char *restrict name)
 {
-    /* This library is next after the program alone. */
-    const bool is_passed =
-        handle == RTLD_NEXT && !(may_name_hip(name) && linker_is_in_program(__builtin_return_address(0)));
+    /* The real one would skip the stand-ins, since they have no default version. */
+    const bool is_passed = handle == RTLD_NEXT &&
+                           !(may_name_hip(name) && linker_is_next_after(__builtin_return_address(0), name));
     void *stand_in = is_passed ? NULL : find_stand_in(handle, name);
     return stand_in ? stand_in : linker_real_dlsym()(handle, name);
 }

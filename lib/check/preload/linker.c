@@ -35,11 +35,30 @@ bool linker_share_a_module(any_function one, any_function other)
     return module_of(one).dli_fbase == module_of(other).dli_fbase;
 }
 
-bool linker_is_in_program(const void *address)
+static const struct link_map *map_of(const void *address)
 {
     Dl_info module;
     void *found = NULL;
-    return dladdr1(address, &module, &found, RTLD_DL_LINKMAP) && !((const struct link_map *)found)->l_prev;
+    return dladdr1(address, &module, &found, RTLD_DL_LINKMAP) ? found : NULL;
+}
+
+static bool defines(const struct link_map *module, const char *name)
+{
+    void *handle = dlopen(module->l_name, RTLD_LAZY | RTLD_NOLOAD);
+    if (!handle)
+        return false;
+    const bool is_its_own = map_of(linker_real_dlsym()(handle, name)) == module;
+    dlclose(handle);
+    return is_its_own;
+}
+
+bool linker_is_next_after(const void *caller, const char *name)
+{
+    const struct link_map *asker = map_of(caller);
+    const struct link_map *module = map_of(__extension__(void *) map_of)->l_prev;
+    while (module && module != asker && !defines(module, name))
+        module = module->l_prev;
+    return module && module == asker;
 }
 
 any_function linker_checker_function(const char *name)

@@ -101,6 +101,11 @@ SCENARIO(graph_frees_what_it_uses)
     OK(hipStreamDestroy(stream));
 }
 
+SCENARIO(leaked_block)
+{
+    OK(hipMalloc(&(void *){NULL}, 1));
+}
+
 SCENARIO(thousands_of_frees)
 {
     enum {
