@@ -29,6 +29,14 @@ ignores_plugin() {
     run_checker --ignore="${HIP_PLUGIN##*/}" "$loader" opened_plugin broken && [ "$status" = 0 ] && says '(1 ignored)'
 }
 
+# The stacks in the two copies read the same.
+ignores_one_copy() {
+    cp "$HIP_PLUGIN" "$scratch/other.so" || return
+    # shellcheck disable=SC2016 # for the inner shell
+    run_checker --ignore=other.so sh -c '"$@" && HIP_PLUGIN=$0 "$@"' "$scratch/other.so" "$loader" opened_plugin broken &&
+        reports_only 'leak: 1 event' && says '(1 ignored)'
+}
+
 hides_stand_ins() {
     run_checker "$loader" no_runtime && [ "$status" = 0 ] && says 'nothing was checked'
 }
@@ -71,6 +79,7 @@ promise registered_memory_must_not_be_freed finds freed_while_registered 'free w
     register free_host
 promise pageable_memory_may_be_freed_after_its_copy accepts pageable_copy_needs_no_wait
 promise free_waits_for_no_other_device finds free_under_another_device "$early_free"
+promise host_free_waits_for_no_other_device finds host_free_under_another_device 'free without a wait: pinned block' fill
 
 promise free_that_is_held_back_still_waits accepts held_free_still_waits
 promise quarantine_yields_and_does_not_show on_a_small_device accepts quarantine_takes_no_room
@@ -106,6 +115,7 @@ promise changed_node_is_said_and_not_blamed notes_unfollowed changed_node hipGra
 promise opened_runtime_is_checked with_loader finds opened_runtime "$block_leak" opened_malloc
 promise plugins_runtime_is_checked with_loader finds opened_plugin 'leak: 1 event'
 promise library_can_be_ignored_though_it_has_debug_information ignores_plugin
+promise ignoring_a_library_spares_its_twin ignores_one_copy
 promise loader_may_have_variables_of_hips_names with_loader finds loader_with_variables 'leak: 1 device block, 1 byte'
 promise later_calls_need_no_lock_of_the_linker with_loader accepts worker_of_a_plugin
 promise wrapper_in_the_program_is_checked finds next_function "$block_leak"

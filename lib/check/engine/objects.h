@@ -90,10 +90,10 @@ static inline bool object_is_gone(const object *item)
 }
 
 /* Whether its free needs a wait for a command on this HIP device, or with NULL on an OpenCL queue. hipFree
- * waits for the memory's own device. */
+ * waits for the memory's own device alone, and from ROCm 5.3 so does hipHostFree. */
 static inline bool object_needs_wait(const object *item, const object *device)
 {
-    return item->needs_wait || (item->kind == KIND_DEVICE_BLOCK && item->context != device);
+    return item->needs_wait || (is_hip_block(item->kind) && item->context != device);
 }
 
 /* NULL for a handle that the checker did not see made, or no longer remembers. */

@@ -123,6 +123,8 @@ static int compare_text(const void *left, const void *right)
     const finding *b = right;
     if (a->problem != b->problem)
         return compare_numbers(a->problem, b->problem);
+    if (a->is_ignored != b->is_ignored)
+        return compare_numbers(a->is_ignored, b->is_ignored);
     return a->kind != b->kind ? compare_numbers(a->kind, b->kind) : strcmp(a->stacks, b->stacks);
 }
 

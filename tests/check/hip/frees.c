@@ -150,6 +150,18 @@ SCENARIO(free_under_another_device)
     OK(hipModuleUnload(module));
 }
 
+SCENARIO(host_free_under_another_device)
+{
+    void *block = NULL;
+    OK(hipHostMalloc(&block, BYTES, hipHostMallocPortable));
+    need(hipSetDevice(1) == hipSuccess, "second device");
+    OK(fill(block, NULL));
+    if (!broken)
+        OK(hipDeviceSynchronize());
+    OK(hipHostFree(block));
+    OK(hipDeviceSynchronize());
+}
+
 SCENARIO(held_free_still_waits)
 {
     enum {
