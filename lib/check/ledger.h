@@ -12,8 +12,8 @@
 #define QUARANTINE_VARIABLE "GPUSCOPE_CHECK_QUARANTINE"
 
 enum {
-    LEDGER_VERSION = 2,
-    LEDGER_FRAMES = 16,
+    LEDGER_VERSION = 3,
+    LEDGER_FRAMES = 32, /* more than a report shows, since gpuscope's own are folded there */
     LEDGER_MODULES = 256,
     LEDGER_SITES = 1 << 15,
     LEDGER_TALLIES = 1 << 16,

@@ -28,6 +28,11 @@ drops_start_up_frames() {
     ! addr2line -f -e "$subject" $(sed -n 's/.*\/bare+//p' "$report") | grep -qx _start
 }
 
+# A callback's stack has a frame of the checker's, which the report leaves out.
+ignores_only_shown_frames() {
+    run_checker --ignore=libgpuscope "$subject" event_in_its_callback broken && reports_only "$buffer_leak"
+}
+
 promise program_never_released_is_found finds program_leak 'leak: 1 program' new_program program_leak
 promise events_leaked_in_a_loop_are_one_finding finds events_in_a_loop 'leak: 100 events' events_in_a_loop
 promise leak_on_an_error_path_is_found finds error_path "$buffer_leak" new_buffer error_path
@@ -67,6 +72,7 @@ promise parent_lives_as_long_as_its_sub_buffer finds parent_buffer "$stale_mem"
 promise root_devices_are_not_counted accepts root_device
 promise reused_addresses_are_new_objects accepts_without_quarantine reused_addresses
 promise event_lives_through_its_callback finds event_in_its_callback "$buffer_leak"
+promise checkers_own_frames_match_no_ignore ignores_only_shown_frames
 promise link_callback_may_retain_its_program finds link_callback 'leak: 1 program'
 promise known_extension_is_followed on_odd_driver finds known_extension "$buffer_leak" extension
 promise unknown_extension_may_reuse_an_address on_odd_driver notes_unknown_extension

@@ -8,6 +8,19 @@ early='free without a wait: host memory'
 uncovered='scratch on a queue that its arena does not cover: memory object'
 late='scratch used after its scope: memory object'
 
+# follows TEXT NEXT: a line of the report has TEXT, and the one after it has NEXT.
+follows() {
+    grep -A1 -F -- "$1" "$report" | grep -qF -- "$2"
+}
+
+folds_gpuscopes_frames() {
+    ldd "$subject" | grep -q libgpuscope-core || skip 'gpuscope is linked statically' || return
+    run_checker "$subject" faults_inside_an_end && says ': 2 findings in' && names_line faulty_end &&
+        follows 'released again by' libgpuscope-core && follows 'in leak_a_buffer' libgpuscope-core &&
+        [ "$(grep -A1 '^ *libgpuscope-' "$report" | grep -c 'in faults_inside_an_end$')" = 3 ] &&
+        run_checker --ignore=libgpuscope "$subject" faults_inside_an_end && says '(2 ignored)'
+}
+
 promise host_memory_freed_under_a_write_is_found_and_kept finds freed_under_a_write "$early" free_host
 promise transfer_uses_the_block_around_its_address finds freed_under_a_read_of_its_middle "$early"
 promise realloc_is_a_free finds reallocated_under_a_write "$early" write_from
@@ -29,4 +42,5 @@ promise copy_of_wrapped_scratch_may_outlive_it accepts scratch_left_to_a_copy
 promise scratch_that_lives_on_is_not_blamed accepts scratch_that_lives_on
 promise async_end_gives_scratch_back finds scratch_after_an_async_end 'scratch used after its scope: SVM block'
 promise scratch_stays_until_its_clean_up accepts scratch_until_its_clean_up
+promise each_call_of_gpuscope_is_one_frame folds_gpuscopes_frames
 end_checks

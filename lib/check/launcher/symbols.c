@@ -9,6 +9,10 @@
 #include "../grow.h"
 #include "text.h"
 
+enum {
+    SHOWN_FRAMES = 16
+};
+
 typedef struct {
     char *path;
     Dwfl *session;
@@ -162,10 +166,33 @@ static uint32_t own_depth(const ledger *book, const ledger_site *site)
     return depth > 0 ? depth : whole;
 }
 
+static bool is_gpuscope(const char *path)
+{
+    return name_begins_with(path, "libgpuscope-core.so") || name_begins_with(path, "libgpuscope-opencl.so") ||
+           name_begins_with(path, "libgpuscope-hip.so");
+}
+
+/* Picks the frames for the report, and returns their number. Of a run of gpuscope's frames it takes the
+ * outermost, which the program called. */
+static uint32_t choose_frames(const ledger *book, const ledger_site *site, uint32_t shown[SHOWN_FRAMES])
+{
+    uint32_t count = 0;
+    bool in_loader = true;
+    for (uint32_t i = 0, depth = own_depth(book, site); i < depth && count < SHOWN_FRAMES; i++) {
+        const char *path = path_of(book, site, i);
+        in_loader = in_loader && strstr(path, "/libOpenCL.so");
+        const bool is_folded = is_gpuscope(path) && i + 1 < depth && is_gpuscope(path_of(book, site, i + 1));
+        if (!in_loader && !is_folded && !strstr(path, CHECK_PRELOAD_NAME) && !strstr(path, CHECK_LAYER_NAME))
+            shown[count++] = i;
+    }
+    return count;
+}
+
 bool symbols_has_library(const ledger *book, const ledger_site *site, const char *start)
 {
-    for (uint32_t i = 0, depth = own_depth(book, site); i < depth; i++) {
-        const char *path = path_of(book, site, i);
+    uint32_t shown[SHOWN_FRAMES];
+    for (uint32_t i = 0, count = choose_frames(book, site, shown); i < count; i++) {
+        const char *path = path_of(book, site, shown[i]);
         if (name_begins_with(path, start) && strstr(basename(path), ".so"))
             return true;
     }
@@ -174,17 +201,16 @@ bool symbols_has_library(const ledger *book, const ledger_site *site, const char
 
 void symbols_write_stack(FILE *out, const ledger *book, const ledger_site *site)
 {
-    bool in_loader = true;
-    for (uint32_t i = 0, depth = own_depth(book, site); i < depth; i++) {
-        const char *path = path_of(book, site, i);
-        in_loader = in_loader && strstr(path, "/libOpenCL.so");
-        if (in_loader || strstr(path, CHECK_PRELOAD_NAME) || strstr(path, CHECK_LAYER_NAME))
-            continue;
+    uint32_t shown[SHOWN_FRAMES];
+    for (uint32_t i = 0, count = choose_frames(book, site, shown); i < count; i++) {
+        const char *path = path_of(book, site, shown[i]);
         /* A return address may already belong to the next line. */
-        Dwarf_Addr address = site->frames[i].offset - 1;
+        Dwarf_Addr address = site->frames[shown[i]].offset - 1;
         Dwfl_Module *module = module_at(path);
         const char *function = module ? function_at(module, address) : NULL;
-        if (!module || !write_source_lines(out, module, address, function)) {
+        if (is_gpuscope(path)) {
+            write_frame(out, basename(path), "", function);
+        } else if (!module || !write_source_lines(out, module, address, function)) {
             char *position = text_format("+0x%" PRIx64, address);
             write_frame(out, *path ? path : "?", position, function);
             free(position);

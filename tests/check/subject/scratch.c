@@ -120,6 +120,21 @@ static void fill_on_the_queue(void *buffer)
     fill(queue, buffer);
 }
 
+static void leak_a_buffer(void *unused)
+{
+    (void)unused;
+    EXPECT(clCreateBuffer(context, 0, BYTES, NULL, NULL) != NULL);
+}
+
+SCENARIO(faults_inside_an_end)
+{
+    gpuscope_arena *root = arena_begin(NULL);
+    gpuscope_arena *child = arena_begin(root);
+    OK(clReleaseMemObject(arena_cl_scratch(child, queue, BYTES)));
+    arena_defer(child, leak_a_buffer, NULL);
+    EXPECT(arena_end(root) != GPUSCOPE_OK); /* line: faulty_end */
+}
+
 static void ignore_handle(void *handle)
 {
     (void)handle;
