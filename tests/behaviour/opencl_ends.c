@@ -479,3 +479,28 @@ TEST(the_programs_own_finish_waits_after_the_librarys_flush)
     }
 }
 #endif
+
+TEST(a_root_waits_for_no_borrowed_queue_that_its_buffers_rest_for)
+{
+    NEEDS_HOLD();
+    for (int is_last = 0; is_last < 2; is_last++) {
+        void *foreign[] = {raw_queue(), raw_queue()};
+        gpuscope_arena *root = is_last ? app : quiet_root();
+        borrow(root, foreign[0]);
+        borrow(root, foreign[1]);
+        hold(foreign[0]);
+        const work held = slow_work(foreign[0]);
+        for (int i = 0; i < 2; i++) {
+            ARENA_SCOPE(scope, root);
+            CHECK(arena_cl_scratch(scope, foreign[i], KiB));
+        }
+        CHECK_EQUAL(arena_end(root), GPUSCOPE_OK);
+        app = is_last ? NULL : app;
+        CHECK(!is_finished(held));
+        resume();
+        for (int i = 0; i < 2; i++) {
+            finish(foreign[i]);
+            destroy_raw_queue(foreign[i]);
+        }
+    }
+}

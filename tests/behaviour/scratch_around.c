@@ -214,6 +214,27 @@ TEST(a_resting_block_counts_toward_no_budget)
     CHECK(!is_finished(held));
 }
 
+TEST(a_root_that_leaves_a_block_resting_does_not_stop_a_neighbours_reuse)
+{
+    void *foreign = raw_queue(), *around = new_queue(app);
+    arena_set_pending_limit(app, 4 * MiB);
+    FOR_EACH_TYPE (DEVICE_ONLY) {
+        gpuscope_arena *other = quiet_root();
+        borrow(other, foreign);
+        use_block(other, type, foreign, 1);
+        CHECK_EQUAL(arena_end(other), GPUSCOPE_OK);
+        for (int round = 2; round < 100; round++) {
+            use_block(app, type, queue, round);
+            finish(around);
+            finish(foreign);
+        }
+        CHECK(counters().pool_bytes <= 32 * MiB);
+        arena_trim(app);
+        CHECK_EQUAL(counters().pool_bytes, 0);
+    }
+    destroy_raw_queue(foreign);
+}
+
 #ifdef SIMULATED
 TEST(on_a_full_device_the_host_waits_for_the_surrounding_queues)
 {

@@ -193,7 +193,7 @@ static bool is_relied_on(gpuscope_retirement *retirement, gpuscope_known_queue *
     if (counts_on_device && retirement->ends_descendant &&
         gpuscope_capture_anywhere(retirement) == CAPTURE_ACTIVE)
         return true;
-    return queue->reliers > is_own_reliance || (queue->pool.watchers > 0 && !retirement->ends_root) ||
+    return queue->reliers > is_own_reliance || (queue->pool.watchers > 0 && !retirement->is_final) ||
            is_exposed || !is_done(&queue->sync, queue->tied) ||
            (!domain->sync.backend->finish_domain && domain->sync.backlog.count > 0);
 }
