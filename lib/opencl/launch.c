@@ -1,6 +1,7 @@
 /* Sets a kernel's arguments and enqueues it, in one call. */
 #include "opencl.h"
 
+#include <stdio.h>
 #include <string.h>
 
 gpuscope_cl_range gpuscope_cl_1d(size_t items, size_t local)
@@ -88,6 +89,29 @@ static bool round_up(const gpuscope_call *call, gpuscope_cl_range *range)
     return true;
 }
 
+enum {
+    SIZES_TEXT_SIZE = 3 * sizeof " x 18446744073709551615"
+};
+
+static const char *spell_sizes(char text[SIZES_TEXT_SIZE], const size_t *sizes, cl_uint count)
+{
+    size_t length = 0;
+    for (cl_uint i = 0; i < count; i++)
+        length +=
+            (size_t)snprintf(text + length, SIZES_TEXT_SIZE - length, "%s%zu", i ? " x " : "", sizes[i]);
+    return text;
+}
+
+static bool fail_launch(const gpuscope_call *call, cl_int error, cl_kernel kernel,
+                        const gpuscope_cl_range *range)
+{
+    char name[256] = "the kernel", global[SIZES_TEXT_SIZE], local[SIZES_TEXT_SIZE];
+    DRIVER(clGetKernelInfo)(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name - 1, name, NULL);
+    return core.check(call, BACKEND, error, "clEnqueueNDRangeKernel of %s, on %s items in groups of %s,",
+                      name, spell_sizes(global, range->global, range->dimensions),
+                      range->local[0] ? spell_sizes(local, range->local, range->dimensions) : "any size");
+}
+
 static bool enqueue(const gpuscope_call *call, cl_command_queue queue, cl_kernel kernel,
                     const gpuscope_cl_range *range, cl_event *event)
 {
@@ -97,8 +121,10 @@ static bool enqueue(const gpuscope_call *call, cl_command_queue queue, cl_kernel
         if (range->global[i] == 0)
             return TRY(call, clEnqueueMarkerWithWaitList, queue, range->wait_count, wait_list, event);
     }
-    return TRY(call, clEnqueueNDRangeKernel, queue, kernel, range->dimensions, range->offset, range->global,
-               range->local[0] ? range->local : NULL, range->wait_count, wait_list, event);
+    const cl_int error = DRIVER(clEnqueueNDRangeKernel)(queue, kernel, range->dimensions, range->offset,
+                                                        range->global, range->local[0] ? range->local : NULL,
+                                                        range->wait_count, wait_list, event);
+    return error == CL_SUCCESS || fail_launch(call, error, kernel, range);
 }
 
 bool gpuscope_cl_launch_(const char *site, gpuscope_arena *arena, cl_command_queue queue, cl_kernel kernel,

@@ -101,6 +101,18 @@ TEST(a_bad_launch_says_what_is_wrong_and_enqueues_nothing)
     CHECK_EQUAL(evaluated, 0);
 }
 
+TEST(a_launch_that_the_driver_refuses_names_its_kernel_and_sizes)
+{
+    cl_kernel idle = kernel_named("idle");
+    spy_fail("clEnqueueNDRangeKernel", 1, false, CL_INVALID_WORK_GROUP_SIZE);
+    CHECK(!arena_cl_launch(app, queue, idle, arena_cl_2d(100, 3, 64, 1)));
+    CHECK_FAILURE(app, arena_status(app),
+                  "of idle, on 128 x 3 items in groups of 64 x 1, failed with CL_INVALID_WORK");
+    spy_fail("clEnqueueNDRangeKernel", 1, false, CL_OUT_OF_RESOURCES);
+    CHECK(!arena_cl_launch(app, queue, idle, arena_cl_1d(7, 0)));
+    CHECK_FAILURE(app, arena_status(app), "on 7 items in groups of any size");
+}
+
 TEST(an_empty_range_launches_nothing_and_still_gives_an_event)
 {
     cl_kernel idle = kernel_named("idle");
