@@ -52,6 +52,13 @@ static cl_device_id physical_device(const gpuscope_call *call, cl_device_id devi
     return device;
 }
 
+static bool is_mesa_before_25(cl_device_id device)
+{
+    char version[PLATFORM_TEXT_SIZE] = "";
+    DRIVER(clGetDeviceInfo)(device, CL_DRIVER_VERSION, sizeof version - 1, version, NULL);
+    return strtol(version, NULL, 10) < 25;
+}
+
 /* Without `retain`, the domain expects the caller's reference. */
 static gpuscope_record *open_domain(const gpuscope_call *call, cl_context context,
                                     const cl_device_id *devices, cl_uint count, cl_version version,
@@ -76,7 +83,7 @@ static gpuscope_record *open_domain(const gpuscope_call *call, cl_context contex
     state->max_allocation = clamp(max_allocation);
     /* A buffer can live on any of the devices. */
     state->memory = count > 1 ? host_memory_limit() : clamp(memory);
-    state->flush_hides_work = strcmp(platform, "rusticl") == 0;
+    state->flush_hides_work = strcmp(platform, "rusticl") == 0 && is_mesa_before_25(device);
     state->markers_lag = strcmp(platform, "NVIDIA CUDA") == 0;
     state->misplaces_views = strncmp(platform, "AMD", 3) == 0;
     state->alignment = alignment_bits / 8 > LEAST_ALIGNMENT ? alignment_bits / 8 : LEAST_ALIGNMENT;

@@ -10,7 +10,7 @@ typedef struct {
     size_t max_allocation, memory;
     size_t alignment;      /* that a buffer over SVM needs */
     cl_version version;    /* of the platform */
-    bool flush_hides_work; /* from a clFinish that comes next, as on rusticl */
+    bool flush_hides_work; /* from a clFinish that comes next, as on older rusticl */
     bool markers_lag;      /* behind other queues' work, as on NVIDIA */
     bool misplaces_views;  /* a buffer over the middle of coarse SVM is written back elsewhere, as on AMD */
     cl_uint device_count;

@@ -12,6 +12,10 @@ static void release_known_queue(const gpuscope_call *call, const gpuscope_object
     for (unsigned rounds = 0; queue->sub_device && !object->is_foreign && count_queue(object->handle) != 1 &&
                               core.nanoseconds() - start <= LATE_THREAD_NS;)
         core.pause(&rounds);
+    /* The release flushes, and no marker can follow it. So leave no work for the program's clFinish to miss.
+     */
+    if (object->is_foreign && queue->domain->flush_hides_work)
+        gpuscope_cl_drain(call, object->handle);
     release_queue(call, object);
 }
 

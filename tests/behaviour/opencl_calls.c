@@ -145,7 +145,7 @@ TEST(a_foreign_queue_is_retained_once_and_a_known_one_never)
     CHECK_EQUAL(spy_count("clRetainCommandQueue"), 1);
     mark();
     arena_end(parent);
-    CHECK(spy_count("clReleaseCommandQueue") == 1 && waits_since_mark() == 0);
+    CHECK(spy_count("clReleaseCommandQueue") == 1 && waits_since_mark() == is_old_rusticl);
 
     destroy_raw_queue(foreign);
 }

@@ -6,8 +6,7 @@
 cl_device_id device;
 cl_context context;
 bool has_images, has_out_of_order, has_slow_launches;
-bool is_amd, is_simulated_gpu;
-static bool is_rusticl;
+bool is_amd, is_old_rusticl, is_simulated_gpu;
 const bool has_spy = true;
 const char *const wait_call = "clFinish", *const fence_call = "clEnqueueMarkerWithWaitList",
                   *const order_call = "clEnqueueBarrierWithWaitList", *const poll_call = "clGetEventInfo",
@@ -85,7 +84,9 @@ const char *open_device(void)
     char platform_name[256] = "";
     clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
     clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof platform_name - 1, platform_name, NULL);
-    is_rusticl = strstr(platform_name, "rusticl");
+    char driver[256] = "";
+    clGetDeviceInfo(device, CL_DRIVER_VERSION, sizeof driver - 1, driver, NULL);
+    is_old_rusticl = strstr(platform_name, "rusticl") && strtol(driver, NULL, 10) < 25;
     has_images = images;
     has_out_of_order = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     for (memory_type *type = memory_types; type->name; type++) {
@@ -183,7 +184,7 @@ size_t calls_since_mark(void)
 
 bool is_marker_after_flush(size_t position)
 {
-    return is_rusticl && position > 0 && strcmp(spy_at(position).name, fence_call) == 0 &&
+    return is_old_rusticl && position > 0 && strcmp(spy_at(position).name, fence_call) == 0 &&
            strcmp(spy_at(position - 1).name, "clFlush") == 0 &&
            spy_at(position - 1).subject == spy_at(position).subject;
 }

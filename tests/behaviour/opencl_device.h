@@ -8,7 +8,7 @@
 extern cl_device_id device;
 extern cl_context context;
 extern bool has_images, has_out_of_order, has_slow_launches;
-extern bool is_amd, is_simulated_gpu;
+extern bool is_amd, is_old_rusticl, is_simulated_gpu;
 extern const char kernel_source[];
 
 #define BUFFER (&memory_types[0])

@@ -478,11 +478,29 @@ TEST(the_programs_own_finish_waits_after_the_librarys_flush)
         finish(queue);
     }
 }
+
+TEST(the_programs_own_finish_waits_after_the_last_borrower_has_ended)
+{
+    static int host[MiB];
+    cl_command_queue raw = raw_queue();
+    for (int round = 1; round <= 10; round++) {
+        gpuscope_arena *root = arena_begin(NULL);
+        cl_mem buffer = BUFFER->make(root, raw, sizeof host);
+        clEnqueueFillBuffer(raw, buffer, &round, sizeof round, 0, sizeof host, 0, NULL, NULL);
+        clEnqueueReadBuffer(raw, buffer, CL_FALSE, 0, sizeof host, host, 0, NULL, NULL);
+        CHECK_EQUAL(arena_end(root), GPUSCOPE_OK);
+        clFinish(raw);
+        CHECK_EQUAL(((volatile int *)host)[MiB - 1], round);
+        finish(raw);
+    }
+    destroy_raw_queue(raw);
+}
 #endif
 
 TEST(a_root_waits_for_no_borrowed_queue_that_its_buffers_rest_for)
 {
     NEEDS_HOLD();
+    SKIP_UNLESS(!is_old_rusticl, "the last borrower waits for its queue on this runtime");
     for (int is_last = 0; is_last < 2; is_last++) {
         void *foreign[] = {raw_queue(), raw_queue()};
         gpuscope_arena *root = is_last ? app : quiet_root();
