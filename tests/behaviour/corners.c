@@ -28,11 +28,12 @@ TEST(a_clean_up_that_a_reset_or_release_runs_ends_neither_its_arena_nor_an_ances
         parent = arena_begin(app);
         scope = arena_begin(parent);
         arena_defer(scope, end_arena, ended);
-        CHECK_EQUAL(way & 2 ? arena_release(scope, ended) : arena_reset(scope), GPUSCOPE_OK);
-        if (ended == &parent) {
-            CHECK_EQUAL(result, GPUSCOPE_INVALID);
-            CHECK_FAILURE(parent, GPUSCOPE_INVALID, "a clean-up cannot end an ancestor");
-        }
+        CHECK_EQUAL(way & 2 ? arena_release(scope, ended) : arena_reset(scope),
+                    way == 0 ? GPUSCOPE_INVALID : GPUSCOPE_OK);
+        CHECK_EQUAL(result, GPUSCOPE_INVALID);
+        if (way > 0)
+            CHECK_FAILURE(*ended, GPUSCOPE_INVALID,
+                          ended == &parent ? "cannot end an ancestor" : "cannot end its arena");
         CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
         CHECK_EQUAL(arena_end(parent), GPUSCOPE_OK);
     }

@@ -173,9 +173,14 @@ static inline gpuscope_cause end(const gpuscope_call *call, bool is_async)
         remove_emptied(scope);
         return (gpuscope_cause){0};
     }
-    /* Otherwise the caller is one of its clean-ups, or of its descendants'. */
-    return warm == WARM_CLAIMED || gpuscope_claim(scope) ? end_claimed(call, scope, is_async, true)
-                                                         : gpuscope_cause_of(scope);
+    if (warm == WARM_CLAIMED || gpuscope_claim(scope))
+        return end_claimed(call, scope, is_async, true);
+    /* The caller is one of its clean-ups, or of its descendants'. */
+    if (!scope->outlives_claim)
+        return gpuscope_cause_of(scope);
+    gpuscope_raise(call, GPUSCOPE_INVALID, 0,
+                   "a clean-up that a reset or a release runs cannot end its arena");
+    return (gpuscope_cause){.status = GPUSCOPE_INVALID};
 }
 
 gpuscope_status gpuscope_end(const char *site, gpuscope_arena *arena)

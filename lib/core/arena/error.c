@@ -206,8 +206,8 @@ void gpuscope_left_alone(const gpuscope_call *call, gpuscope_record *record)
     gpuscope_raise(
         &(gpuscope_call){call->site, call->name, call->arena, call->backend, record, call->outcome},
         GPUSCOPE_IN_USE, 0, "left alone, since %s",
-        record->flags & RECORD_BURDENED ? "something over it could not be released"
-                                        : "the device's work could not be waited for");
+        record->flags & RECORD_UNDER_LEAK ? "something over it could not be released"
+                                          : "the device's work could not be waited for");
     record->flags |= RECORD_NOT_OURS;
 }
 

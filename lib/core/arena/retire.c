@@ -119,7 +119,7 @@ static void add_tainted(gpuscope_retirement *retirement, gpuscope_pool *pool, gp
         gpuscope_record *slab = RECORD_AT(at);
         const uint64_t taint = slab->block.time;
         returning->frees_home |= make_plain(slab, true, true) != NULL;
-        slab->flags |= (uint16_t)(taint & (RECORD_BURDENED | RECORD_KEPT));
+        slab->flags |= (uint16_t)(taint & (RECORD_UNDER_LEAK | RECORD_KEPT));
         if (taint & TAINT_UNSETTLED)
             slab->flags &= (uint16_t)~RECORD_PREPARED;
         if (taint & TAINT_OF_ROOT && !retirement->is_in_capture && !retirement->is_final)
@@ -376,7 +376,7 @@ static void spoil(gpuscope_retirement *retirement, gpuscope_record *block, gpusc
     }
     if (is_lot(block)) {
         return_blocks(retirement, block,
-                      RECORD_TROUBLED | (block->flags & (RECORD_BURDENED | RECORD_KEPT)) |
+                      RECORD_TROUBLED | (block->flags & (RECORD_UNDER_LEAK | RECORD_KEPT)) |
                           (verdict == SETTLED ? 0 : TAINT_UNSETTLED) |
                           (retirement->is_in_capture ? TAINT_OF_ROOT | RECORD_KEPT : 0));
         return;
@@ -415,7 +415,7 @@ static void retire_newest(gpuscope_retirement *retirement)
         verdict = worse(verdict, gpuscope_can_pend(record) ? PENDS : SETTLED);
 
     if (flags & RECORD_POOLED &&
-        (verdict != SETTLED || retirement->is_suspect || flags & (RECORD_BURDENED | RECORD_TROUBLED))) {
+        (verdict != SETTLED || retirement->is_suspect || flags & (RECORD_UNDER_LEAK | RECORD_TROUBLED))) {
         spoil(retirement, record, verdict);
     } else if (verdict == PENDS && !retirement->is_final && gpuscope_can_pend(record)) {
         take_out(retirement, record);
@@ -426,7 +426,7 @@ static void retire_newest(gpuscope_retirement *retirement)
     } else {
         const bool is_safe =
             traits & KIND_SAFE_IN_USE && !(flags & RECORD_WAITS && record->kind->needs & NEED_FLUSH);
-        if ((flags & RECORD_BURDENED || (verdict != SETTLED && !is_safe)) && !(flags & RECORD_NOT_OURS))
+        if ((flags & RECORD_UNDER_LEAK || (verdict != SETTLED && !is_safe)) && !(flags & RECORD_NOT_OURS))
             gpuscope_left_alone(&retirement->call, record);
         release(retirement, record, needs);
     }

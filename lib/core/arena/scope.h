@@ -140,6 +140,7 @@ struct gpuscope_scope {
     gpuscope_lot *lots[RECENT_LOTS]; /* that blocks can be added to, the latest first. Any may be NULL. */
     atomic_bool is_folded;
     atomic_bool releases_at_cursor; /* a hint: its ticket may allow that */
+    atomic_bool outlives_claim;     /* a reset or a release has claimed it, and not an end */
     bool has_objects;               /* while it is folded */
     bool folded_alone;              /* no other queue is around it, on any thread */
 

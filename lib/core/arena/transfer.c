@@ -46,6 +46,8 @@ static bool retire_taken(gpuscope_retirement *retirement, gpuscope_scope *scope,
     }
     /* So that its clean-ups can end neither it nor an ancestor. */
     const bool is_claimed = contents.traits & (KIND_CLEAN_UP | KIND_GRAPH) && gpuscope_claim(scope);
+    if (is_claimed)
+        scope->outlives_claim = true;
     if (stays) {
         gpuscope_leave_behind(retirement, is_kept);
         lock_scope(scope);
@@ -54,8 +56,10 @@ static bool retire_taken(gpuscope_retirement *retirement, gpuscope_scope *scope,
     } else {
         gpuscope_retire(retirement, contents);
     }
-    if (is_claimed)
+    if (is_claimed) {
+        scope->outlives_claim = false;
         scope->state = SCOPE_LIVE;
+    }
     gpuscope_turn_to(retirement, NULL, NULL, 0);
     gpuscope_reap_touched(retirement);
     return !stays;

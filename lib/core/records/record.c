@@ -237,7 +237,7 @@ void gpuscope_destroy(const gpuscope_call *call, gpuscope_record *record, gpusco
     }
     /* If its release failed, it is still there, so what it is over must stay. */
     if (record->flags & RECORD_TROUBLED && needs && !(needs->kind->traits & (KIND_DOMAIN | KIND_QUEUE)))
-        needs->flags |= RECORD_BURDENED;
+        needs->flags |= RECORD_UNDER_LEAK;
     if (kind->traits & KIND_ON_QUEUE)
         gpuscope_drop_hold(call, record->queue);
     gpuscope_drop_hold(call, needs);

@@ -22,7 +22,7 @@ enum {
     RECORD_COUNTED = 1 << 12,
     RECORD_EXTRAS = 1 << 13,
     RECORD_TROUBLED = 1 << 14, /* a failure was reported about it, or it is a block that must not be reused */
-    RECORD_BURDENED = 1 << 15  /* something that depends on it could not be released */
+    RECORD_UNDER_LEAK = 1 << 15 /* something that depends on it could not be released */
 };
 
 enum {
