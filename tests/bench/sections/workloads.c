@@ -66,7 +66,7 @@ static size_t shrink_for(const contest *all)
         return 1024;
     if (!backend.is_gpu)
         return 64;
-    /* NVIDIA takes over half a second to allocate a GiB of SVM. */
+    /* NVIDIA takes about 0.4 s to allocate a GiB of SVM. */
     size_t shrink = all->kind->type == COARSE_SVM ? 4 : 1;
     /* OpenCL promises no larger block than a quarter of the device, and the spike is one of 8 GiB. */
     while (8 * GIB / shrink > backend.memory / 4)
