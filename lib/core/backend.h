@@ -208,7 +208,8 @@ typedef struct {
 
 typedef struct {
     bool out_of_order;
-    bool is_answered_for; /* another known queue gives CAPTURE_NEARBY while this one captures */
+    bool is_answered_for;    /* another known queue gives CAPTURE_NEARBY while this one captures */
+    bool release_hides_work; /* from the program's own wait, so a borrowed one is released only when idle */
 } gpuscope_queue_facts;
 
 typedef struct {

@@ -12,10 +12,6 @@ static void release_known_queue(const gpuscope_call *call, const gpuscope_object
     for (unsigned rounds = 0; queue->sub_device && !object->is_foreign && count_queue(object->handle) != 1 &&
                               core.nanoseconds() - start <= LATE_THREAD_NS;)
         core.pause(&rounds);
-    /* The release flushes, and no marker can follow it. So leave no work for the program's clFinish to miss.
-     */
-    if (object->is_foreign && queue->domain->flush_hides_work)
-        gpuscope_cl_drain(call, object->handle);
     release_queue(call, object);
 }
 
@@ -65,8 +61,10 @@ static gpuscope_record *open_queue(const gpuscope_call *call, cl_command_queue h
                                .out_of_order = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE};
     const gpuscope_opening opening = {
         &known_kind, {handle, 0}, &state, sizeof state, .retain = retain ? retain_queue : NULL};
-    return core.open_queue(call, &opening, (gpuscope_queue_facts){.out_of_order = state.out_of_order},
-                           domain);
+    /* A release flushes, and no marker can follow it. */
+    const gpuscope_queue_facts facts = {.out_of_order = state.out_of_order,
+                                        .release_hides_work = state.domain->flush_hides_work};
+    return core.open_queue(call, &opening, facts, domain);
 }
 
 static gpuscope_record *open_foreign_queue(const gpuscope_call *call, cl_command_queue handle,

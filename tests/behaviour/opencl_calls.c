@@ -145,7 +145,11 @@ TEST(a_foreign_queue_is_retained_once_and_a_known_one_never)
     CHECK_EQUAL(spy_count("clRetainCommandQueue"), 1);
     mark();
     arena_end(parent);
-    CHECK(spy_count("clReleaseCommandQueue") == 1 && waits_since_mark() == is_old_rusticl);
+    /* There the release must first see the queue idle. */
+    if (is_old_rusticl)
+        COLLECT_UNTIL(spy_count("clReleaseCommandQueue") == 1);
+    else
+        CHECK(spy_count("clReleaseCommandQueue") == 1 && waits_since_mark() == 0);
 
     destroy_raw_queue(foreign);
 }
@@ -272,7 +276,8 @@ TEST(a_loop_of_plain_buffers_cannot_run_far_ahead_of_its_queue)
                                 : BUFFER->make(frame, on, 4 * MiB);
             started[round] = (round % 16 ? quick_write : slow_write)(on, BUFFER, buffer, 1);
             CHECK(round < 11 || is_finished(started[round - 11]));
-            CHECK(counters().pending_bytes <= 40 * MiB);
+            /* There the foreign queue stays known while it is busy, so both queues count. */
+            CHECK(counters().pending_bytes <= (is_old_rusticl ? 80 : 40) * (size_t)MiB);
         }
         finish(on);
     }

@@ -483,16 +483,60 @@ TEST(the_programs_own_finish_waits_after_the_last_borrower_has_ended)
 {
     static int host[MiB];
     cl_command_queue raw = raw_queue();
-    for (int round = 1; round <= 10; round++) {
-        gpuscope_arena *root = arena_begin(NULL);
-        cl_mem buffer = BUFFER->make(root, raw, sizeof host);
+    for (int round = 1; round <= 15; round++) {
+        /* First a child, then a root beside another, then the last root. */
+        if (round == 11)
+            end_app(GPUSCOPE_OK);
+        gpuscope_arena *arena = arena_begin(round <= 5 ? app : NULL);
+        cl_mem buffer = BUFFER->make(arena, raw, sizeof host);
         clEnqueueFillBuffer(raw, buffer, &round, sizeof round, 0, sizeof host, 0, NULL, NULL);
         clEnqueueReadBuffer(raw, buffer, CL_FALSE, 0, sizeof host, host, 0, NULL, NULL);
-        CHECK_EQUAL(arena_end(root), GPUSCOPE_OK);
+        CHECK_EQUAL(arena_end(arena), GPUSCOPE_OK);
         clFinish(raw);
         CHECK_EQUAL(((volatile int *)host)[MiB - 1], round);
         finish(raw);
     }
+    destroy_raw_queue(raw);
+}
+
+TEST(the_last_borrower_of_a_queue_does_not_hang_on_the_programs_user_event)
+{
+    NEEDS_HOLD();
+    cl_command_queue raw = raw_queue();
+    for (int is_async = 0; is_async < 2; is_async++) {
+        cl_event gate = clCreateUserEvent(context, NULL);
+        gpuscope_arena *scope = arena_begin(app);
+        borrow(scope, raw);
+        clEnqueueBarrierWithWaitList(raw, 1, &gate, NULL);
+        CHECK_EQUAL(is_async ? arena_end_async(scope) : arena_end(scope), GPUSCOPE_OK);
+        CHECK_EQUAL(arena_collect(app), GPUSCOPE_OK);
+        clSetUserEventStatus(gate, CL_COMPLETE);
+        finish(raw);
+        clReleaseEvent(gate);
+        CHECK_EQUAL(arena_collect(app), GPUSCOPE_OK);
+    }
+    destroy_raw_queue(raw);
+}
+
+TEST(a_pending_queue_is_not_waited_for_behind_a_later_user_event)
+{
+    NEEDS_HOLD();
+    cl_command_queue raw = raw_queue();
+    cl_event first = arena_cl_user_event(app, context);
+    gpuscope_arena *scope = arena_begin(app);
+    CHECK(BUFFER->make(scope, raw, KiB));
+    clEnqueueBarrierWithWaitList(raw, 1, &first, NULL);
+    CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
+    CHECK_EQUAL(arena_collect(app), GPUSCOPE_OK);
+    clSetUserEventStatus(first, CL_COMPLETE);
+    finish(raw);
+    finish(queue);
+
+    cl_event second = arena_cl_user_event(app, context);
+    clEnqueueBarrierWithWaitList(raw, 1, &second, NULL);
+    CHECK_EQUAL(arena_collect(app), GPUSCOPE_OK);
+    clSetUserEventStatus(second, CL_COMPLETE);
+    finish(raw);
     destroy_raw_queue(raw);
 }
 #endif
@@ -500,7 +544,7 @@ TEST(the_programs_own_finish_waits_after_the_last_borrower_has_ended)
 TEST(a_root_waits_for_no_borrowed_queue_that_its_buffers_rest_for)
 {
     NEEDS_HOLD();
-    SKIP_UNLESS(!is_old_rusticl, "the last borrower waits for its queue on this runtime");
+    SKIP_UNLESS(!is_old_rusticl, "the last root waits for borrowed queues on this runtime");
     for (int is_last = 0; is_last < 2; is_last++) {
         void *foreign[] = {raw_queue(), raw_queue()};
         gpuscope_arena *root = is_last ? app : quiet_root();

@@ -112,6 +112,7 @@ gpuscope_record *gpuscope_open_queue(const gpuscope_call *call, const gpuscope_o
     queue->sync.domain = domain_of(domain);
     queue->sync.state = copy_state(queue->state, opening, &queue->record);
     queue->sync.out_of_order = facts.out_of_order;
+    queue->sync.release_hides_work = facts.release_hides_work;
     queue->sync.allocation = queue;
     gpuscope_init_queue(&queue->sync);
     atomic_init(&queue->active, queue->sync.done);

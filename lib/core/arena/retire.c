@@ -208,6 +208,11 @@ static bool carries_too_much(const gpuscope_retirement *retirement, gpuscope_que
     return true;
 }
 
+static bool must_be_idle(const gpuscope_known_queue *known)
+{
+    return known->sync.release_hides_work && known->record.flags & RECORD_FOREIGN;
+}
+
 static gpuscope_verdict settle_queue(gpuscope_retirement *retirement, gpuscope_known_queue *known,
                                      uint64_t time)
 {
@@ -215,6 +220,9 @@ static gpuscope_verdict settle_queue(gpuscope_retirement *retirement, gpuscope_k
     const unsigned flags = known->record.flags;
     if (is_done(queue, time))
         return SETTLED;
+    /* The program's work on it may be behind a user event, so it stays pending while it is busy. */
+    if (must_be_idle(known))
+        return gpuscope_await(retirement, queue, time, retirement->is_final ? WAIT_BLOCK : WAIT_PROBE);
     if (flags & RECORD_FOREIGN && !is_relied_on(retirement, known)) {
         if (carries_too_much(retirement, queue))
             gpuscope_wait(&retirement->call, queue, time, WAIT_UNLESS_GATED);
@@ -277,6 +285,8 @@ static void close_queue(gpuscope_retirement *retirement, gpuscope_known_queue *k
     gpuscope_record *record = &known->record;
     gpuscope_queue *queue = &known->sync;
     uint64_t time = 0;
+    if (must_be_idle(known))
+        advance_to(&known->active, clock_now());
     if (is_left_to_pool(known, &time))
         return;
     if (would_block_async_end(retirement, known, time)) {

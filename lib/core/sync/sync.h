@@ -61,7 +61,7 @@ struct gpuscope_queue {
     gpuscope_queue_key key;
     gpuscope_domain *domain;
     void *state;
-    bool out_of_order;
+    bool out_of_order, release_hides_work;
     atomic_bool is_gone;
     atomic_bool is_abandoned;        /* it went with work that nobody saw to its end */
     _Atomic uintptr_t last_thread;   /* that passed it to the library */
