@@ -152,8 +152,10 @@ GPUSCOPE_API_ bool gpuscope_cl_launch_(const char *site, gpuscope_arena *arena, 
  * arguments, and enqueues it, with no wait. It is skipped and checked like a try, and true on success.
  *
  * Each argument must have the kernel's type, such as `(cl_int)count`. A pointer is taken as SVM, unless it is
- * a `cl_mem`, a `cl_sampler` or a `cl_command_queue`. The wrong number of arguments is `GPUSCOPE_INVALID`. In
- * C it takes up to 32, and needs gcc or clang. As with `clSetKernelArg`, threads cannot share the kernel. */
+ * a `cl_mem`, a `cl_sampler` or a `cl_command_queue`. An arena's `cl_mem` is known in a `void *` too.
+ * `arena_cl_host` memory is `GPUSCOPE_INVALID` without fine-grained system SVM, and so is the wrong number of
+ * arguments. In C it takes up to 32, and needs gcc or clang. As with `clSetKernelArg`, threads cannot share
+ * the kernel. */
 #define gpuscope_cl_launch(arena, queue, kernel, ...) GPUSCOPE_CL_LAUNCH_(arena, queue, kernel, __VA_ARGS__)
 
 /* # Plain memory */

@@ -47,6 +47,11 @@ static const gpuscope_kind host_kind = {
     "host memory", BACKEND, SHARED_MEMORY_NEEDS,
     KIND_MEMORY | KIND_RANGE | KIND_CONFINABLE | KIND_NO_DETACH | KIND_ON_HOST, .release = release_host};
 
+bool gpuscope_cl_is_host(const gpuscope_kind *kind)
+{
+    return kind == &host_kind;
+}
+
 void gpuscope_cl_outlive(const gpuscope_call *call, gpuscope_record *host, cl_mem memory)
 {
     const gpuscope_object object = core.describe(host);

@@ -26,6 +26,31 @@ gpuscope_cl_local_ gpuscope_cl_local(size_t bytes)
     return (gpuscope_cl_local_){bytes};
 }
 
+/* The kind of a record, or NULL. Uses the hold up. */
+static const gpuscope_kind *kind_of(const gpuscope_call *call, gpuscope_record *held)
+{
+    const gpuscope_kind *kind = core.describe(held).kind;
+    core.let_go(call, held);
+    return kind;
+}
+
+/* Drivers take any address for SVM, and some then run the kernel on other memory. */
+static bool can_reach(const gpuscope_call *call, const known_queue *queue, cl_uint index, const void *address)
+{
+    cl_device_svm_capabilities has = 0;
+    if (!gpuscope_cl_is_host(kind_of(call, core.hold_around(BACKEND, address))))
+        return true;
+    if (!gpuscope_cl_optional_info(call, queue->device, CL_DEVICE_SVM_CAPABILITIES, sizeof has, &has, NULL))
+        return false;
+    if (!(has & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM))
+        core.raise(
+            call, GPUSCOPE_INVALID, CL_INVALID_ARG_VALUE,
+            "argument %u is arena_cl_host memory, which the device cannot reach: pass SVM, or a buffer "
+            "made over it with CL_MEM_USE_HOST_PTR",
+            index);
+    return has & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM;
+}
+
 static bool set_argument(const gpuscope_call *call, const known_queue *queue, cl_kernel kernel, cl_uint index,
                          const gpuscope_cl_argument_ *argument)
 {
@@ -35,11 +60,17 @@ static bool set_argument(const gpuscope_call *call, const known_queue *queue, cl
         size = ((const gpuscope_cl_local_ *)value)->bytes;
         value = NULL;
     } else if (argument->sort == GPUSCOPE_CL_SVM_) {
-        memcpy((void *)&value, argument->value, sizeof value);
+        const void *pointer;
+        memcpy((void *)&pointer, value, sizeof pointer);
+        const bool is_sought = pointer && !gpuscope_cl_is_surely_scratch(pointer);
+        const gpuscope_kind *kind = is_sought ? kind_of(call, core.hold(BACKEND, 0, pointer, 0)) : NULL;
         /* NULL is a legal buffer too, also where there is no SVM. */
-        if (value)
-            return gpuscope_cl_has_svm_calls(call, queue->domain->version) &&
-                   core.check(call, BACKEND, DRIVER(clSetKernelArgSVMPointer)(kernel, index, value),
+        if (!pointer)
+            value = NULL;
+        else if (!gpuscope_cl_is_mem(kind))
+            return (!is_sought || gpuscope_cl_is_svm(kind) || can_reach(call, queue, index, pointer)) &&
+                   gpuscope_cl_has_svm_calls(call, queue->domain->version) &&
+                   core.check(call, BACKEND, DRIVER(clSetKernelArgSVMPointer)(kernel, index, pointer),
                               "clSetKernelArgSVMPointer for argument %u", index);
     }
     const cl_int error = DRIVER(clSetKernelArg)(kernel, index, size, value);

@@ -37,7 +37,13 @@ typedef struct {
     const void *host;
     const cl_image_format *format;
     const cl_image_desc *shape;
+    size_t origin; /* if not 0, the buffer is made as the part from here on of one over `host` */
 } mem_arguments;
+
+bool gpuscope_cl_is_mem(const gpuscope_kind *kind)
+{
+    return kind && kind->release == release_mem;
+}
 
 size_t gpuscope_cl_memory_limit(const gpuscope_call *call, void *domain, void *queue,
                                 const gpuscope_request *request)
@@ -51,7 +57,6 @@ size_t gpuscope_cl_memory_limit(const gpuscope_call *call, void *domain, void *q
 static int create_mem(const gpuscope_call *call, void *domain, const gpuscope_request *request, size_t size,
                       void **handle)
 {
-    (void)call;
     const mem_arguments *arguments = request->arguments;
     const union {
         const void *given;
@@ -59,10 +64,16 @@ static int create_mem(const gpuscope_call *call, void *domain, const gpuscope_re
     } host = {arguments->host};
     cl_context context = ((const known_context *)domain)->id.handle;
     cl_int error = CL_SUCCESS;
-    *handle = arguments->shape
-                  ? DRIVER(clCreateImage)(context, arguments->flags, arguments->format, arguments->shape,
-                                          host.as_opencl_wants, &error)
-                  : DRIVER(clCreateBuffer)(context, arguments->flags, size, host.as_opencl_wants, &error);
+    *handle = arguments->shape ? DRIVER(clCreateImage)(context, arguments->flags, arguments->format,
+                                                       arguments->shape, host.as_opencl_wants, &error)
+                               : DRIVER(clCreateBuffer)(context, arguments->flags, arguments->origin + size,
+                                                        host.as_opencl_wants, &error);
+    if (error == CL_SUCCESS && arguments->origin > 0) {
+        cl_mem whole = *handle;
+        *handle = DRIVER(clCreateSubBuffer)(whole, 0, CL_BUFFER_CREATE_TYPE_REGION,
+                                            &(cl_buffer_region){arguments->origin, size}, &error);
+        TRY(call, clReleaseMemObject, whole);
+    }
     return error;
 }
 
@@ -137,16 +148,39 @@ static backing backing_of(const gpuscope_call *call, const placement *place)
     return owned ? OVER_ARENAS : OVER_PROGRAMS;
 }
 
-static cl_mem make_mem(const gpuscope_call *call, known_queue *queue, const mem_arguments *arguments,
-                       size_t size)
+/* AMD writes a buffer over the middle of SVM at twice its offset, but not a sub-buffer of one over the start.
+ * False on failure. */
+static bool move_to_start(const gpuscope_call *call, const known_queue *queue, gpuscope_record *under,
+                          mem_arguments *arguments)
+{
+    const gpuscope_object svm = core.describe(under);
+    if (!queue->domain->misplaces_views || arguments->shape || !gpuscope_cl_is_svm(svm.kind))
+        return true;
+    cl_uint bits = 0;
+    if (!GET(call, clGetDeviceInfo, queue->device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, cl_uint, &bits))
+        return false;
+    arguments->origin = (uintptr_t)arguments->host - (uintptr_t)svm.handle;
+    arguments->host = svm.handle;
+    if (bits < 8 || arguments->origin % (bits / 8) == 0)
+        return true;
+    core.raise(
+        call, GPUSCOPE_UNSUPPORTED, CL_MISALIGNED_SUB_BUFFER_OFFSET,
+        "AMD's OpenCL would misplace a buffer at offset %zu of SVM: start it at a multiple of %u bytes",
+        arguments->origin, bits / 8);
+    return false;
+}
+
+static cl_mem make_mem(const gpuscope_call *call, known_queue *queue, mem_arguments *arguments, size_t size)
 {
     const bool over_host = arguments->flags & CL_MEM_USE_HOST_PTR;
     placement place = {.parent = arguments->shape ? arguments->shape->buffer : NULL,
                        .flags = arguments->flags,
                        .host = over_host ? arguments->host : NULL};
     gpuscope_record *under = hold_under(call, &place);
-    if (!under && !core.ready(call))
+    if (under ? !move_to_start(call, queue, under, arguments) : !core.ready(call)) {
+        core.let_go(call, under);
         return NULL;
+    }
     const gpuscope_kind *kinds = arguments->shape ? image_kinds : buffer_kinds;
     const gpuscope_allocator allocator = ALLOCATOR(kinds[backing_of(call, &place)], arguments->shape);
     const gpuscope_request request = {&allocator, size, .arguments = arguments,
@@ -180,7 +214,7 @@ cl_mem gpuscope_cl_image(const char *site, gpuscope_arena *arena, cl_command_que
     known_queue *known = gpuscope_cl_use(call, queue);
     if (!known || !given_image(call, format, shape))
         return NULL;
-    return make_mem(call, known, &(mem_arguments){flags, host, format, shape},
+    return make_mem(call, known, &(mem_arguments){flags, host, format, shape, 0},
                     gpuscope_cl_image_bytes(format, shape));
 }
 
@@ -245,7 +279,7 @@ __attribute__((noinline)) static cl_mem take_image(const gpuscope_call *call, cl
         return NULL;
     }
     const gpuscope_shape key = image_key(format, shape);
-    const mem_arguments arguments = {CL_MEM_READ_WRITE, NULL, format, shape};
+    const mem_arguments arguments = {CL_MEM_READ_WRITE, NULL, format, shape, 0};
     return gpuscope_cl_take_scratch(call, queue,
                                     &(gpuscope_request){&scratch_images,
                                                         gpuscope_cl_image_bytes(format, shape), &key,

@@ -12,7 +12,7 @@ typedef struct {
     cl_version version;    /* of the platform */
     bool flush_hides_work; /* from a clFinish that comes next, as on older rusticl */
     bool markers_lag;      /* behind other queues' work, as on NVIDIA */
-    bool misplaces_views;  /* a buffer over the middle of coarse SVM is written back elsewhere, as on AMD */
+    bool misplaces_views;  /* a buffer over the middle of SVM is written at twice its offset, as on AMD */
     cl_uint device_count;
     gpuscope_record *sub_devices[]; /* a hold or NULL for each device */
 } known_context;
@@ -169,6 +169,7 @@ size_t gpuscope_cl_memory_limit(const gpuscope_call *call, void *domain, void *q
                                 const gpuscope_request *request);
 /* A hold on the memory object's record, which is made if need be. */
 gpuscope_record *gpuscope_cl_hold_mem(const gpuscope_call *call, cl_mem memory, const known_context *domain);
+bool gpuscope_cl_is_mem(const gpuscope_kind *kind);
 
 /* event.c */
 
@@ -192,6 +193,7 @@ const char *gpuscope_cl_skip_byte_order_mark(const char *source);
 
 /* host.c */
 
+bool gpuscope_cl_is_host(const gpuscope_kind *kind);
 /* Keeps arena_cl_host memory until the driver has destroyed the object over it. `host` may be any record. */
 void gpuscope_cl_outlive(const gpuscope_call *call, gpuscope_record *host, cl_mem memory);
 
@@ -200,5 +202,8 @@ void gpuscope_cl_outlive(const gpuscope_call *call, gpuscope_record *host, cl_me
 /* Whether a platform of this version, and the loader, have the SVM calls. If not, that is a failure. */
 bool gpuscope_cl_has_svm_calls(const gpuscope_call *call, cl_version version);
 bool gpuscope_cl_has_svm(const gpuscope_call *call, const known_queue *queue, cl_svm_mem_flags flags);
+bool gpuscope_cl_is_svm(const gpuscope_kind *kind);
+/* Takes no lock. True only for an address in a pool's SVM, but not for every such address. */
+bool gpuscope_cl_is_surely_scratch(const void *address);
 
 #endif

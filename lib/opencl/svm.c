@@ -1,10 +1,63 @@
 /* Shared virtual memory. */
 #include "opencl.h"
 
+enum {
+    MOST_RANGES = 128
+};
+
+/* Where the pools have SVM, so that a launch need not look its scratch up: that takes the lock of all
+ * records, and gives a carved block a record. What does not fit here is only slower. A free entry is all
+ * zero. */
+static struct {
+    atomic_uintptr_t start;
+    atomic_size_t size;
+} ranges[MOST_RANGES];
+static atomic_size_t ranges_used;
+
+static void list_range(const void *start, size_t size)
+{
+    core.lock();
+    size_t i = 0;
+    while (i < ranges_used && ranges[i].start)
+        i++;
+    if (i < MOST_RANGES) {
+        ranges[i].start = (uintptr_t)start;
+        ranges[i].size = size;
+        ranges_used += i == ranges_used;
+    }
+    core.unlock();
+}
+
+static void unlist_range(const void *start)
+{
+    core.lock();
+    for (size_t i = 0; i < ranges_used; i++) {
+        if (ranges[i].start == (uintptr_t)start) {
+            ranges[i].size = 0;
+            ranges[i].start = 0;
+        }
+    }
+    while (ranges_used > 0 && !ranges[ranges_used - 1].start)
+        ranges_used--;
+    core.unlock();
+}
+
+bool gpuscope_cl_is_surely_scratch(const void *address)
+{
+    for (size_t i = 0, count = ranges_used; i < count; i++) {
+        const uintptr_t start = ranges[i].start;
+        /* The second reading tells that the size was not that of the entry's next range. */
+        if ((uintptr_t)address - start < ranges[i].size && start && ranges[i].start == start)
+            return true;
+    }
+    return false;
+}
+
 static void release_svm(const gpuscope_call *call, const gpuscope_object *object)
 {
     (void)call;
     const known_context *domain = object->domain;
+    unlist_range(object->handle);
     DRIVER(clSVMFree)(domain->id.handle, object->handle);
 }
 
@@ -18,6 +71,11 @@ static const gpuscope_kind svm_kind = SVM_KIND("SVM", KIND_CONFINABLE);
 static const gpuscope_kind coarse_scratch_kind = SVM_KIND("scratch SVM", KIND_NO_DETACH);
 static const gpuscope_kind fine_scratch_kind =
     SVM_KIND("scratch fine SVM", KIND_NO_DETACH | KIND_HOST_TOUCHES);
+
+bool gpuscope_cl_is_svm(const gpuscope_kind *kind)
+{
+    return kind && kind->release == release_svm;
+}
 
 bool gpuscope_cl_has_svm_calls(const gpuscope_call *call, cl_version version)
 {
@@ -70,6 +128,8 @@ static int create_svm(const gpuscope_call *call, void *domain, const gpuscope_re
     if (!(flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY)))
         flags |= CL_MEM_READ_WRITE;
     *handle = DRIVER(clSVMAlloc)(((const known_context *)domain)->id.handle, flags, size, 0);
+    if (*handle && request->allocator->room)
+        list_range(*handle, size);
     return *handle ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE;
 }
 
@@ -77,12 +137,8 @@ static gpuscope_room svm_room(const gpuscope_call *call, void *domain)
 {
     (void)call;
     const known_context *context = domain;
-    return (gpuscope_room){context->alignment, context->memory, false, false};
-}
-
-static gpuscope_room coarse_room(const gpuscope_call *call, void *domain)
-{
-    return ((const known_context *)domain)->misplaces_views ? (gpuscope_room){0} : svm_room(call, domain);
+    return context->misplaces_views ? (gpuscope_room){0}
+                                    : (gpuscope_room){context->alignment, context->memory, false, false};
 }
 
 void *gpuscope_cl_svm(const char *site, gpuscope_arena *arena, cl_command_queue queue, cl_bitfield flags,
@@ -97,7 +153,7 @@ void *gpuscope_cl_svm(const char *site, gpuscope_arena *arena, cl_command_queue 
 static void *take_coarse(const char *site, gpuscope_arena *arena, void *queue, size_t size)
 {
     static const gpuscope_allocator allocator = {&coarse_scratch_kind, "clSVMAlloc", svm_limit,
-                                                 create_svm,           coarse_room,  CL_INVALID_BUFFER_SIZE};
+                                                 create_svm,           svm_room,     CL_INVALID_BUFFER_SIZE};
     static const cl_svm_mem_flags flags = 0;
     return gpuscope_cl_take_scratch(GPUSCOPE_CALL("arena_cl_svm_scratch"), queue,
                                     &(gpuscope_request){&allocator, size, .arguments = &flags});

@@ -58,7 +58,9 @@ TEST(svm_goes_after_the_finish_and_after_the_buffer_over_it)
 
 static void check_buffer_over_middle(cl_svm_mem_flags flags)
 {
-    for (int adopted = 0; adopted < 2; adopted++) {
+    /* AMD writes a buffer that the program made over the middle of SVM at twice its
+     * offset. Seen in ROCm 5.7, 6.4 and 7.2. Its OpenCL does not say which release it is from. */
+    for (int adopted = 0; adopted < (is_amd ? 1 : 2); adopted++) {
         gpuscope_arena *under = arena_begin(app), *over = arena_begin(app);
         char *middle = (char *)arena_cl_svm(under, queue, flags, 100 * KiB) + 96 * KiB;
         cl_mem view =
@@ -82,9 +84,6 @@ static void check_buffer_over_middle(cl_svm_mem_flags flags)
 TEST(svm_outlives_a_buffer_over_its_middle_in_another_arena)
 {
     NEEDS_SVM();
-    /* Seen in ROCm 5.7, 6.4 and 7.2. Its OpenCL does not say which release it is from. */
-    SKIP_UNLESS(!is_amd,
-                "AMD's clReleaseMemObject copies a written buffer over coarse SVM to twice its offset");
     check_buffer_over_middle(0);
 }
 

@@ -90,8 +90,7 @@ const char *open_device(void)
     has_images = images;
     has_out_of_order = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     for (memory_type *type = memory_types; type->name; type++) {
-        if (type->traits & SCRATCH && type->is_pointer &&
-            (type->traits & HOST_TOUCHES || !strstr(platform_name, "AMD")))
+        if (type->traits & SCRATCH && type->is_pointer && !strstr(platform_name, "AMD"))
             type->traits |= CARVED;
         type->is_missing =
             type->is_pointer && !(svm & (type->traits & HOST_TOUCHES ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER

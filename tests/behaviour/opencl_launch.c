@@ -101,6 +101,63 @@ TEST(a_bad_launch_says_what_is_wrong_and_enqueues_nothing)
     CHECK_EQUAL(evaluated, 0);
 }
 
+static cl_kernel late_writer(void)
+{
+    return arena_cl_kernel(app, arena_cl_program(app, context, kernel_source, NULL), "write_late");
+}
+
+TEST(a_launch_knows_an_arenas_buffer_in_a_void_pointer)
+{
+    SKIP_UNLESS(!is_simulated_gpu, "this device runs no such kernel");
+    cl_kernel late = late_writer();
+    void *const buffers[] = {
+        BUFFER->make(app, queue, KiB), SCRATCH_BUFFER->make(app, queue, KiB),
+        arena_cl_sub_buffer(app, queue, BUFFER->make(app, queue, KiB), 0, 0, 64),
+        arena_cl_adopt_mem(app, clCreateBuffer(context, CL_MEM_READ_WRITE, KiB, NULL, NULL))};
+    for (int i = 0; i < 4; i++) {
+        mark();
+        CHECK(arena_cl_launch(app, queue, late, arena_cl_1d(1, 1), buffers[i], 7 + i, 0));
+        CHECK_EQUAL(spy_count("clSetKernelArgSVMPointer"), 0);
+        if (is_real())
+            check_value(queue, BUFFER, buffers[i], 7 + i);
+    }
+}
+
+TEST(a_launch_refuses_host_memory_that_the_device_cannot_reach)
+{
+    cl_device_svm_capabilities has = 0;
+    clGetDeviceInfo(device, CL_DEVICE_SVM_CAPABILITIES, sizeof has, &has, NULL);
+    cl_kernel late = late_writer();
+    /* The host memory may get the address that this had. */
+    if (!SVM->is_missing) {
+        arena_release(app, arena_cl_svm_scratch(app, queue, MiB));
+        arena_trim(app);
+    }
+    cl_int *host = arena_cl_host(app, queue, MiB);
+    mark();
+    for (int i = 0; i <= 100; i += 100) {
+        if (has & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM)
+            CHECK(arena_cl_launch(app, queue, late, arena_cl_1d(1, 1), host + i, 7, 0) &&
+                  clFinish(queue) == CL_SUCCESS && host[i] == 7);
+        else
+            CHECK_NO_LAUNCH(arena_cl_launch(app, queue, late, arena_cl_1d(1, 1), host + i, 7, 0),
+                            CL_INVALID_ARG_VALUE, "argument 0 is arena_cl_host memory");
+    }
+}
+
+TEST(a_launch_takes_scratch_as_svm_however_many_pools_there_are)
+{
+    NEEDS_SVM();
+    SKIP_UNLESS(!is_simulated_gpu, "this device runs no such kernel");
+    cl_kernel late = late_writer();
+    mark();
+    for (int i = 0; i < 140; i++) {
+        cl_command_queue on = new_queue(app);
+        CHECK(arena_cl_launch(app, on, late, arena_cl_1d(1, 1), arena_cl_svm_scratch(app, on, KiB), 7, 0));
+    }
+    CHECK_EQUAL(spy_count("clSetKernelArgSVMPointer"), 140);
+}
+
 TEST(a_launch_that_the_driver_refuses_names_its_kernel_and_sizes)
 {
     cl_kernel idle = kernel_named("idle");

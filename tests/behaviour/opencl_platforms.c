@@ -248,6 +248,46 @@ TEST(a_buffer_over_svm_does_not_hold_the_allocation_at_twice_its_offset)
     CHECK_EQUAL(spy_count("clSVMFree"), 2);
 }
 
+/* A queue on AMD's OpenCL if there is one, or on the double in that role. */
+static cl_command_queue queue_as_amd(void)
+{
+#ifdef SIMULATED
+    sim_set_platform_name("AMD Accelerated Parallel Processing");
+    sim_double_svm_offsets(true);
+    return arena_cl_queue(app, arena_cl_context(app, device), NULL, 0);
+#else
+    return is_amd ? queue : NULL;
+#endif
+}
+
+TEST(a_buffer_over_the_middle_of_svm_changes_only_its_own_bytes_on_amd)
+{
+    cl_command_queue on = queue_as_amd();
+    SKIP_UNLESS(on, "the platform is not AMD's");
+    static char bytes[32 * KiB];
+    const char seven = 7;
+    for (const memory_type *type = memory_types; type->name; type++) {
+        if (!type->is_pointer || type->is_missing)
+            continue;
+        type->make(app, on, sizeof bytes); /* so that carved scratch would not start its slab */
+        char *svm = type->make(app, on, sizeof bytes), *address = NULL;
+        memset(bytes, 1, sizeof bytes);
+        clEnqueueSVMMemcpy(on, CL_TRUE, svm, bytes, sizeof bytes, 0, NULL, NULL);
+        cl_mem middle = arena_cl_buffer(app, on, CL_MEM_USE_HOST_PTR, KiB, svm + 8 * KiB);
+        clGetMemObjectInfo(middle, CL_MEM_HOST_PTR, sizeof address, (void *)&address, NULL);
+        CHECK(address == svm + 8 * KiB);
+        clEnqueueFillBuffer(on, middle, &seven, 1, 0, KiB, 0, NULL, NULL);
+        CHECK_EQUAL(arena_release(app, middle), GPUSCOPE_OK);
+        clEnqueueSVMMemcpy(on, CL_TRUE, bytes, svm, sizeof bytes, 0, NULL, NULL);
+        size_t wrong = 0;
+        for (size_t i = 0; i < sizeof bytes; i++)
+            wrong += bytes[i] != (i / KiB == 8 ? 7 : 1);
+        CHECK_EQUAL(wrong, 0);
+        CHECK_REFUSED(arena_cl_buffer(app, on, CL_MEM_USE_HOST_PTR, KiB, svm + 4), GPUSCOPE_UNSUPPORTED,
+                      "at offset 4 of SVM: start it at a multiple of");
+    }
+}
+
 TEST(host_memory_outlives_every_view_of_a_buffer_over_its_middle)
 {
     answer_as_amd(true);
