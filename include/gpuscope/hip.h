@@ -140,8 +140,7 @@ GPUSCOPE_API_ hipArray_t gpuscope_hip_array(const char *site, gpuscope_arena *ar
                                             const hipChannelFormatDesc *format, size_t width, size_t height,
                                             unsigned flags);
 
-/** A texture object, as from `hipCreateTextureObject`. An arena's array or memory under it outlives it.
- * Before ROCm 5.4, its release frees the image of an array under it, so do not use that array afterwards. */
+/** A texture object, as from `hipCreateTextureObject`. An arena's array or memory under it outlives it. */
 GPUSCOPE_API_ hipTextureObject_t gpuscope_hip_texture(const char *site, gpuscope_arena *arena,
                                                       const hipResourceDesc *resource,
                                                       const hipTextureDesc *sampling);
@@ -193,7 +192,10 @@ GPUSCOPE_API_ hipGraph_t gpuscope_hip_end_capture(const char *site, gpuscope_are
 GPUSCOPE_API_ hipGraph_t gpuscope_hip_graph(const char *site, gpuscope_arena *arena);
 
 /** Instantiates a graph, which then outlives the result if an arena owns it. Its release waits for the
- * device. */
+ * device.
+ *
+ * On ROCm 5.3 to 5.7 and from 7.2, a graph with several roots gets empty nodes ahead of them, here and in
+ * `arena_hip_end_capture`. A launch would otherwise start some roots ahead of the stream's earlier work. */
 GPUSCOPE_API_ hipGraphExec_t gpuscope_hip_graph_exec(const char *site, gpuscope_arena *arena,
                                                      hipGraph_t graph);
 
@@ -216,7 +218,7 @@ GPUSCOPE_API_ gpuscope_status gpuscope_hip_tie(const char *site, gpuscope_arena 
  *
  * An event, module, array, texture, surface or graph is taken to be on the device that constructors use. A
  * surface or executable graph cannot tell what it was made from, so adopt it after that, in the same arena or
- * a child. */
+ * a child. Before ROCm 5.4, adopting a texture over an array can wait for the device. */
 GPUSCOPE_API_ hipCtx_t gpuscope_hip_adopt_context(const char *site, gpuscope_arena *arena, hipCtx_t context);
 GPUSCOPE_API_ hipStream_t gpuscope_hip_adopt_stream(const char *site, gpuscope_arena *arena,
                                                     hipStream_t stream);

@@ -60,7 +60,8 @@ hipError_t hipDestroySurfaceObject(hipSurfaceObject_t) __asm__(DESTROY_SURFACE_S
     X(hipThreadExchangeStreamCaptureMode) X(hipDeviceGetAttribute) X(hipDeviceGetMemPool) \
     X(hipGetStreamDeviceId) X(hipGraphGetNodes) \
     X(hipMemGetInfo) X(hipMemPoolTrimTo) X(hipStreamGetCaptureInfo_v2) \
-    X(hipStreamUpdateCaptureDependencies)
+    X(hipStreamUpdateCaptureDependencies) X(hipGetChannelDesc) X(hipGraphAddDependencies) \
+    X(hipGraphAddEmptyNode) X(hipGraphGetRootNodes)
 /* clang-format on */
 
 typedef struct {

@@ -25,6 +25,37 @@ static const gpuscope_kind graph_kind = {"graph", BACKEND, 0, KIND_GRAPH | KIND_
 static const gpuscope_kind exec_kind = {"graph exec", BACKEND, DEVICE_NEEDS, KIND_GRAPH | KIND_BLOCKS,
                                         .release = destroy_exec};
 
+#ifdef __HIP_PLATFORM_NVIDIA__
+#define give_one_root(call, domain, graph) true
+#else
+static bool rushes_roots(const known_context *domain)
+{
+    return is_older_than(domain, ROCM_FIRST_HOLDING_ROOTS)
+               ? !is_older_than(domain, ROCM_FIRST_RUSHING_ROOTS)
+               : !is_older_than(domain, ROCM_FIRST_RUSHING_ROOTS_AGAIN);
+}
+
+/* Puts one empty node ahead of all roots, so that they all come behind the work before a launch. Each gets a
+ * link of its own, since ROCm 5 drops all but the first edge from a newer node to older ones. */
+static bool give_one_root(const gpuscope_call *call, const known_context *domain, hipGraph_t graph)
+{
+    gpuscope_hip_visit visit;
+    size_t count = 0;
+    if (rushes_roots(domain) && !TRY(call, domain, hipGraphGetRootNodes, (graph, NULL, &count)))
+        return false;
+    if (count < 2)
+        return true;
+    hipGraphNode_t top = NULL, link = NULL, *roots = core.calloc(call, count * sizeof(hipGraphNode_t));
+    bool done = roots && TRY(call, domain, hipGraphGetRootNodes, (graph, roots, &count)) &&
+                TRY(call, domain, hipGraphAddEmptyNode, (&top, graph, NULL, 0));
+    for (size_t i = 0; done && i < count; i++)
+        done = TRY(call, domain, hipGraphAddEmptyNode, (&link, graph, &top, 1)) &&
+               TRY(call, domain, hipGraphAddDependencies, (graph, &link, &roots[i], 1));
+    free((void *)roots);
+    return done;
+}
+#endif
+
 gpuscope_status gpuscope_hip_begin_capture(const char *site, gpuscope_arena *arena, hipStream_t stream,
                                            hipStreamCaptureMode mode)
 {
@@ -57,7 +88,9 @@ hipGraph_t gpuscope_hip_end_capture(const char *site, gpuscope_arena *arena, hip
     if (!queue)
         return NULL;
     const int error = gpuscope_hip_finish_capture(call, queue, &graph);
-    const bool made = ready && core.check(call, BACKEND, error, "hipStreamEndCapture");
+    /* Here too, so that hipGraphExecUpdate finds the shape that an earlier capture's executable has. */
+    const bool made = ready && core.check(call, BACKEND, error, "hipStreamEndCapture") &&
+                      give_one_root(call, queue->domain, graph);
     /* A refusal leaves the capture to the arena that began it. */
     if (error != hipSuccess && gpuscope_hip_capture_of(call, queue) != CAPTURE_NONE)
         return NULL;
@@ -88,7 +121,8 @@ hipGraphExec_t gpuscope_hip_graph_exec(const char *site, gpuscope_arena *arena, 
     gpuscope_record *needs = core.hold(BACKEND, 0, graph, 0);
     if (!needs)
         needs = gpuscope_hip_begin(call);
-    const bool made = needs && TRY(call, domain_of(needs), hipGraphInstantiateWithFlags, (&exec, graph, 0));
+    const bool made = needs && give_one_root(call, domain_of(needs), graph) &&
+                      TRY(call, domain_of(needs), hipGraphInstantiateWithFlags, (&exec, graph, 0));
     return gpuscope_hip_made(call, made, &exec_kind, exec, needs);
 }
 

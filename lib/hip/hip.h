@@ -18,16 +18,24 @@ typedef struct {
 
 /* The releases from which on ROCm acts otherwise than before. */
 enum {
+    /* A launch of a graph holds only one of its roots behind the stream's earlier work. */
+    ROCM_FIRST_RUSHING_ROOTS = ROCM(5, 3),
+    /* The end of a texture leaves the image of its array alone. */
+    ROCM_FIRST_SPARING_ARRAYS = ROCM(5, 4),
     /* The end of a capture takes its forked streams out of it. */
     ROCM_FIRST_ENDING_FORKS = ROCM(5, 5),
     /* Asking the null stream fails while a blocking stream captures. */
     ROCM_FIRST_SHOWING_CAPTURES = ROCM(5, 5),
     /* The end of a capture does not write to its destroyed events. */
     ROCM_FIRST_FORGETTING_EVENTS = ROCM(5, 7),
+    /* A launch holds all roots back. */
+    ROCM_FIRST_HOLDING_ROOTS = ROCM(6, 0),
     /* A wait on a capturing stream invalidates the capture. */
     ROCM_FIRST_INVALIDATING_WAITS = ROCM(6, 2),
     /* A hipMallocAsync that finds the device full corrupts its pool. */
     ROCM_FIRST_MAPPING_POOLS = ROCM(7, 0),
+    /* A launch holds only one root back again. */
+    ROCM_FIRST_RUSHING_ROOTS_AGAIN = ROCM(7, 2),
 };
 
 static inline bool is_older_than(const known_context *domain, int rocm)

@@ -53,6 +53,40 @@ static gpuscope_record *begin(const gpuscope_call *call, const hipResourceDesc *
     return domain ? hold_under(call, resource, domain) : NULL;
 }
 
+/* Whether the end of a texture would free the image of its array. It does not once the array has had a view.
+ */
+static bool needs_view(const known_context *domain, const hipResourceDesc *resource)
+{
+    return domain && is_older_than(domain, ROCM_FIRST_SPARING_ARRAYS) &&
+           resource->resType == hipResourceTypeArray;
+}
+
+#ifdef __HIP_PLATFORM_NVIDIA__
+#define create_with_view(call, domain, resource, sampling, texture) false
+#else
+/* These come by type, from unsigned char to float, each with 1, 2 and 4 channels. */
+static int view_format_of(hipChannelFormatDesc format)
+{
+    const int type = format.f == hipChannelFormatKindFloat
+                         ? 6 + (format.x == 32)
+                         : format.x / 16 * 2 + (format.f == hipChannelFormatKindSigned);
+    return hipResViewFormatUnsignedChar1 + 3 * type + (format.y > 0) + (format.w > 0);
+}
+
+static bool create_with_view(const gpuscope_call *call, const known_context *domain,
+                             const hipResourceDesc *resource, const hipTextureDesc *sampling,
+                             hipTextureObject_t *texture)
+{
+    gpuscope_hip_visit visit;
+    hipChannelFormatDesc format = {0};
+    if (!TRY(call, domain, hipGetChannelDesc, (&format, resource->res.array.array)))
+        return false;
+    /* These releases read only the format of a view. */
+    const struct hipResourceViewDesc view = {.format = view_format_of(format)};
+    return TRY(call, domain, hipCreateTextureObject, (texture, resource, sampling, &view));
+}
+#endif
+
 hipTextureObject_t gpuscope_hip_texture(const char *site, gpuscope_arena *arena,
                                         const hipResourceDesc *resource, const hipTextureDesc *sampling)
 {
@@ -62,7 +96,9 @@ hipTextureObject_t gpuscope_hip_texture(const char *site, gpuscope_arena *arena,
     gpuscope_record *needs = begin(call, resource);
     const bool made =
         needs && core.given(call, sampling, "texture description") &&
-        TRY(call, domain_of(needs), hipCreateTextureObject, (&texture, resource, sampling, NULL));
+        (needs_view(domain_of(needs), resource)
+             ? create_with_view(call, domain_of(needs), resource, sampling, &texture)
+             : TRY(call, domain_of(needs), hipCreateTextureObject, (&texture, resource, sampling, NULL)));
     return AS_OBJECT(hipTextureObject_t,
                      gpuscope_hip_made(call, made, &texture_kind, AS_HANDLE(texture), needs));
 }
@@ -89,8 +125,15 @@ hipTextureObject_t gpuscope_hip_adopt_texture(const char *site, gpuscope_arena *
     gpuscope_hip_visit visit;
     hipResourceDesc resource = {0};
     adopted.needs = gpuscope_hip_hold_current(call);
-    if (TRY(call, domain_of(adopted.needs), hipGetTextureObjectResourceDesc, (&resource, texture)))
+    const known_context *domain = domain_of(adopted.needs);
+    if (TRY(call, domain, hipGetTextureObjectResourceDesc, (&resource, texture))) {
+        /* One with a view makes the array safe from this one. */
+        hipTextureObject_t view = 0;
+        if (needs_view(domain, &resource) &&
+            create_with_view(call, domain, &resource, &(hipTextureDesc){0}, &view))
+            TRY(call, domain, hipDestroyTextureObject, (view));
         adopted.needs = hold_under(call, &resource, adopted.needs);
+    }
     return AS_OBJECT(hipTextureObject_t, core.own(call, &adopted));
 }
 

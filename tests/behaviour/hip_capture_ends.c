@@ -87,7 +87,6 @@ TEST(a_joined_fork_gives_a_graph_and_holds_nothing_up)
         CHECK(!hipEventRecord(join, fork) && !hipStreamWaitEvent(queue, join, 0));
         hipGraphExec_t exec = arena_hip_graph_exec(app, arena_hip_end_capture(app, queue));
         CHECK(arena_hip_try(app, hipMemsetAsync(memory, 0, KiB, queue)));
-        finish(queue); /* ROCm 7.2 starts a graph's second root ahead of the stream's earlier work */
         CHECK(arena_hip_try(app, hipGraphLaunch(exec, queue)));
         check_ends_are_complete();
         CHECK(arena_hip_try(app, hipMemcpy(found, memory, KiB, hipMemcpyDeviceToHost)));

@@ -148,3 +148,43 @@ TEST(a_tied_module_stays_loaded_as_long_as_the_graph)
     CHECK_EQUAL(arena_release(app, graph), GPUSCOPE_OK);
     CHECK_EQUAL(live_objects("module"), 0);
 }
+
+/* Each of two streams begins with a write of 1: to the memory's first int, and to its second. */
+static void capture_two_roots(int *memory)
+{
+    hipStream_t fork = new_queue(app);
+    hipEvent_t split = arena_hip_event(app, hipEventDisableTiming),
+               join = arena_hip_event(app, hipEventDisableTiming);
+    CHECK(!hipEventRecord(split, queue) && !hipStreamWaitEvent(fork, split, 0));
+    quick_write(queue, DEVICE_MEMORY, memory, 1);
+    quick_write(fork, DEVICE_MEMORY, memory + 1, 1);
+    CHECK(!hipEventRecord(join, fork) && !hipStreamWaitEvent(queue, join, 0));
+}
+
+static void check_launch_comes_last(hipGraphExec_t exec, int *memory)
+{
+    slow_write(queue, DEVICE_MEMORY, memory + 1, 2);
+    CHECK_EQUAL(hipGraphLaunch(exec, queue), hipSuccess);
+    check_value(queue, DEVICE_MEMORY, memory + 1, 1);
+}
+
+TEST(all_roots_of_a_capture_come_behind_the_work_before_a_launch)
+{
+    int *memory = arena_hip_malloc(app, KiB);
+    hipGraphExec_t exec = NULL;
+    arena_hip_begin_capture(app, queue, hipStreamCaptureModeGlobal);
+    capture_two_roots(memory);
+    CHECK_EQUAL(hipGraphInstantiateWithFlags(&exec, arena_hip_end_capture(app, queue), 0), hipSuccess);
+    check_launch_comes_last(arena_hip_adopt_graph_exec(app, exec), memory);
+}
+
+TEST(all_roots_of_an_executable_come_behind_the_work_before_a_launch)
+{
+    SKIP_UNLESS(!runtime.end_keeps_forks, "before ROCm 5.5 a raw end leaves the fork in the capture");
+    int *memory = arena_hip_malloc(app, KiB);
+    hipGraph_t graph = NULL;
+    CHECK_EQUAL(hipStreamBeginCapture(queue, hipStreamCaptureModeGlobal), hipSuccess);
+    capture_two_roots(memory);
+    CHECK_EQUAL(hipStreamEndCapture(queue, &graph), hipSuccess);
+    check_launch_comes_last(arena_hip_graph_exec(app, arena_hip_adopt_graph(app, graph)), memory);
+}

@@ -160,8 +160,6 @@ TEST(a_texture_over_the_last_rows_keeps_its_pitched_memory)
 
 TEST(a_texture_keeps_its_array)
 {
-    SKIP_UNLESS(runtime.release >= 504,
-                "before ROCm 5.4 hipDestroyTextureObject frees the array's image too");
     gpuscope_arena *under = arena_begin(app);
     hipResourceDesc array = {.resType = hipResourceTypeArray};
     array.res.array.array = arena_hip_array(under, &floats, 16, 16, 0);
@@ -170,6 +168,26 @@ TEST(a_texture_keeps_its_array)
     CHECK_EQUAL(live_objects("array"), 1);
     CHECK_EQUAL(arena_hip_release_texture(app, texture), GPUSCOPE_OK);
     CHECK_EQUAL(live_objects("array"), 0);
+}
+
+TEST(an_array_outlives_the_textures_over_it)
+{
+    for (int adopts = 0; adopts < 2; adopts++) {
+        hipResourceDesc array = {.resType = hipResourceTypeArray};
+        array.res.array.array = arena_hip_array(app, &floats, 16, 16, 0);
+        for (int frame = 0; frame < 3; frame++) {
+            gpuscope_arena *scope = arena_begin(app);
+            hipTextureObject_t texture = 0;
+            if (adopts)
+                CHECK(!hipCreateTextureObject(&texture, &array, &(hipTextureDesc){0}, NULL) &&
+                      arena_hip_adopt_texture(scope, texture));
+            else
+                CHECK(arena_hip_texture(scope, &array, &(hipTextureDesc){0}));
+            CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
+            CHECK_EQUAL(live_objects("texture"), 0);
+        }
+        CHECK_EQUAL(arena_release(app, array.res.array.array), GPUSCOPE_OK);
+    }
 }
 
 TEST(an_adopted_context_is_destroyed_after_what_was_made_in_it)

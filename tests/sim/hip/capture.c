@@ -15,6 +15,7 @@ struct capture {
     bool was_ended; /* it forbids nothing any more, though streams may still be in it */
     bool follows_newest, removed_a_leaf;
     vector nodes;
+    size_t roots;
     hipGraph_t graph;       /* made when the program first asks for it */
     bool graph_is_runtimes; /* not yet the program's to destroy */
 };
@@ -147,6 +148,7 @@ hipError_t check_stream_wait(stream *target)
 static void add_member(capture *own, stream *member)
 {
     member->capture = own;
+    member->follows_node = false;
     member->joined_steps = member->captured_steps;
     own->blocking_members += !(member->flags & hipStreamNonBlocking);
     list_append(&own->members, &member->in_capture);
@@ -206,6 +208,8 @@ hipError_t capture_command(stream *member, command *added)
     if (added->type == COMMAND_WORK) {
         vector_push(&member->capture->nodes, engine_hold(added));
         member->captured_steps++;
+        member->capture->roots += !member->follows_node;
+        member->follows_node = true;
     }
     return hipSuccess;
 }
@@ -312,7 +316,7 @@ hipError_t hipStreamEndCapture(hipStream_t handle, hipGraph_t *graph)
     if (own->invalidated || !(is_joined(own) || own->removed_a_leaf))
         return fail_to_end(own);
     *graph = graph_of(own);
-    give_nodes(*graph, &own->nodes);
+    give_nodes(*graph, &own->nodes, own->roots);
     own->graph_is_runtimes = false;
     if (quirks()->end_keeps_forks)
         remove_member(own, origin);

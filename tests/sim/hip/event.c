@@ -7,6 +7,7 @@ typedef struct {
     command *marker;  /* of a real record */
     capture *capture; /* of a captured one */
     uint64_t captured_steps;
+    bool follows_node;
 } event;
 
 static void forget_record(object *base)
@@ -68,6 +69,7 @@ hipError_t hipEventRecord(hipEvent_t handle, hipStream_t stream_handle)
         forget_record(&own->base);
         own->recorder = engine_pin(&target->queue.base);
         own->captured_steps = target->captured_steps;
+        own->follows_node = target->follows_node;
         if (target->capture)
             own->capture = engine_pin((object *)target->capture);
         else
@@ -143,8 +145,11 @@ hipError_t hipStreamWaitEvent(hipStream_t stream_handle, hipEvent_t handle, unsi
     LOOK_UP(event, own, handle, &event_kind);
     REQUIRE(flags == 0, hipErrorInvalidValue);
     TRY(check_recorder(own));
-    if (own->capture)
-        return join_capture(target, own->capture, own->recorder, own->captured_steps);
+    if (own->capture) {
+        TRY(join_capture(target, own->capture, own->recorder, own->captured_steps));
+        target->follows_node |= own->follows_node;
+        return hipSuccess;
+    }
     if (!own->marker)
         return hipSuccess;
     REQUIRE(!seems_captured(own), hipErrorStreamCaptureIsolation);

@@ -66,6 +66,7 @@ typedef struct {
     capture *capture;
     list_node in_capture;
     uint64_t captured_steps, joined_steps; /* equal once another stream of the capture has waited for it */
+    bool follows_node;                     /* so its next node in the capture is no root */
 } stream;
 
 /* Accepts the special handles too. */
@@ -108,10 +109,18 @@ void abandon_capture(stream *);
 hipGraph_t new_graph(int device);
 void discard_graph(hipGraph_t);
 /* Takes the nodes over, and leaves the vector empty. */
-void give_nodes(hipGraph_t, vector *nodes);
+void give_nodes(hipGraph_t, vector *nodes, size_t roots);
 void drop_nodes(vector *nodes);
 
 /* memory.c */
+
+typedef struct {
+    object base;
+    unsigned flags; /* of hipMalloc memory: non-zero if it is managed */
+    bool returns_to_pool;
+    hipChannelFormatDesc format; /* this and the next of an array */
+    bool has_had_view;
+} allocation;
 
 extern const object_kind array_kind;
 bool is_host_visible(const object *memory);

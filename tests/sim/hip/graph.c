@@ -6,6 +6,7 @@
 typedef struct {
     object base;
     vector nodes;
+    size_t roots;
 } graph;
 
 void drop_nodes(vector *nodes)
@@ -39,12 +40,13 @@ void discard_graph(hipGraph_t handle)
         engine_release(gone);
 }
 
-void give_nodes(hipGraph_t handle, vector *nodes)
+void give_nodes(hipGraph_t handle, vector *nodes, size_t roots)
 {
     graph *taker = engine_expect(handle, &graph_kind);
     if (!taker)
         return;
     taker->nodes = *nodes;
+    taker->roots = roots;
     *nodes = (vector){0};
 }
 
@@ -65,11 +67,47 @@ hipError_t hipGraphDestroy(hipGraph_t handle)
     return hipSuccess;
 }
 
+/* These three know of a graph's shape only how many roots it has. A node's handle is that of its graph. */
+/* NOLINTBEGIN(readability-non-const-parameter): HIP declares them */
+hipError_t hipGraphGetRootNodes(hipGraph_t handle, hipGraphNode_t *roots, size_t *count)
+{
+    ENTER(handle, hipErrorInvalidValue);
+    LOOK_UP(graph, own, handle, &graph_kind);
+    for (size_t i = 0; roots && i < *count && i < own->roots; i++)
+        roots[i] = (hipGraphNode_t)handle;
+    *count = own->roots;
+    return hipSuccess;
+}
+
+hipError_t hipGraphAddEmptyNode(hipGraphNode_t *node, hipGraph_t handle, const hipGraphNode_t *after,
+                                size_t count)
+{
+    ENTER(handle, hipErrorOutOfMemory);
+    LOOK_UP(graph, own, handle, &graph_kind);
+    REQUIRE(node && (after || count == 0), hipErrorInvalidValue);
+    own->roots += count == 0;
+    *node = (hipGraphNode_t)handle;
+    return hipSuccess;
+}
+
+/* Each edge is taken to end in a root. */
+hipError_t hipGraphAddDependencies(hipGraph_t handle, const hipGraphNode_t *from, const hipGraphNode_t *to,
+                                   size_t count)
+{
+    ENTER(handle, hipErrorOutOfMemory);
+    LOOK_UP(graph, own, handle, &graph_kind);
+    REQUIRE(from && to && count < own->roots, hipErrorInvalidValue);
+    own->roots -= count;
+    return hipSuccess;
+}
+/* NOLINTEND(readability-non-const-parameter) */
+
 static hipError_t instantiate(hipGraphExec_t *handle, hipGraph_t graph_handle)
 {
     LOOK_UP(graph, model, graph_handle, &graph_kind);
     REQUIRE(handle, hipErrorInvalidValue);
     graph *exec = engine_create(&exec_kind, sizeof *exec, model->base.device);
+    exec->roots = model->roots;
     for (size_t i = 0; i < model->nodes.count; i++)
         vector_push(&exec->nodes, engine_hold(model->nodes.items[i]));
     *handle = handle_of(&exec->base);
@@ -113,6 +151,8 @@ hipError_t hipGraphLaunch(hipGraphExec_t handle, hipStream_t stream_handle)
     LOOK_UP_STREAM(target, stream_handle);
     for (size_t i = 0; i < exec->nodes.count; i++)
         REQUIRE(can_replay(exec->nodes.items[i]), hipErrorInvalidValue);
+    if (quirks()->rushes_roots && exec->roots > 1)
+        engine_violation("AMD's runtime starts a graph's second root ahead of the stream's earlier work");
 
     /* Even an empty graph keeps its exec in use. */
     hipError_t error = hipSuccess;

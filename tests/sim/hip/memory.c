@@ -5,12 +5,6 @@ enum {
     PITCH_ALIGNMENT = 256
 };
 
-typedef struct {
-    object base;
-    unsigned flags; /* of hipMalloc memory: non-zero if it is managed */
-    bool returns_to_pool;
-} allocation;
-
 /* What a pool holds counts against its device. */
 typedef struct {
     unsigned generation;
@@ -259,7 +253,17 @@ hipError_t hipMallocArray(hipArray_t *array, const hipChannelFormatDesc *format,
     size_t size = saturating_product(saturating_product(width, height ? height : 1), (size_t)element);
     void *handle;
     TRY(allocate(&handle, &array_kind, this_thread()->device, size, flags));
+    ((allocation *)engine_expect(handle, &array_kind))->format = *format;
     *array = handle;
+    return hipSuccess;
+}
+
+hipError_t hipGetChannelDesc(hipChannelFormatDesc *format, hipArray_const_t array)
+{
+    ENTER(array, hipErrorInvalidValue);
+    REQUIRE(format && array, hipErrorInvalidValue);
+    LOOK_UP(allocation, own, array, &array_kind);
+    *format = own->format;
     return hipSuccess;
 }
 

@@ -31,6 +31,8 @@ typedef struct {
     bool full_device_corrupts_pool;
 
     bool mishandles_module_launches; /* they are not captured, and crash on the per-thread stream */
+    bool rushes_roots;               /* a launch holds only one behind the stream's earlier work */
+    bool texture_frees_image;        /* of an array that has never had a view */
 } hip_quirks;
 
 static inline hip_quirks quirks_of(int release)
@@ -55,6 +57,8 @@ static inline hip_quirks quirks_of(int release)
         .async_free_hangs_destroy = release < 503,
         .full_device_corrupts_pool = is_amd && release >= 700,
         .mishandles_module_launches = release < 503,
+        .rushes_roots = (release >= 503 && release < 600) || (is_amd && release >= 702),
+        .texture_frees_image = release < 504,
     };
 }
 

@@ -49,6 +49,9 @@ static hipError_t destroy_view(const void *handle, const object_kind *kind)
     LOOK_UP(object, view, handle, kind);
     TRY(check_unsafe_call());
     check_can_free(view);
+    if (quirks()->texture_frees_image && kind == &texture_kind && view->backing->kind == &array_kind &&
+        !((allocation *)view->backing)->has_had_view)
+        engine_violation("AMD's runtime frees the image of an array with its texture");
     engine_release(view);
     return hipSuccess;
 }
@@ -56,11 +59,12 @@ static hipError_t destroy_view(const void *handle, const object_kind *kind)
 hipError_t hipCreateTextureObject(hipTextureObject_t *texture, const hipResourceDesc *resource,
                                   const hipTextureDesc *sampling, const struct hipResourceViewDesc *view)
 {
-    (void)view;
     ENTER(texture, hipErrorOutOfMemory);
     REQUIRE(texture && resource && sampling, hipErrorInvalidValue);
     void *handle = NULL;
     TRY(create_view(&handle, &texture_kind, resource));
+    if (view && resource->resType == hipResourceTypeArray)
+        ((allocation *)memory_of(resource))->has_had_view = true;
     *texture = handle;
     return hipSuccess;
 }
