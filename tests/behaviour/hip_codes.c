@@ -79,8 +79,8 @@ TEST(a_hip_launch_is_checked_and_skipped_and_not_blamed_for_an_old_error)
     set_device_unchecked(200, &calls);
     CHECK(arena_hip_launch(scope, calls++));
     CHECK(!arena_hip_launch(scope, set_device_unchecked(200, &calls)));
-    CHECK_CONTAINS(arena_message(scope),
-                   "set_device_unchecked(200, &calls) failed with hipErrorInvalidDevice");
+    CHECK_CONTAINS(arena_message(scope), "set_device_unchecked(200, &calls) failed with ");
+    CHECK_CONTAINS(arena_message(scope), hipGetErrorName(hipErrorInvalidDevice));
     CHECK(!arena_hip_launch(scope, calls++) && calls == 3);
     CHECK(arena_hip_end(scope) == hipErrorInvalidDevice && claim_failures() == 1);
 }

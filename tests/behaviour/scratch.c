@@ -437,7 +437,7 @@ TEST(without_pooling_scratch_is_not_confined_as_svm)
         arena_end(scope);
         CHECK(!type->is_pointer || is_finished(running) || counters().total.bytes == KiB);
         finish(around);
-        arena_collect(app);
+        arena_trim(app);
     }
 }
 

@@ -49,6 +49,8 @@ judge() {
     [ "$1" = SPY ] && cause="$injected|failed with|hipErrorNoDevice"
     # If the OpenCL double's best device does not answer, its other one is chosen.
     [[ $passes = 0 && $injected = clGetDeviceInfo ]] && cause+='|has no SVM'
+    # Where every wait has failed, the process exits under PoCL's compiler, whose destructors can then abort it.
+    [[ $status != 134 || ${output[*]} != *'could not be waited for'*'pure virtual method called'* ]] || status=1
     count_lines "^gpuscope: .*($failed_release|$left_alone)"
     forced=$count
     count_lines "^gpuscope: .*$left_alone"
