@@ -30,6 +30,9 @@ static const gpuscope_kind exec_kind = {"graph exec", BACKEND, DEVICE_NEEDS, KIN
 #else
 static bool rushes_roots(const known_context *domain)
 {
+    /* An adoption may have failed to find the graph's device. */
+    if (!domain)
+        return true;
     return is_older_than(domain, ROCM_FIRST_HOLDING_ROOTS)
                ? !is_older_than(domain, ROCM_FIRST_RUSHING_ROOTS)
                : !is_older_than(domain, ROCM_FIRST_RUSHING_ROOTS_AGAIN);

@@ -188,3 +188,20 @@ TEST(all_roots_of_an_executable_come_behind_the_work_before_a_launch)
     CHECK_EQUAL(hipStreamEndCapture(queue, &graph), hipSuccess);
     check_launch_comes_last(arena_hip_graph_exec(app, arena_hip_adopt_graph(app, graph)), memory);
 }
+
+TEST(a_graph_whose_device_was_not_found_at_its_adoption_is_still_instantiated_in_order)
+{
+    NEEDS_SPY();
+    SKIP_UNLESS(!runtime.end_keeps_forks, "before ROCm 5.5 a raw end leaves the fork in the capture");
+    int *memory = arena_hip_malloc(app, KiB);
+    hipGraph_t graph = NULL;
+    CHECK_EQUAL(hipStreamBeginCapture(queue, hipStreamCaptureModeGlobal), hipSuccess);
+    capture_two_roots(memory);
+    CHECK_EQUAL(hipStreamEndCapture(queue, &graph), hipSuccess);
+    spy_fail("hipGetDevice", 1, true, 0);
+    arena_hip_adopt_graph(app, graph);
+    spy_reset();
+    CHECK(claim_failures() > 0);
+    arena_clear_error(app);
+    check_launch_comes_last(arena_hip_graph_exec(app, graph), memory);
+}

@@ -288,6 +288,39 @@ TEST(a_buffer_over_the_middle_of_svm_changes_only_its_own_bytes_on_amd)
     }
 }
 
+/* It is a sub-buffer itself, which AMD allows and the standard does not. */
+TEST(a_buffer_over_the_middle_of_svm_has_sub_buffers_on_amd)
+{
+    SKIP_UNLESS(is_amd, "the platform is not AMD's");
+    static char bytes[32 * KiB];
+    const char seven = 7;
+    gpuscope_arena *under = arena_begin(app);
+    char *svm = SVM->make(under, queue, sizeof bytes), *address = NULL;
+    memset(bytes, 1, sizeof bytes);
+    clEnqueueSVMMemcpy(queue, CL_TRUE, svm, bytes, sizeof bytes, 0, NULL, NULL);
+    cl_mem middle = arena_cl_buffer(under, queue, CL_MEM_USE_HOST_PTR, 4 * KiB, svm + 8 * KiB);
+    cl_mem part = arena_cl_sub_buffer(app, queue, middle, 0, KiB, KiB);
+    if (!CHECK(part))
+        return;
+    clGetMemObjectInfo(part, CL_MEM_HOST_PTR, sizeof address, (void *)&address, NULL);
+    CHECK(address == svm + 9 * KiB);
+    clEnqueueFillBuffer(queue, part, &seven, 1, 0, KiB, 0, NULL, NULL);
+    clEnqueueReadBuffer(queue, middle, CL_TRUE, KiB, 1, bytes, 0, NULL, NULL);
+    CHECK_EQUAL(bytes[0], 7);
+    CHECK_EQUAL(arena_release(app, part), GPUSCOPE_OK);
+    clEnqueueSVMMemcpy(queue, CL_TRUE, bytes, svm, sizeof bytes, 0, NULL, NULL);
+    size_t wrong = 0;
+    for (size_t i = 0; i < sizeof bytes; i++)
+        wrong += bytes[i] != (i / KiB == 9 ? 7 : 1);
+    CHECK_EQUAL(wrong, 0);
+
+    part = arena_cl_sub_buffer(app, queue, middle, CL_MEM_READ_ONLY, 0, 4 * KiB);
+    CHECK_EQUAL(arena_end(under), GPUSCOPE_OK);
+    CHECK_EQUAL(live_objects("SVM"), 1);
+    CHECK_EQUAL(arena_release(app, part), GPUSCOPE_OK);
+    COLLECT_UNTIL(live_objects("SVM") == 0);
+}
+
 TEST(host_memory_outlives_every_view_of_a_buffer_over_its_middle)
 {
     answer_as_amd(true);
