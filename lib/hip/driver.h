@@ -61,7 +61,7 @@ hipError_t hipDestroySurfaceObject(hipSurfaceObject_t) __asm__(DESTROY_SURFACE_S
     X(hipGetStreamDeviceId) X(hipGraphGetNodes) \
     X(hipMemGetInfo) X(hipMemPoolTrimTo) X(hipStreamGetCaptureInfo_v2) \
     X(hipStreamUpdateCaptureDependencies) X(hipGetChannelDesc) X(hipGraphAddDependencies) \
-    X(hipGraphAddEmptyNode) X(hipGraphGetRootNodes)
+    X(hipGraphAddEmptyNode) X(hipGraphGetRootNodes) X(hipGraphChildGraphNodeGetGraph)
 /* clang-format on */
 
 typedef struct {

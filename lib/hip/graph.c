@@ -26,7 +26,7 @@ static const gpuscope_kind exec_kind = {"graph exec", BACKEND, DEVICE_NEEDS, KIN
                                         .release = destroy_exec};
 
 #ifdef __HIP_PLATFORM_NVIDIA__
-#define give_one_root(call, domain, graph) true
+#define hold_roots_back(call, domain, graph) true
 #else
 static bool rushes_roots(const known_context *domain)
 {
@@ -44,7 +44,7 @@ static bool give_one_root(const gpuscope_call *call, const known_context *domain
 {
     gpuscope_hip_visit visit;
     size_t count = 0;
-    if (rushes_roots(domain) && !TRY(call, domain, hipGraphGetRootNodes, (graph, NULL, &count)))
+    if (!TRY(call, domain, hipGraphGetRootNodes, (graph, NULL, &count)))
         return false;
     if (count < 2)
         return true;
@@ -56,6 +56,30 @@ static bool give_one_root(const gpuscope_call *call, const known_context *domain
                TRY(call, domain, hipGraphAddDependencies, (graph, &link, &roots[i], 1));
     free((void *)roots);
     return done;
+}
+
+/* ROCm 5 rushes the roots of a child graph too, wherever its node is. */
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the child graphs, like the runtime's own launch */
+static bool hold_roots_back(const gpuscope_call *call, const known_context *domain, hipGraph_t graph)
+{
+    if (!rushes_roots(domain))
+        return true;
+    gpuscope_hip_visit visit;
+    size_t count = 0;
+    if ((!domain || is_older_than(domain, ROCM_FIRST_HOLDING_ROOTS)) &&
+        !TRY(call, domain, hipGraphGetNodes, (graph, NULL, &count)))
+        return false;
+    hipGraphNode_t *nodes = count > 0 ? core.calloc(call, count * sizeof(hipGraphNode_t)) : NULL;
+    bool done = count == 0 || (nodes && TRY(call, domain, hipGraphGetNodes, (graph, nodes, &count)));
+    for (size_t i = 0; done && nodes && i < count; i++) {
+        /* It refuses other nodes. Their types would not tell, since ROCm 5 renumbered those. */
+        hipGraph_t child = NULL;
+        const int error = UNDER(call, domain, hipGraphChildGraphNodeGetGraph, (nodes[i], &child));
+        done = error == hipErrorInvalidValue || (succeeded(call, error, "hipGraphChildGraphNodeGetGraph") &&
+                                                 hold_roots_back(call, domain, child));
+    }
+    free((void *)nodes);
+    return done && give_one_root(call, domain, graph);
 }
 #endif
 
@@ -93,7 +117,7 @@ hipGraph_t gpuscope_hip_end_capture(const char *site, gpuscope_arena *arena, hip
     const int error = gpuscope_hip_finish_capture(call, queue, &graph);
     /* Here too, so that hipGraphExecUpdate finds the shape that an earlier capture's executable has. */
     const bool made = ready && core.check(call, BACKEND, error, "hipStreamEndCapture") &&
-                      give_one_root(call, queue->domain, graph);
+                      hold_roots_back(call, queue->domain, graph);
     /* A refusal leaves the capture to the arena that began it. */
     if (error != hipSuccess && gpuscope_hip_capture_of(call, queue) != CAPTURE_NONE)
         return NULL;
@@ -124,7 +148,7 @@ hipGraphExec_t gpuscope_hip_graph_exec(const char *site, gpuscope_arena *arena, 
     gpuscope_record *needs = core.hold(BACKEND, 0, graph, 0);
     if (!needs)
         needs = gpuscope_hip_begin(call);
-    const bool made = needs && give_one_root(call, domain_of(needs), graph) &&
+    const bool made = needs && hold_roots_back(call, domain_of(needs), graph) &&
                       TRY(call, domain_of(needs), hipGraphInstantiateWithFlags, (&exec, graph, 0));
     return gpuscope_hip_made(call, made, &exec_kind, exec, needs);
 }

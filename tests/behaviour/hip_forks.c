@@ -71,6 +71,8 @@ TEST(an_end_that_is_refused_leaves_the_order_of_the_capture_alone)
     void *memory = arena_hip_malloc(app, KiB), *fork = new_queue(app);
     hipEvent_t join = arena_hip_event(app, hipEventDisableTiming);
     arena_hip_begin_capture(app, queue, hipStreamCaptureModeGlobal);
+    /* With one root, the graph gets no empty nodes. */
+    CHECK_EQUAL(hipMemsetAsync(memory, 0, KiB, queue), hipSuccess);
     fork_capture(queue, fork, memory);
     on_new_thread(end_on_the_wrong_thread, NULL);
     CHECK(!arena_hip_end_capture(app, fork));
@@ -79,6 +81,6 @@ TEST(an_end_that_is_refused_leaves_the_order_of_the_capture_alone)
     CHECK_EQUAL(hipMemsetAsync(memory, 3, KiB, queue), hipSuccess);
     size_t edges = 0;
     CHECK_EQUAL(hipGraphGetEdges(arena_hip_end_capture(app, queue), NULL, NULL, &edges), hipSuccess);
-    CHECK_EQUAL(edges, 2);
+    CHECK_EQUAL(edges, 4);
 }
 #endif

@@ -205,3 +205,21 @@ TEST(a_graph_whose_device_was_not_found_at_its_adoption_is_still_instantiated_in
     arena_clear_error(app);
     check_launch_comes_last(arena_hip_graph_exec(app, graph), memory);
 }
+
+TEST(all_roots_of_a_child_graph_come_behind_the_work_before_a_launch)
+{
+    SKIP_UNLESS(!runtime.end_keeps_forks, "before ROCm 5.5 a raw end leaves the fork in the capture");
+    int *memory = arena_hip_malloc(app, KiB);
+    hipGraph_t graph = NULL;
+    CHECK_EQUAL(hipStreamBeginCapture(queue, hipStreamCaptureModeGlobal), hipSuccess);
+    capture_two_roots(memory);
+    CHECK_EQUAL(hipStreamEndCapture(queue, &graph), hipSuccess);
+    arena_hip_adopt_graph(app, graph);
+    for (int depth = 1; depth <= 2; depth++) {
+        hipGraph_t parent = arena_hip_graph(app);
+        hipGraphNode_t node = NULL;
+        CHECK_EQUAL(hipGraphAddChildGraphNode(&node, parent, NULL, 0, graph), hipSuccess);
+        graph = parent;
+    }
+    check_launch_comes_last(arena_hip_graph_exec(app, graph), memory);
+}

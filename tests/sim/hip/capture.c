@@ -392,7 +392,8 @@ hipError_t hipGraphGetNodes(hipGraph_t graph, hipGraphNode_t *nodes, size_t *cou
 {
     ENTER(graph, hipErrorInvalidValue);
     const capture *own = capture_of_graph(graph);
-    REQUIRE(own, hipErrorNotSupported);
+    if (!own)
+        return list_child_nodes(graph, nodes, count);
     if (!own->graph_is_runtimes)
         engine_violation("graph %p is read through a former fork, and may be destroyed", (void *)graph);
     for (size_t i = 0; nodes && i < *count && i < own->nodes.count; i++)

@@ -111,6 +111,8 @@ void discard_graph(hipGraph_t);
 /* Takes the nodes over, and leaves the vector empty. */
 void give_nodes(hipGraph_t, vector *nodes, size_t roots);
 void drop_nodes(vector *nodes);
+/* hipGraphGetNodes outside a capture, where the double lists only child nodes. */
+hipError_t list_child_nodes(hipGraph_t, hipGraphNode_t *nodes, size_t *count);
 
 /* memory.c */
 

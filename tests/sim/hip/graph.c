@@ -7,6 +7,7 @@ typedef struct {
     object base;
     vector nodes;
     size_t roots;
+    hipGraph_t child; /* the copy in its only child node, which is that node's handle too */
 } graph;
 
 void drop_nodes(vector *nodes)
@@ -18,6 +19,7 @@ void drop_nodes(vector *nodes)
 static void graph_dies(object *base)
 {
     drop_nodes(&((graph *)base)->nodes);
+    discard_graph(((graph *)base)->child);
 }
 
 static void finalise_graph(object *base)
@@ -102,12 +104,64 @@ hipError_t hipGraphAddDependencies(hipGraph_t handle, const hipGraphNode_t *from
 }
 /* NOLINTEND(readability-non-const-parameter) */
 
+static hipGraph_t copy_shape(hipGraph_t handle)
+{
+    const graph *model = engine_expect(handle, &graph_kind);
+    if (!model)
+        return NULL;
+    graph *copy = engine_create(&graph_kind, sizeof *copy, model->base.device);
+    copy->roots = model->roots;
+    copy->child = copy_shape(model->child);
+    return handle_of(&copy->base);
+}
+
+hipError_t hipGraphAddChildGraphNode(hipGraphNode_t *node, hipGraph_t handle, const hipGraphNode_t *after,
+                                     size_t count, hipGraph_t child_handle)
+{
+    ENTER(handle, hipErrorOutOfMemory);
+    LOOK_UP(graph, own, handle, &graph_kind);
+    LOOK_UP(graph, child, child_handle, &graph_kind);
+    REQUIRE(node && (after || count == 0), hipErrorInvalidValue);
+    REQUIRE(!own->child, hipErrorNotSupported);
+    for (size_t i = 0; i < child->nodes.count; i++)
+        vector_push(&own->nodes, engine_hold(child->nodes.items[i]));
+    own->roots += count == 0;
+    own->child = copy_shape(child_handle);
+    *node = (hipGraphNode_t)own->child;
+    return hipSuccess;
+}
+
+hipError_t list_child_nodes(hipGraph_t handle, hipGraphNode_t *nodes, size_t *count)
+{
+    LOOK_UP(graph, own, handle, &graph_kind);
+    if (nodes && *count > 0 && own->child)
+        nodes[0] = (hipGraphNode_t)own->child;
+    *count = own->child != NULL;
+    return hipSuccess;
+}
+
+hipError_t hipGraphChildGraphNodeGetGraph(hipGraphNode_t node, hipGraph_t *handle)
+{
+    ENTER(node, hipErrorUnknown);
+    LOOK_UP(graph, child, node, &graph_kind);
+    *handle = handle_of(&child->base);
+    return hipSuccess;
+}
+
+/* Of the graph and of the child graphs whose roots are rushed too. */
+static size_t most_roots(const graph *model)
+{
+    const graph *child = quirks()->rushes_child_roots ? engine_expect(model->child, &graph_kind) : NULL;
+    const size_t below = child ? most_roots(child) : 0;
+    return below > model->roots ? below : model->roots;
+}
+
 static hipError_t instantiate(hipGraphExec_t *handle, hipGraph_t graph_handle)
 {
     LOOK_UP(graph, model, graph_handle, &graph_kind);
     REQUIRE(handle, hipErrorInvalidValue);
     graph *exec = engine_create(&exec_kind, sizeof *exec, model->base.device);
-    exec->roots = model->roots;
+    exec->roots = most_roots(model);
     for (size_t i = 0; i < model->nodes.count; i++)
         vector_push(&exec->nodes, engine_hold(model->nodes.items[i]));
     *handle = handle_of(&exec->base);

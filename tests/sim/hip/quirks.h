@@ -32,6 +32,7 @@ typedef struct {
 
     bool mishandles_module_launches; /* they are not captured, and crash on the per-thread stream */
     bool rushes_roots;               /* a launch holds only one behind the stream's earlier work */
+    bool rushes_child_roots;         /* the same in a child graph */
     bool texture_frees_image;        /* of an array that has never had a view */
 } hip_quirks;
 
@@ -58,6 +59,7 @@ static inline hip_quirks quirks_of(int release)
         .full_device_corrupts_pool = is_amd && release >= 700,
         .mishandles_module_launches = release < 503,
         .rushes_roots = (release >= 503 && release < 600) || (is_amd && release >= 702),
+        .rushes_child_roots = release >= 503 && release < 600,
         .texture_frees_image = release < 504,
     };
 }
