@@ -65,12 +65,13 @@ static bool needs_view(const known_context *domain, const hipResourceDesc *resou
 #define create_with_view(call, domain, resource, sampling, texture) false
 #else
 /* These come by type, from unsigned char to float, each with 1, 2 and 4 channels. */
-static int view_format_of(hipChannelFormatDesc format)
+static enum hipResourceViewFormat view_format_of(hipChannelFormatDesc format)
 {
     const int type = format.f == hipChannelFormatKindFloat
                          ? 6 + (format.x == 32)
                          : format.x / 16 * 2 + (format.f == hipChannelFormatKindSigned);
-    return hipResViewFormatUnsignedChar1 + 3 * type + (format.y > 0) + (format.w > 0);
+    return (enum hipResourceViewFormat)(hipResViewFormatUnsignedChar1 + 3 * type + (format.y > 0) +
+                                        (format.w > 0));
 }
 
 static bool create_with_view(const gpuscope_call *call, const known_context *domain,
