@@ -2,6 +2,7 @@
 #include "subject.h"
 
 #include <pthread.h>
+#include <string.h>
 
 static cl_kernel shared;
 
@@ -47,6 +48,10 @@ SCENARIO(kernel_of_two_threads)
 /* The kernel's argument has been set. */
 static void *record_and_release(cl_kernel kernel)
 {
+    /* Debian's PoCL 7.1 has the functions, and not the extension. */
+    char extensions[8192] = "";
+    OK(clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, sizeof extensions, extensions, NULL));
+    need(strstr(extensions, "cl_khr_command_buffer") != NULL, "cl_khr_command_buffer");
     void *commands = new_command_buffer();
     record_launch(commands, kernel);
     OK(call_on_command_buffer("clFinalizeCommandBufferKHR", commands));

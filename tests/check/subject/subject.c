@@ -64,10 +64,6 @@ void fetch(const char *name, void *function)
 void *new_command_buffer(void)
 {
     void *(CL_API_CALL * create)(cl_uint, const cl_command_queue *, const cl_ulong *, cl_int *);
-    /* Debian's PoCL 7.1 has the functions, and not the extension. */
-    char extensions[8192] = "";
-    OK(clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, sizeof extensions, extensions, NULL));
-    need(strstr(extensions, "cl_khr_command_buffer") != NULL, "cl_khr_command_buffer");
     fetch("clCreateCommandBufferKHR", &create);
     return create(1, &queue, NULL, NULL); /* line: new_command_buffer */
 }
