@@ -206,6 +206,11 @@ TEST(a_graph_whose_device_was_not_found_at_its_adoption_is_still_instantiated_in
     check_launch_comes_last(arena_hip_graph_exec(app, graph), memory);
 }
 
+/* HIP 5.2's headers lack it on NVIDIA. */
+#ifdef __HIP_PLATFORM_NVIDIA__
+#define hipGraphAddChildGraphNode(...) hipCUDAErrorTohipError(cudaGraphAddChildGraphNode(__VA_ARGS__))
+#endif
+
 TEST(all_roots_of_a_child_graph_come_behind_the_work_before_a_launch)
 {
     SKIP_UNLESS(!runtime.end_keeps_forks, "before ROCm 5.5 a raw end leaves the fork in the capture");

@@ -113,10 +113,13 @@ valgrind_is_quiet() {
 
 lsan_is_quiet() {
     export POCL_KERNEL_CACHE=0
+    local steps=(workload kernel)
+    # NVIDIA's OpenCL crashes any program that compiles a kernel under LeakSanitizer.
+    [[ $subject != *opencl || ! -e /dev/nvidiactl ]] || steps=(workload)
     # Whole stacks can take a minute, so they are only fetched when there is something left to suppress.
-    under_lsan fast with fast_unwind_on_malloc=1 workload kernel
+    under_lsan fast with fast_unwind_on_malloc=1 "${steps[@]}"
     [[ -n $(records fast) ]] || return 0
-    under_lsan slow with fast_unwind_on_malloc=0 workload kernel
+    under_lsan slow with fast_unwind_on_malloc=0 "${steps[@]}"
     require_none "not suppressed:" < <(records slow)
 }
 
