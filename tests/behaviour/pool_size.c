@@ -8,6 +8,7 @@ typedef struct {
     size_t unit; /* that all sizes are multiples of */
     size_t in_use, peak;
     uint64_t seed;
+    size_t most_percent_held; /* from the fourth step on */
 } workload;
 
 static void *take(workload *load, gpuscope_arena *scope, size_t units)
@@ -67,14 +68,18 @@ static void trace(workload *load, int step)
 typedef void step_of_work(workload *, int step);
 
 /* Returns the misses from the fourth step on. */
-static uint64_t run(workload *load, step_of_work *step_of, int steps, size_t percent_held)
+static uint64_t run(workload *load, step_of_work *step_of, int steps)
 {
     uint64_t misses = 0;
     for (int step = 0; step < steps; step++) {
         misses = step == 3 ? counters().pool_misses : misses;
         step_of(load, step);
         finish(queue);
-        CHECK(counters().pool_bytes <= load->peak / 100 * (step < 3 ? 150 : percent_held));
+        const size_t hundredth = load->peak / 100,
+                     percent = (counters().pool_bytes + hundredth - 1) / hundredth;
+        CHECK(percent <= 150);
+        if (step >= 3 && percent > load->most_percent_held)
+            load->most_percent_held = percent;
     }
     return counters().pool_misses - misses;
 }
@@ -91,31 +96,59 @@ static workload begin_work(const memory_type *type)
 
 #define NEEDS_SLABS() SKIP_UNLESS(carved_type(), "this runtime has no scratch that is carved")
 
+/* On a busy machine a real fence can miss the pool's short poll, which puts a merge off. */
+#ifdef SIMULATED
+#define TRIES 1
+#else
+#define TRIES 3
+#endif
+
+/* `prepare` may be NULL. */
+static void check_settling(void (*prepare)(workload *), step_of_work *step_of, int steps, size_t percent_held,
+                           uint64_t most_misses)
+{
+    workload load;
+    uint64_t misses;
+    int tries = 0;
+    do {
+        load = begin_work(carved_type());
+        if (prepare)
+            prepare(&load);
+        misses = run(&load, step_of, steps);
+    } while (++tries < TRIES && (misses > most_misses || load.most_percent_held > percent_held));
+    CHECK(misses <= most_misses);
+    CHECK(load.most_percent_held <= percent_held);
+}
+
+static void one_step(workload *load)
+{
+    layers(load, 40);
+}
+
+static void one_step_beside_a_block(workload *load)
+{
+    take(load, app, 32);
+    one_step(load);
+}
+
 TEST(changing_sizes_hold_little_more_than_their_peak_also_beside_a_block_that_stays)
 {
     NEEDS_SLABS();
-    for (int stays = 0; stays < 2; stays++) {
-        workload load = begin_work(carved_type());
-        if (stays)
-            take(&load, app, 32);
-        layers(&load, 40);
-        /* A few for each new peak. */
-        CHECK(run(&load, random_layers, 60, 106) <= 20);
-    }
+    /* A few misses for each new peak. */
+    check_settling(one_step, random_layers, 60, 106, 20);
+    check_settling(one_step_beside_a_block, random_layers, 60, 106, 20);
 }
 
 TEST(many_small_blocks_and_one_large_one_share_a_slab)
 {
     NEEDS_SLABS();
-    workload load = begin_work(carved_type());
-    CHECK_EQUAL(run(&load, phases, 8, 105), 0);
+    check_settling(NULL, phases, 8, 105, 0);
 }
 
 TEST(a_trace_needs_no_allocation_once_it_repeats)
 {
     NEEDS_SLABS();
-    workload load = begin_work(carved_type());
-    CHECK_EQUAL(run(&load, trace, 6, 130), 0);
+    check_settling(NULL, trace, 6, 130, 0);
 }
 
 static void growing_layers(workload *load, int step)
@@ -128,7 +161,7 @@ TEST(work_that_keeps_growing_stays_within_the_bound)
 {
     NEEDS_SLABS();
     workload load = begin_work(carved_type());
-    run(&load, growing_layers, 100, 150);
+    run(&load, growing_layers, 100);
 }
 
 static void creeping(workload *load, int step)
@@ -141,7 +174,7 @@ TEST(work_that_grows_by_a_little_at_each_step_allocates_rarely)
     NEEDS_SLABS();
     workload load = begin_work(carved_type());
     load.unit = 512;
-    CHECK(run(&load, creeping, 400, 150) <= 80);
+    CHECK(run(&load, creeping, 400) <= 80);
 }
 
 #ifdef SIMULATED
