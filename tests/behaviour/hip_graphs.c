@@ -222,10 +222,10 @@ TEST(all_roots_of_a_child_graph_come_behind_the_work_before_a_launch)
     arena_hip_adopt_graph(app, graph);
     /* ROCm 6.3 crashes in the launch of a child of a child. */
     for (int depth = 0; depth < (runtime.release == 603 ? 1 : 2); depth++) {
-        hipGraph_t parent = arena_hip_graph(app);
+        hipGraph_t child = graph;
+        graph = arena_hip_graph(app);
         hipGraphNode_t node = NULL;
-        CHECK_EQUAL(hipGraphAddChildGraphNode(&node, parent, NULL, 0, graph), hipSuccess);
-        graph = parent;
+        CHECK_EQUAL(hipGraphAddChildGraphNode(&node, graph, NULL, 0, child), hipSuccess);
     }
     check_launch_comes_last(arena_hip_graph_exec(app, graph), memory);
 }
