@@ -48,6 +48,13 @@ survives_crash() {
         ends_with 137 'not counted as leaked' "$subject" crash
 } 2>/dev/null
 
+# Where the signal lands is luck, so it comes several times.
+survives_exit_from_handler() {
+    for _ in {1..12}; do
+        ends_with 23 'leak: 1 context' "$subject" exit_from_a_signal_handler || return
+    done
+}
+
 separates_forks() {
     accepts forks && run_checker "$subject" forks broken && reports_only 'leak: 1 event' && says 'of 2 processes'
 }
@@ -152,6 +159,7 @@ promise no_file_is_left_behind leaves_no_files
 promise users_layers_are_kept keeps_layers
 promise library_destructor_may_release finds library_destructor "$buffer_leak"
 promise leaks_survive_a_sudden_exit finds sudden_exit "$buffer_leak"
+promise signal_handler_may_exit survives_exit_from_handler
 promise faults_survive_a_crash_that_excuses_leaks survives_crash
 promise forked_child_answers_only_for_its_own separates_forks
 promise killed_child_has_not_leaked excuses_killed_child

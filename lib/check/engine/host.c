@@ -118,7 +118,7 @@ static object *judge_free(visit *current, const void *start, size_t size)
 
 static bool holds_free_back(const host_free *freed)
 {
-    if (holds_state_lock || driver_depth || !is_watched(freed->start, freed->size))
+    if (state_lock_depth || driver_depth || !is_watched(freed->start, freed->size))
         return false;
     visit current = {.origin = {freed->call_name, freed->return_address, freed->frame}};
     const int error = errno;

@@ -1,20 +1,21 @@
 #include "state.h"
 
 _Thread_local unsigned driver_depth;
-_Thread_local bool holds_state_lock;
+_Thread_local volatile unsigned state_lock_depth;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 void state_lock(void)
 {
-    pthread_mutex_lock(&lock);
-    holds_state_lock = true;
+    if (state_lock_depth++ == 0)
+        pthread_mutex_lock(&lock);
 }
 
 void state_unlock(void)
 {
-    holds_state_lock = false;
-    pthread_mutex_unlock(&lock);
+    if (state_lock_depth == 1)
+        pthread_mutex_unlock(&lock);
+    state_lock_depth--;
 }
 
 uint64_t state_thread(void)

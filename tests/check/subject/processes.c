@@ -39,6 +39,22 @@ SCENARIO(crash)
     (void)raise(SIGKILL);
 }
 
+static void exit_at_signal(int number)
+{
+    (void)number;
+    exit(EXIT_SUCCESS); /* NOLINT(bugprone-signal-handler): many programs do so */
+}
+
+/* The driver does next to nothing in these calls, so the signal often comes inside the checker. */
+SCENARIO(exit_from_a_signal_handler)
+{
+    EXPECT(signal(SIGALRM, exit_at_signal) != SIG_ERR);
+    cl_mem buffer = new_buffer();
+    ualarm(20000, 0);
+    for (size_t size;;)
+        OK(clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL));
+}
+
 SCENARIO(forks)
 {
     cl_mem buffer = new_buffer();
