@@ -11,13 +11,17 @@ enum {
 
 static _Atomic(any_function) next[HIP_CALL_COUNT];
 
+static const char *shown_name(const hip_call *facts, const char *function)
+{
+    return facts->shown_as ? facts->shown_as : function;
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses): the lists bring their own
 #define HIP_CALL(function, parameters, arguments, ...)                                                       \
     static hipError_t checked_##function parameters                                                          \
     {                                                                                                        \
         const hip_call facts = {__VA_ARGS__};                                                                \
-        hip_visit current = {.facts = &facts,                                                                \
-                             .common.origin = ORIGIN(facts.shown_as ? facts.shown_as : #function)};          \
+        hip_visit current = {.facts = &facts, .common.origin = ORIGIN(shown_name(&facts, #function))};       \
         if (!hip_passage_begin(&current))                                                                    \
             return current.status;                                                                           \
         hipError_t returned;                                                                                 \
