@@ -12,7 +12,7 @@
 #define QUARANTINE_VARIABLE "GPUSCOPE_CHECK_QUARANTINE"
 
 enum {
-    LEDGER_VERSION = 3,
+    LEDGER_VERSION = 4,
     LEDGER_FRAMES = 32, /* more than a report shows, since gpuscope's own are folded there */
     LEDGER_MODULES = 256,
     LEDGER_SITES = 1 << 15,
@@ -73,6 +73,7 @@ typedef struct {
     uint32_t version;
     int32_t process;
     uint32_t reached_exit;
+    uint32_t exited_in_call;
     uint32_t loader_shut_down;
     uint32_t last_module;
     site_id last_site;

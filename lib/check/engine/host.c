@@ -24,6 +24,7 @@ enum {
 static atomic_uint filter[FILTER_SIZE]; /* the watched addresses, counted by grain */
 static range_set watched;               /* changes under both locks */
 static pthread_mutex_t watched_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local volatile bool is_looking_up; /* so that a signal handler's free does not wait for it */
 static size_t count_to_prune = LEAST_TO_PRUNE;
 static quarantine held_frees;
 
@@ -57,9 +58,11 @@ static bool is_watched(const void *start, size_t size)
         may_be = atomic_load_explicit(counter_of(grain), memory_order_relaxed) > 0;
     if (!may_be)
         return false;
+    is_looking_up = true;
     pthread_mutex_lock(&watched_lock);
     const bool is = ranges_find_among(&watched, start, size) != NULL;
     pthread_mutex_unlock(&watched_lock);
+    is_looking_up = false;
     return is;
 }
 
@@ -118,7 +121,7 @@ static object *judge_free(visit *current, const void *start, size_t size)
 
 static bool holds_free_back(const host_free *freed)
 {
-    if (state_lock_depth || driver_depth || !is_watched(freed->start, freed->size))
+    if (state_lock_depth || driver_depth || is_looking_up || !is_watched(freed->start, freed->size))
         return false;
     visit current = {.origin = {freed->call_name, freed->return_address, freed->frame}};
     const int error = errno;

@@ -190,8 +190,10 @@ void record_unfollowed_user(const char *call_name)
 __attribute__((destructor)) static void record_exit(void)
 {
     state_lock();
-    if (book)
+    if (book) {
         book->reached_exit = true;
+        book->exited_in_call = driver_depth > 0;
+    }
     state_unlock();
 }
 

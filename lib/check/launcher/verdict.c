@@ -35,6 +35,9 @@ static const char *excuse_for_leaks(const ledger *book, bool running, child ende
 {
     if (running)
         return "is still running";
+    /* The releases of its exit handlers passed for the runtime's own. */
+    if (book->exited_in_call)
+        return "exited inside a call of the runtime";
     if (book->process == ended.process)
         return WIFSIGNALED(ended.status) ? "was killed" : NULL;
     return book->reached_exit ? NULL : "was killed, or left by _exit or exec";

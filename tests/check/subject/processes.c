@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -45,14 +46,50 @@ static void exit_at_signal(int number)
     exit(EXIT_SUCCESS); /* NOLINT(bugprone-signal-handler): many programs do so */
 }
 
-/* The driver does next to nothing in these calls, so the signal often comes inside the checker. */
-SCENARIO(exit_from_a_signal_handler)
+static void exit_by_signal_soon(void)
 {
     EXPECT(signal(SIGALRM, exit_at_signal) != SIG_ERR);
-    cl_mem buffer = new_buffer();
     ualarm(20000, 0);
+}
+
+/* The driver does next to nothing in these calls, so the signal often comes inside the checker. */
+SCENARIO(signal_among_calls)
+{
+    cl_mem buffer = new_buffer();
+    exit_by_signal_soon();
     for (size_t size;;)
         OK(clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL));
+}
+
+static volatile sig_atomic_t signals_handled;
+
+/* The checker looks it up as it does a free. An interrupted free would hold the C library's own lock. */
+static void unmap_in_vain(int number)
+{
+    munmap((void *)1, 100000);
+    if (number)
+        signals_handled++;
+}
+
+SCENARIO(signal_among_frees)
+{
+    static char seen_by_device[BYTES];
+    cl_mem buffer = new_buffer();
+    OK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, BYTES, seen_by_device, 0, NULL, NULL));
+    OK(clFinish(queue));
+    EXPECT(sigaction(SIGALRM, &(struct sigaction){.sa_handler = unmap_in_vain}, NULL) == 0);
+    ualarm(200, 200);
+    while (signals_handled < 1000)
+        unmap_in_vain(0);
+    ualarm(0, 0);
+    OK(clReleaseMemObject(buffer));
+}
+
+SCENARIO(signal_in_a_wait)
+{
+    cl_event unset = clCreateUserEvent(context, NULL);
+    exit_by_signal_soon();
+    clWaitForEvents(1, &unset);
 }
 
 SCENARIO(forks)
