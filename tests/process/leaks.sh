@@ -119,6 +119,7 @@ lsan_is_quiet() {
     # Whole stacks can take a minute, so they are only fetched when there is something left to suppress.
     under_lsan fast with fast_unwind_on_malloc=1 "${steps[@]}"
     [[ -n $(records fast) ]] || return 0
+    require_none "the library left:" < <(ours fast)
     ! records fast | grep -q libRusticlOpenCL || skip "rusticl hangs in any program that runs a kernel with whole stacks"
     under_lsan slow with fast_unwind_on_malloc=0 "${steps[@]}"
     require_none "not suppressed:" < <(records slow)
