@@ -178,14 +178,20 @@ TEST(all_roots_of_a_capture_come_behind_the_work_before_a_launch)
     check_launch_comes_last(arena_hip_adopt_graph_exec(app, exec), memory);
 }
 
-TEST(all_roots_of_an_executable_come_behind_the_work_before_a_launch)
+static hipGraph_t raw_graph_of_two_roots(int *memory)
 {
-    SKIP_UNLESS(!runtime.end_keeps_forks, "before ROCm 5.5 a raw end leaves the fork in the capture");
-    int *memory = arena_hip_malloc(app, KiB);
     hipGraph_t graph = NULL;
     CHECK_EQUAL(hipStreamBeginCapture(queue, hipStreamCaptureModeGlobal), hipSuccess);
     capture_two_roots(memory);
     CHECK_EQUAL(hipStreamEndCapture(queue, &graph), hipSuccess);
+    return graph;
+}
+
+TEST(all_roots_of_an_executable_come_behind_the_work_before_a_launch)
+{
+    SKIP_UNLESS(!runtime.end_keeps_forks, "before ROCm 5.5 a raw end leaves the fork in the capture");
+    int *memory = arena_hip_malloc(app, KiB);
+    hipGraph_t graph = raw_graph_of_two_roots(memory);
     check_launch_comes_last(arena_hip_graph_exec(app, arena_hip_adopt_graph(app, graph)), memory);
 }
 
@@ -194,10 +200,7 @@ TEST(a_graph_whose_device_was_not_found_at_its_adoption_is_still_instantiated_in
     NEEDS_SPY();
     SKIP_UNLESS(!runtime.end_keeps_forks, "before ROCm 5.5 a raw end leaves the fork in the capture");
     int *memory = arena_hip_malloc(app, KiB);
-    hipGraph_t graph = NULL;
-    CHECK_EQUAL(hipStreamBeginCapture(queue, hipStreamCaptureModeGlobal), hipSuccess);
-    capture_two_roots(memory);
-    CHECK_EQUAL(hipStreamEndCapture(queue, &graph), hipSuccess);
+    hipGraph_t graph = raw_graph_of_two_roots(memory);
     spy_fail("hipGetDevice", 1, true, 0);
     arena_hip_adopt_graph(app, graph);
     spy_reset();
@@ -215,10 +218,7 @@ TEST(all_roots_of_a_child_graph_come_behind_the_work_before_a_launch)
 {
     SKIP_UNLESS(!runtime.end_keeps_forks, "before ROCm 5.5 a raw end leaves the fork in the capture");
     int *memory = arena_hip_malloc(app, KiB);
-    hipGraph_t graph = NULL;
-    CHECK_EQUAL(hipStreamBeginCapture(queue, hipStreamCaptureModeGlobal), hipSuccess);
-    capture_two_roots(memory);
-    CHECK_EQUAL(hipStreamEndCapture(queue, &graph), hipSuccess);
+    hipGraph_t graph = raw_graph_of_two_roots(memory);
     arena_hip_adopt_graph(app, graph);
     /* ROCm 6.3 crashes in the launch of a child of a child. */
     for (int depth = 0; depth < (runtime.release == 603 ? 1 : 2); depth++) {

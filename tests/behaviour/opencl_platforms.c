@@ -260,6 +260,15 @@ static cl_command_queue queue_as_amd(void)
 #endif
 }
 
+/* A KiB of them, among ones. */
+static void check_only_sevens_at(const char *bytes, size_t size, size_t offset)
+{
+    size_t wrong = 0;
+    for (size_t i = 0; i < size; i++)
+        wrong += bytes[i] != (i / KiB == offset / KiB ? 7 : 1);
+    CHECK_EQUAL(wrong, 0);
+}
+
 TEST(a_buffer_over_the_middle_of_svm_changes_only_its_own_bytes_on_amd)
 {
     cl_command_queue on = queue_as_amd();
@@ -279,10 +288,7 @@ TEST(a_buffer_over_the_middle_of_svm_changes_only_its_own_bytes_on_amd)
         clEnqueueFillBuffer(on, middle, &seven, 1, 0, KiB, 0, NULL, NULL);
         CHECK_EQUAL(arena_release(app, middle), GPUSCOPE_OK);
         clEnqueueSVMMemcpy(on, CL_TRUE, bytes, svm, sizeof bytes, 0, NULL, NULL);
-        size_t wrong = 0;
-        for (size_t i = 0; i < sizeof bytes; i++)
-            wrong += bytes[i] != (i / KiB == 8 ? 7 : 1);
-        CHECK_EQUAL(wrong, 0);
+        check_only_sevens_at(bytes, sizeof bytes, 8 * KiB);
         CHECK_REFUSED(arena_cl_buffer(app, on, CL_MEM_USE_HOST_PTR, KiB, svm + 4), GPUSCOPE_UNSUPPORTED,
                       "at offset 4 of SVM: start it at a multiple of");
     }
@@ -309,10 +315,7 @@ TEST(a_buffer_over_the_middle_of_svm_has_sub_buffers_on_amd)
     CHECK_EQUAL(bytes[0], 7);
     CHECK_EQUAL(arena_release(app, part), GPUSCOPE_OK);
     clEnqueueSVMMemcpy(queue, CL_TRUE, bytes, svm, sizeof bytes, 0, NULL, NULL);
-    size_t wrong = 0;
-    for (size_t i = 0; i < sizeof bytes; i++)
-        wrong += bytes[i] != (i / KiB == 9 ? 7 : 1);
-    CHECK_EQUAL(wrong, 0);
+    check_only_sevens_at(bytes, sizeof bytes, 9 * KiB);
 
     part = arena_cl_sub_buffer(app, queue, middle, CL_MEM_READ_ONLY, 0, 4 * KiB);
     CHECK_EQUAL(arena_end(under), GPUSCOPE_OK);
