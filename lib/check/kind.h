@@ -42,6 +42,11 @@ typedef enum {
     KIND_COUNT
 } object_kind;
 
+static inline bool is_hip_kind(object_kind kind)
+{
+    return kind >= KIND_HIP_DEVICE && kind < KIND_HOST_MEMORY;
+}
+
 static inline bool is_hip_block(object_kind kind)
 {
     return kind == KIND_DEVICE_BLOCK || kind == KIND_PINNED_BLOCK;

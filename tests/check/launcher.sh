@@ -51,12 +51,7 @@ survives_crash() {
 # Where the signal lands is luck, so it comes several times.
 survives_exit_from_handler() {
     for _ in {1..12}; do
-        run_checker "$subject" signal_among_calls || return
-        case $status in
-            0) says 'exited inside a call' ;;
-            23) says 'leak: 1 context' ;;
-            *) false ;;
-        esac || return
+        ends_with 23 'leak: 1 context' "$subject" signal_among_calls || return
     done
 }
 
@@ -166,7 +161,7 @@ promise library_destructor_may_release finds library_destructor "$buffer_leak"
 promise leaks_survive_a_sudden_exit finds sudden_exit "$buffer_leak"
 promise signal_handler_may_exit survives_exit_from_handler
 promise signal_handler_may_free accepts signal_among_frees
-promise exit_inside_a_call_excuses_leaks ends_with 0 'exited inside a call' "$subject" signal_in_a_wait
+promise exit_inside_a_call_hides_no_leak ends_with 23 'leak: 1 event' "$subject" signal_in_a_wait
 promise faults_survive_a_crash_that_excuses_leaks survives_crash
 promise forked_child_answers_only_for_its_own separates_forks
 promise killed_child_has_not_leaked excuses_killed_child

@@ -17,8 +17,9 @@ endif
 check_scripted_hip = executable(
   'check-scripted-hip',
   scenario,
-  files('scripted_hip/corners.c', 'scripted_hip/every_call.c'),
+  files('scripted_hip/corners.c', 'scripted_hip/every_call.c', 'scripted_hip/exits.c'),
   c_args: subject_args,
+  dependencies: threads,
   link_with: shared_library(
     'scripted-hip',
     'scripted_hip/runtime.c',

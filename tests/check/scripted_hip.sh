@@ -16,12 +16,26 @@ sees_past_shims() {
         reports_only 'leak: 1 device block, 1 byte' && [ "$(grep -c forwarded "$output")" = 2 ]
 }
 
+excuses_exit_inside_a_call() {
+    run_checker "$subject" exit_inside_a_call && [ "$status" = 0 ] && says 'its HIP objects (1) are not counted'
+}
+
+# Where the signal lands is luck, so it comes many times.
+exits_beside_a_stopped_call() {
+    for _ in {1..20}; do
+        run_checker "$subject" exit_beside_a_stopped_call && says 'leak: 1 device block' || return
+    done
+}
+
 promise every_call_reaches_the_runtime_unchanged completes every_call_well_formed
 promise every_call_leaves_nulls_to_the_runtime completes every_call_with_nulls
 promise every_dead_handle_is_refused completes every_call_with_dead_handles
 promise every_call_is_repeated_once_the_quarantine_is_empty completes every_call_short_of_memory
 
 promise calls_are_seen_behind_other_preloaded_libraries sees_past_shims
+
+promise exit_inside_a_call_excuses_what_exit_handlers_may_free excuses_exit_inside_a_call
+promise exit_does_not_wait_for_another_thread exits_beside_a_stopped_call
 
 promise free_of_ordered_memory_is_no_wait_from_rocm_7 finds plain_free_of_ordered_memory "$early"
 promise early_ordered_free_is_put_off finds early_ordered_free_is_put_off "$early"

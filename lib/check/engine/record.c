@@ -18,7 +18,7 @@ enum {
     SITELESS_TALLIES = PROBLEM_COUNT * KIND_COUNT,
 };
 
-static ledger *book;
+static ledger *_Atomic book;
 static uint32_t program_module;
 static site_id site_index[SITE_SLOTS];
 static const char *site_calls[LEDGER_SITES];
@@ -187,14 +187,13 @@ void record_unfollowed_user(const char *call_name)
         (void)snprintf(book->unfollowed_user, LEDGER_NAME_SIZE, "%s", call_name);
 }
 
+/* Without the lock, whose holder may be waiting for a free that a signal handler's exit interrupted. */
 __attribute__((destructor)) static void record_exit(void)
 {
-    state_lock();
     if (book) {
         book->reached_exit = true;
         book->exited_in_call = driver_depth > 0;
     }
-    state_unlock();
 }
 
 IN_FORKED_CHILD(disown_ledger)

@@ -9,7 +9,7 @@
 /* The calls that this thread has passed on and that have not returned, since the program last had control. */
 extern _Thread_local unsigned driver_depth;
 /* Above 1 only under a signal handler, whose exit must not wait for the call that it interrupted. If that
- * call was still waiting for the lock, the handler runs without it. */
+ * call was taking the lock or giving it up, the handler runs without it. */
 extern _Thread_local volatile unsigned state_lock_depth;
 
 /* Never held across a call that can block or call back. */

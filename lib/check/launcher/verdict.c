@@ -35,9 +35,6 @@ static const char *excuse_for_leaks(const ledger *book, bool running, child ende
 {
     if (running)
         return "is still running";
-    /* The releases of its exit handlers passed for the runtime's own. */
-    if (book->exited_in_call)
-        return "exited inside a call of the runtime";
     if (book->process == ended.process)
         return WIFSIGNALED(ended.status) ? "was killed" : NULL;
     return book->reached_exit ? NULL : "was killed, or left by _exit or exec";
@@ -65,12 +62,25 @@ static void read_tallies(inquiry *state, const ledger *book, bool running)
 {
     const char *excuse = excuse_for_leaks(book, running, state->ended);
     uint64_t held = 0;
+    uint64_t maybe_released = 0;
     for (tally_id id = 1; id <= book->last_tally && id < LEDGER_TALLIES; id++) {
         const ledger_tally *tally = &book->tallies[id];
         bool is_leak = tally->what.problem == PROBLEM_LEAK;
+        /* The HIP calls of its exit handlers passed for the runtime's own, and went unseen. */
+        if (is_leak && book->exited_in_call && is_hip_kind(tally->what.kind)) {
+            maybe_released += tally->count;
+            continue;
+        }
         held += is_leak ? tally->count : 0;
         if (tally->count && !(is_leak && excuse))
             findings_add(&state->found, book, tally, state->chosen);
+    }
+    if (maybe_released) {
+        begin_note(book);
+        (void)fprintf(stderr,
+                      "exited inside a call of the runtime: its HIP objects (%" PRIu64
+                      ") are not counted as leaked\n",
+                      maybe_released);
     }
     if (excuse && (held || running)) {
         begin_note(book);

@@ -1,5 +1,6 @@
 #include "runtime.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 script cue;
@@ -22,6 +23,8 @@ static hipError_t play(const char *name, const hip_call *facts, const argument_b
             cue.callback = *facts->callback.plain;
             cue.data = *facts->callback.data;
         }
+        if (cue.exits)
+            exit(EXIT_SUCCESS);
         if (++cue.calls <= cue.failures)
             return (hipError_t)cue.error;
         result = cue.result ? cue.result : result;

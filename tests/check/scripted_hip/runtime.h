@@ -18,6 +18,7 @@ typedef struct {
     int error; /* for the first `failures` calls */
     int failures;
     void *result; /* in place of a new address */
+    bool exits;   /* as a signal handler may */
 
     /* What it saw. */
     int calls;
