@@ -30,6 +30,11 @@ says() {
     grep -qF -- "$1" "$report"
 }
 
+# ends_with STATUS TEXT ARGUMENT...
+ends_with() {
+    run_checker "${@:3}" && [ "$status" = "$1" ] && says "$2"
+}
+
 # A driver may talk too.
 is_silent() {
     [ "$status" = 0 ] && ! says gpuscope-check
@@ -70,7 +75,7 @@ completes() {
 
 # notes_unfollowed SCENARIO CALL: it is no finding, but no silence either, unless nothing is held back.
 notes_unfollowed() {
-    run_checker "$subject" "$1" && [ "$status" = 0 ] && says "had frees held back, and not all the memory that $2 uses" &&
+    ends_with 0 "had frees held back, and not all the memory that $2 uses" "$subject" "$1" &&
         run_checker --quarantine=0 "$subject" "$1" && [ "$status" = 0 ] && ! says 'held back'
 }
 

@@ -17,7 +17,7 @@ accepts_without_quarantine() {
 }
 
 notes_unknown_extension() {
-    run_checker --quarantine=0 "$subject" unknown_extension && [ "$status" = 0 ] && says 'fetched clCreateFromNowhere'
+    ends_with 0 'fetched clCreateFromNowhere' --quarantine=0 "$subject" unknown_extension
 }
 
 # A thread's stack has no main to end at, and a stripped program's has none by that name.

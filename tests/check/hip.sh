@@ -18,7 +18,7 @@ uncovered='scratch on a queue that its arena does not cover: device block'
 # finds_beside_streams SCENARIO HEADLINE [TAG]...: for those that cannot destroy their streams.
 finds_beside_streams() {
     run_checker --ignore=lasting_stream "$subject" "$1" broken && reports_only "${@:2}" &&
-        run_checker --ignore=lasting_stream "$subject" "$1" && [ "$status" = 0 ] && says 'no findings'
+        ends_with 0 'no findings' --ignore=lasting_stream "$subject" "$1"
 }
 
 with_loader() {
@@ -26,7 +26,7 @@ with_loader() {
 }
 
 ignores_plugin() {
-    run_checker --ignore="${HIP_PLUGIN##*/}" "$loader" opened_plugin broken && [ "$status" = 0 ] && says '(1 ignored)'
+    ends_with 0 '(1 ignored)' --ignore="${HIP_PLUGIN##*/}" "$loader" opened_plugin broken
 }
 
 # The stacks in the two copies read the same.
@@ -38,7 +38,7 @@ ignores_one_copy() {
 }
 
 hides_stand_ins() {
-    run_checker "$loader" no_runtime && [ "$status" = 0 ] && says 'nothing was checked'
+    ends_with 0 'nothing was checked' "$loader" no_runtime
 }
 
 with_shared_queues() {

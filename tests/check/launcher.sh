@@ -11,11 +11,6 @@ sanitizer=$7
 
 buffer_leak='leak: 1 memory object, 4096 bytes'
 
-# ends_with STATUS TEXT ARGUMENT...
-ends_with() {
-    run_checker "${@:3}" && [ "$status" = "$1" ] && says "$2"
-}
-
 # prints TEXT ARGUMENT...
 prints() {
     run_checker "${@:2}" && grep -qF -- "$1" "$output"

@@ -57,11 +57,11 @@ keeps_frames_in_any_directory() {
 
 # goes_unreported ENV_ARGUMENT...
 goes_unreported() {
-    run_checker env "$@" "$subject" inlined_leak broken && [ "$status" = 0 ] && says 'cannot reach the launcher'
+    ends_with 0 'cannot reach the launcher' env "$@" "$subject" inlined_leak broken
 }
 
 notices_no_calls() {
-    run_checker "$subject" && [ "$status" = 1 ] && says 'the layer attached, but saw no call'
+    ends_with 1 'the layer attached, but saw no call' "$subject"
 }
 
 # after_tampering STATUS COMMAND: the command runs among the ledgers, after a clean program.

@@ -16,14 +16,10 @@ sees_past_shims() {
         reports_only 'leak: 1 device block, 1 byte' && [ "$(grep -c forwarded "$output")" = 2 ]
 }
 
-excuses_exit_inside_a_call() {
-    run_checker "$subject" exit_inside_a_call && [ "$status" = 0 ] && says 'its HIP objects (1) are not counted'
-}
-
 # Where the signal lands is luck, so it comes many times.
 exits_beside_a_stopped_call() {
     for _ in {1..20}; do
-        run_checker "$subject" exit_beside_a_stopped_call && says 'leak: 1 device block' || return
+        ends_with 23 'leak: 1 device block' "$subject" exit_beside_a_stopped_call || return
     done
 }
 
@@ -34,7 +30,8 @@ promise every_call_is_repeated_once_the_quarantine_is_empty completes every_call
 
 promise calls_are_seen_behind_other_preloaded_libraries sees_past_shims
 
-promise exit_inside_a_call_excuses_what_exit_handlers_may_free excuses_exit_inside_a_call
+promise exit_inside_a_call_excuses_what_exit_handlers_may_free \
+    ends_with 0 'its HIP objects (1) are not counted' "$subject" exit_inside_a_call
 promise exit_does_not_wait_for_another_thread exits_beside_a_stopped_call
 
 promise free_of_ordered_memory_is_no_wait_from_rocm_7 finds plain_free_of_ordered_memory "$early"
