@@ -48,6 +48,7 @@ survives_exit_from_handler() {
     for _ in {1..12}; do
         ends_with 23 'leak: 1 context' "$subject" signal_among_calls || return
     done
+    accepts signal_under_the_lock
 }
 
 separates_forks() {

@@ -61,6 +61,15 @@ SCENARIO(signal_among_calls)
         OK(clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL));
 }
 
+/* The checker reads the wait list under its lock, which the exit handler's calls take again. */
+SCENARIO(signal_under_the_lock)
+{
+    const cl_event *unreadable = mmap(NULL, BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    EXPECT(unreadable != MAP_FAILED && atexit(tear_down) == 0 && signal(SIGSEGV, exit_at_signal) != SIG_ERR);
+    clWaitForEvents(1, unreadable);
+    abort();
+}
+
 static volatile sig_atomic_t signals_handled;
 
 /* The checker looks it up as it does a free. An interrupted free would hold the C library's own lock. */
