@@ -213,13 +213,18 @@ TEST(nothing_goes_before_what_depends_on_it_in_a_sibling)
 
 TEST(an_owned_context_waits_for_a_borrowed_queue_in_it)
 {
-    gpuscope_arena *scope = arena_begin(app);
-    cl_command_queue foreign = clCreateCommandQueue(arena_cl_context(scope, device), device, 0, NULL);
-    arena_cl_borrow(scope, foreign);
-    clReleaseCommandQueue(foreign);
-    mark();
-    arena_end(scope);
-    CHECK(came_before("clFinish", foreign, "clReleaseContext", NULL));
+    for (int by_child = 0; by_child < 2; by_child++) {
+        gpuscope_arena *scope = arena_begin(app);
+        cl_command_queue foreign = clCreateCommandQueue(arena_cl_context(scope, device), device, 0, NULL);
+        arena_cl_borrow(by_child ? arena_begin(scope) : scope, foreign);
+        clReleaseCommandQueue(foreign);
+        mark();
+        CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
+        CHECK_EQUAL(spy_count("clReleaseContext"), 1);
+        /* A second fence could be slow, and keep the context past the end. */
+        if (!by_child)
+            CHECK(came_before("clFinish", foreign, "clReleaseContext", NULL) && fences_since_mark() == 1);
+    }
 }
 
 TEST(a_wait_does_not_hang_on_another_queue_that_nobody_flushed)

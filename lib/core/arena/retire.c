@@ -285,8 +285,9 @@ static void close_queue(gpuscope_retirement *retirement, gpuscope_known_queue *k
     gpuscope_record *record = &known->record;
     gpuscope_queue *queue = &known->sync;
     uint64_t time = 0;
+    /* The program may have used it unseen, up to this call or in a clean-up. */
     if (must_be_idle(known))
-        advance_to(&known->active, clock_now());
+        advance_to(&known->active, later_of(retirement->began, retirement->cleaned_up));
     if (is_left_to_pool(known, &time))
         return;
     if (would_block_async_end(retirement, known, time)) {
@@ -323,7 +324,7 @@ static void close_queue(gpuscope_retirement *retirement, gpuscope_known_queue *k
 /* It may have queued work, which all but further clean-ups must wait for. */
 static void note_clean_up(gpuscope_retirement *retirement)
 {
-    gpuscope_move_since(retirement, retirement->floor = clock_now());
+    gpuscope_move_since(retirement, retirement->floor = retirement->cleaned_up = clock_now());
     retirement->may_have_new_capture = true;
     retirement->ran_clean_up = true;
 }
