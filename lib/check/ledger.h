@@ -12,7 +12,7 @@
 #define QUARANTINE_VARIABLE "GPUSCOPE_CHECK_QUARANTINE"
 
 enum {
-    LEDGER_VERSION = 4,
+    LEDGER_VERSION = 5,
     LEDGER_FRAMES = 32, /* more than a report shows, since gpuscope's own are folded there */
     LEDGER_MODULES = 256,
     LEDGER_SITES = 1 << 15,
@@ -74,6 +74,7 @@ typedef struct {
     int32_t process;
     uint32_t reached_exit;
     uint32_t exited_in_call;
+    uint32_t was_reentered; /* by a signal handler, perhaps over records that were half changed */
     uint32_t loader_shut_down;
     uint32_t last_module;
     site_id last_site;

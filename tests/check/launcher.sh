@@ -48,7 +48,11 @@ survives_exit_from_handler() {
     for _ in {1..12}; do
         ends_with 23 'leak: 1 context' "$subject" signal_among_calls || return
     done
-    accepts signal_under_the_lock
+    for _ in {1..30}; do
+        ends_with 23 'memory object' "$subject" signal_among_retains || return
+    done
+    accepts signal_under_the_lock &&
+        ends_with 0 'signal handler that had interrupted the checker' "$subject" signal_under_the_lock broken
 }
 
 separates_forks() {

@@ -89,7 +89,7 @@ check_scripted = executable(
     'subject/subject.c',
   ),
   c_args: subject_args,
-  dependencies: [opencl_headers, dependency('dl')],
+  dependencies: [opencl_headers, dependency('dl'), dependency('threads')],
 )
 test(
   'check_scripted',

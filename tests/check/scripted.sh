@@ -76,6 +76,8 @@ promise every_dead_handle_is_refused_and_reported reports_each_refusal
 promise every_call_is_repeated_once_the_quarantine_is_empty completes every_call_short_of_memory
 promise loader_gets_answers_and_cannot_stack_the_layer_twice accepts loader_interface
 promise loader_may_unload_the_layer_and_load_it_again survives_unloading
+promise loader_shutdown_waits_for_no_thread ends_with 23 'leak: 1 context' \
+    "$subject" loader_shuts_down_beside_a_stopped_call
 
 promise failed_release_keeps_the_object finds failed_release 'leak: 1 memory object, 4096 bytes'
 promise failed_enqueued_free_keeps_the_block_and_its_uses finds failed_enqueued_free "$early"

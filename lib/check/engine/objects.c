@@ -178,11 +178,13 @@ object *object_create_implicit(object_kind kind, const void *handle)
 void object_retain(object *item, site_id site)
 {
     ledger_tally *tallies = record_ledger()->tallies;
-    if (item->references) {
-        record_subtract(item->leak, item->size);
-        tallies[item->leak].extra_references -= item->references - 1;
-    }
+    const tally_id before = item->leak;
+    /* First, so that an exit in between does not find it in no tally. */
     count_as_held(item, site);
+    if (item->references) {
+        record_subtract(before, item->size);
+        tallies[before].extra_references -= item->references - 1;
+    }
     tallies[item->leak].extra_references += item->references++;
 }
 

@@ -181,6 +181,19 @@ void record_subtract(tally_id tally, size_t bytes)
     book->tallies[tally].bytes -= bytes;
 }
 
+void record_call(void)
+{
+    record_ledger()->calls++;
+    if (state_lock_depth > 1)
+        book->was_reentered = true;
+}
+
+void record_loader_shutdown(void)
+{
+    if (book)
+        book->loader_shut_down = true;
+}
+
 void record_unfollowed_user(const char *call_name)
 {
     if (!*record_ledger()->unfollowed_user)

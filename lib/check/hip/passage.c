@@ -114,7 +114,7 @@ bool hip_passage_begin(hip_visit *current)
     const bool stream_tells_device = (uintptr_t)facts->stream > (uintptr_t)hipStreamPerThread;
     const int ordinal = stream_tells_device ? 0 : runtime_current_device();
     state_lock();
-    record_ledger()->calls++;
+    record_call();
     find_stream_and_device(current, ordinal);
     if (!before_call(current)) {
         current->status = refusal_of(current->common.stale);

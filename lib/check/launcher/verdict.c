@@ -35,6 +35,8 @@ static const char *excuse_for_leaks(const ledger *book, bool running, child ende
 {
     if (running)
         return "is still running";
+    if (book->was_reentered)
+        return "called the runtime under a signal handler that had interrupted the checker";
     if (book->process == ended.process)
         return WIFSIGNALED(ended.status) ? "was killed" : NULL;
     return book->reached_exit ? NULL : "was killed, or left by _exit or exec";

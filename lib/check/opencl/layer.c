@@ -2,6 +2,7 @@
 #include "driver.h"
 
 #include <CL/cl_layer.h>
+#include <stdatomic.h>
 
 #include "../engine/record.h"
 #include "../engine/state.h"
@@ -21,6 +22,7 @@
 #undef VOID_CALL
 
 static cl_icd_dispatch checked;
+static atomic_bool was_shut_down;
 
 static void *CL_API_CALL look_up(const char *name)
 {
@@ -76,6 +78,11 @@ static cl_int attach(cl_uint count, const cl_icd_dispatch *target, cl_uint *coun
     if (target->clFinish == checked_clFinish)
         return CL_INVALID_OPERATION;
     state_lock();
+    /* A loader that is opened anew has drivers at other addresses. */
+    if (atomic_exchange(&was_shut_down, false)) {
+        quarantine_abandon(&opencl_quarantine);
+        extensions_forget();
+    }
     driver = *target;
     fill_dispatch();
     record_ledger();
@@ -108,15 +115,11 @@ EXPORTED cl_int CL_API_CALL clInitLayerWithProperties(cl_uint count, const cl_ic
     return attach(count, target, count_out, dispatch_out);
 }
 
-/* The drivers' own destructors may have run, so none is called. The loader can also be opened anew, with
- * drivers at other addresses. */
+/* It runs at an exit, so it calls no driver, whose destructors may have run, and waits for no lock. */
 EXPORTED cl_int CL_API_CALL clDeinitLayer(void)
 {
-    state_lock();
-    quarantine_abandon(&opencl_quarantine);
-    extensions_forget();
-    record_ledger()->loader_shut_down = true;
-    state_unlock();
+    was_shut_down = true;
+    record_loader_shutdown();
     return CL_SUCCESS;
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

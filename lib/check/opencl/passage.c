@@ -225,7 +225,7 @@ bool passage_begin(cl_visit *current)
     current->common.from_driver = driver_depth++ > 0;
     current->common.is_recorded = facts->records;
     state_lock();
-    record_ledger()->calls++;
+    record_call();
     bool passes = before_call(current);
     if (!passes && !current->became_marker)
         visit_clear(&current->common);

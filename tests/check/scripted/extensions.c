@@ -3,6 +3,11 @@
 
 #include <CL/cl_layer.h>
 #include <dlfcn.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static void *new_usm(void)
 {
@@ -173,4 +178,36 @@ SCENARIO(loader_unloads_the_layer)
     context = NULL;
     /* What it held back was the old driver's. */
     EXPECT(cue.calls == 0);
+}
+
+static atomic_bool is_stopped;
+
+static void stop_for_good(int number)
+{
+    (void)number;
+    is_stopped = true;
+    for (;;)
+        pause();
+}
+
+/* The checker reads the wait list under its lock. */
+static void *stop_under_the_lock(void *unreadable)
+{
+    clWaitForEvents(1, unreadable);
+    return NULL;
+}
+
+/* As Khronos's loader does at an exit. */
+SCENARIO(loader_shuts_down_beside_a_stopped_call)
+{
+    cl_int(CL_API_CALL * stop)(void);
+    find_in_layer("clDeinitLayer", &stop);
+    void *unreadable = mmap(NULL, BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    EXPECT(unreadable != MAP_FAILED && signal(SIGSEGV, stop_for_good) != SIG_ERR);
+    pthread_t caller;
+    EXPECT(pthread_create(&caller, NULL, stop_under_the_lock, unreadable) == 0);
+    while (!is_stopped)
+        usleep(100);
+    OK(stop());
+    exit(EXIT_SUCCESS);
 }

@@ -61,11 +61,20 @@ SCENARIO(signal_among_calls)
         OK(clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL));
 }
 
+SCENARIO(signal_among_retains)
+{
+    cl_mem buffer = new_buffer();
+    for (exit_by_signal_soon();; OK(clReleaseMemObject(buffer)))
+        OK(clRetainMemObject(buffer));
+}
+
 /* The checker reads the wait list under its lock, which the exit handler's calls take again. */
 SCENARIO(signal_under_the_lock)
 {
     const cl_event *unreadable = mmap(NULL, BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     EXPECT(unreadable != MAP_FAILED && atexit(tear_down) == 0 && signal(SIGSEGV, exit_at_signal) != SIG_ERR);
+    if (broken)
+        new_buffer();
     clWaitForEvents(1, unreadable);
     abort();
 }
