@@ -221,9 +221,7 @@ TEST(an_owned_context_waits_for_a_borrowed_queue_in_it)
         mark();
         CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
         CHECK_EQUAL(spy_count("clReleaseContext"), 1);
-        /* A second fence could be slow, and keep the context past the end. */
-        if (!by_child)
-            CHECK(came_before("clFinish", foreign, "clReleaseContext", NULL) && fences_since_mark() == 1);
+        CHECK(by_child || came_before("clFinish", foreign, "clReleaseContext", NULL));
     }
 }
 

@@ -518,6 +518,37 @@ TEST(the_last_borrower_of_a_queue_does_not_hang_on_the_programs_user_event)
     destroy_raw_queue(raw);
 }
 
+static pthread_t resumer;
+
+static void *resume_soon(void *unused)
+{
+    pause_for(100);
+    resume();
+    return unused;
+}
+
+/* No end expects work from a destroy function. */
+static void make_next_fence_slow(void *on)
+{
+    hold(on);
+    pthread_create(&resumer, NULL, resume_soon, NULL);
+}
+
+/* Left pending, it would keep its context too. */
+TEST(a_borrowed_queue_that_an_end_has_waited_for_goes_with_that_end)
+{
+    NEEDS_HOLD();
+    void *raw = raw_queue();
+    gpuscope_arena *scope = arena_begin(app);
+    borrow(scope, raw);
+    arena_own(scope, raw, make_next_fence_slow);
+    mark();
+    CHECK_EQUAL(arena_end(scope), GPUSCOPE_OK);
+    CHECK_EQUAL(spy_count("clReleaseCommandQueue"), 1);
+    pthread_join(resumer, NULL);
+    destroy_raw_queue(raw);
+}
+
 TEST(a_pending_queue_is_not_waited_for_behind_a_later_user_event)
 {
     NEEDS_HOLD();

@@ -213,6 +213,17 @@ static bool must_be_idle(const gpuscope_known_queue *known)
     return known->sync.release_hides_work && known->record.flags & RECORD_FOREIGN;
 }
 
+/* The program's work on it may be behind a user event, so it stays pending while it is busy. But an end that
+ * has waited for it already waits again: a slow fence must not keep the queue's context past that end. */
+static gpuscope_patience patience_until_idle(const gpuscope_retirement *retirement,
+                                             const gpuscope_queue *queue)
+{
+    if (retirement->is_final)
+        return WAIT_BLOCK;
+    return retirement->patience == WAIT_FINISH && is_done(queue, retirement->began) ? WAIT_UNLESS_GATED
+                                                                                    : WAIT_PROBE;
+}
+
 static gpuscope_verdict settle_queue(gpuscope_retirement *retirement, gpuscope_known_queue *known,
                                      uint64_t time)
 {
@@ -220,9 +231,8 @@ static gpuscope_verdict settle_queue(gpuscope_retirement *retirement, gpuscope_k
     const unsigned flags = known->record.flags;
     if (is_done(queue, time))
         return SETTLED;
-    /* The program's work on it may be behind a user event, so it stays pending while it is busy. */
     if (must_be_idle(known))
-        return gpuscope_await(retirement, queue, time, retirement->is_final ? WAIT_BLOCK : WAIT_PROBE);
+        return gpuscope_await(retirement, queue, time, patience_until_idle(retirement, queue));
     if (flags & RECORD_FOREIGN && !is_relied_on(retirement, known)) {
         if (carries_too_much(retirement, queue))
             gpuscope_wait(&retirement->call, queue, time, WAIT_UNLESS_GATED);
@@ -285,9 +295,8 @@ static void close_queue(gpuscope_retirement *retirement, gpuscope_known_queue *k
     gpuscope_record *record = &known->record;
     gpuscope_queue *queue = &known->sync;
     uint64_t time = 0;
-    /* The program may have used it unseen, up to this call or in a clean-up. */
     if (must_be_idle(known))
-        advance_to(&known->active, later_of(retirement->began, retirement->cleaned_up));
+        advance_to(&known->active, clock_now());
     if (is_left_to_pool(known, &time))
         return;
     if (would_block_async_end(retirement, known, time)) {
@@ -324,7 +333,7 @@ static void close_queue(gpuscope_retirement *retirement, gpuscope_known_queue *k
 /* It may have queued work, which all but further clean-ups must wait for. */
 static void note_clean_up(gpuscope_retirement *retirement)
 {
-    gpuscope_move_since(retirement, retirement->floor = retirement->cleaned_up = clock_now());
+    gpuscope_move_since(retirement, retirement->floor = clock_now());
     retirement->may_have_new_capture = true;
     retirement->ran_clean_up = true;
 }

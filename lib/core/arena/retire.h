@@ -49,8 +49,7 @@ typedef struct {
     bool lost_capture;    /* a capturing queue has become unknown */
     bool ran_clean_up;
     uint64_t began;
-    uint64_t floor;      /* a clean-up or an unmap may have queued work until then */
-    uint64_t cleaned_up; /* when the last clean-up returned, whatever its scope */
+    uint64_t floor; /* a clean-up or an unmap may have queued work until then */
     gpuscope_list kept;
     gpuscope_list streams;         /* borrowed ones that an async end must leave with the scope at hand */
     const gpuscope_group *touched; /* whose pending list is worth a look */
