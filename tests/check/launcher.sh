@@ -164,6 +164,7 @@ promise signal_handler_may_free accepts signal_among_frees
 promise exit_inside_a_call_hides_no_leak ends_with 23 'leak: 1 event' "$subject" signal_in_a_wait
 promise faults_survive_a_crash_that_excuses_leaks survives_crash
 promise forked_child_answers_only_for_its_own separates_forks
+promise fork_handler_may_call_the_runtime finds call_in_a_fork_handler "$buffer_leak"
 promise killed_child_has_not_leaked excuses_killed_child
 promise child_processes_share_one_report joins_processes
 promise running_process_has_not_leaked_yet spares_running_process

@@ -184,7 +184,7 @@ void record_subtract(tally_id tally, size_t bytes)
 void record_call(void)
 {
     record_ledger()->calls++;
-    if (state_lock_depth > 1)
+    if (state_is_reentered())
         book->was_reentered = true;
 }
 

@@ -4,6 +4,7 @@ _Thread_local unsigned driver_depth;
 _Thread_local volatile unsigned state_lock_depth;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local bool is_forking;
 
 void state_lock(void)
 {
@@ -18,6 +19,11 @@ void state_unlock(void)
     state_lock_depth--;
 }
 
+bool state_is_reentered(void)
+{
+    return state_lock_depth > (is_forking ? 2U : 1U);
+}
+
 uint64_t state_thread(void)
 {
     static uint64_t last;
@@ -25,7 +31,19 @@ uint64_t state_thread(void)
     return number ? number : (number = ++last);
 }
 
+static void begin_fork(void)
+{
+    state_lock();
+    is_forking = true;
+}
+
+static void end_fork(void)
+{
+    is_forking = false;
+    state_unlock();
+}
+
 __attribute__((constructor)) static void watch_forks(void)
 {
-    pthread_atfork(state_lock, state_unlock, state_unlock);
+    pthread_atfork(begin_fork, end_fork, end_fork);
 }

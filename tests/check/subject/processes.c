@@ -124,6 +124,31 @@ SCENARIO(forks)
     OK(clReleaseMemObject(buffer));
 }
 
+static bool finishes_before_forks;
+
+static void finish_before_fork(void)
+{
+    if (finishes_before_forks)
+        OK(clFinish(queue));
+}
+
+/* Before the checker's own handlers, so that it runs under them. */
+__attribute__((constructor)) static void watch_forks(void)
+{
+    EXPECT(pthread_atfork(finish_before_fork, NULL, NULL) == 0);
+}
+
+SCENARIO(call_in_a_fork_handler)
+{
+    finishes_before_forks = true;
+    const pid_t child = fork();
+    if (child == 0)
+        _exit(EXIT_SUCCESS);
+    EXPECT(waitpid(child, NULL, 0) == child);
+    if (broken)
+        new_buffer();
+}
+
 /* Says so on standard output, then holds its context until standard input ends. */
 SCENARIO(lingers)
 {
