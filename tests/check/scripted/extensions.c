@@ -5,9 +5,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 static void *new_usm(void)
 {
@@ -180,16 +178,6 @@ SCENARIO(loader_unloads_the_layer)
     EXPECT(cue.calls == 0);
 }
 
-static atomic_bool is_stopped;
-
-static void stop_for_good(int number)
-{
-    (void)number;
-    is_stopped = true;
-    for (;;)
-        pause();
-}
-
 /* The checker reads the wait list under its lock. */
 static void *stop_under_the_lock(void *unreadable)
 {
@@ -206,8 +194,7 @@ SCENARIO(loader_shuts_down_beside_a_stopped_call)
     EXPECT(unreadable != MAP_FAILED && signal(SIGSEGV, stop_for_good) != SIG_ERR);
     pthread_t caller;
     EXPECT(pthread_create(&caller, NULL, stop_under_the_lock, unreadable) == 0);
-    while (!is_stopped)
-        usleep(100);
+    await_stop();
     OK(stop());
     exit(EXIT_SUCCESS);
 }

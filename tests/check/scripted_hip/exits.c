@@ -22,15 +22,7 @@ SCENARIO(exit_inside_a_call)
     OK(hipDeviceSynchronize());
 }
 
-static atomic_bool is_calling, is_stopped;
-
-static void stop_for_good(int number)
-{
-    (void)number;
-    is_stopped = true;
-    for (;;)
-        pause();
-}
+static atomic_bool is_calling;
 
 static void *call_for_good(void *unused)
 {
@@ -49,6 +41,5 @@ SCENARIO(exit_beside_a_stopped_call)
     while (!is_calling)
         usleep(100);
     EXPECT(pthread_kill(caller, SIGUSR1) == 0);
-    while (!is_stopped)
-        usleep(100);
+    await_stop();
 }

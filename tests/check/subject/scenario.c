@@ -1,8 +1,10 @@
 #include "scenario.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     MOST_SCENARIOS = 128,
@@ -10,6 +12,7 @@ enum {
 };
 
 bool broken;
+static atomic_bool is_stopped;
 
 static struct {
     const char *name;
@@ -30,6 +33,20 @@ void expect(bool holds, const char *text, int line)
         return;
     (void)fprintf(stderr, "subject: line %d: expected %s\n", line, text);
     abort();
+}
+
+void stop_for_good(int number)
+{
+    (void)number;
+    is_stopped = true;
+    for (;;)
+        pause();
+}
+
+void await_stop(void)
+{
+    while (!is_stopped)
+        usleep(100);
 }
 
 void need(bool present, const char *what)

@@ -36,6 +36,10 @@ void expect(bool holds, const char *text, int line);
 /* Unless `present`, prints what is missing and exits with 77. */
 void need(bool present, const char *what);
 
+/* A signal handler that never returns, and a wait until a thread is in it. */
+void stop_for_good(int number);
+void await_stop(void);
+
 #ifdef __cplusplus
 }
 #endif
