@@ -122,6 +122,7 @@ promise wrapper_in_the_program_is_checked finds next_function "$block_leak"
 promise dlsym_answers_as_it_would_alone hides_stand_ins
 
 promise fresh_scratch_is_nan accepts scratch_is_nan
+promise fill_is_done_before_a_capture_goes_on accepts scratch_in_a_capture
 promise fill_waits_for_no_stream_of_the_program with_shared_queues accepts scratch_beside_held_streams
 promise scratch_needs_a_covered_stream finds scratch_on_an_unknown_stream "$uncovered" fill scratch
 promise null_stream_is_ordered_with_a_blocking_one finds scratch_on_the_null_stream "$uncovered"

@@ -21,6 +21,18 @@ void hip_fill_forget(int ordinal)
     own_streams[ordinal % MOST_DEVICES] = NULL;
 }
 
+/* Beside a capture, ROCm 5.5 to 6.0 refuse every wait, and the query of a stream too. */
+static void await_stream(hipStream_t stream)
+{
+    hipEvent_t done = NULL;
+    if (runtime.hipEventCreate(&done) != hipSuccess)
+        return;
+    if (runtime.hipEventRecord(done, stream) == hipSuccess)
+        while (runtime.hipEventQuery(done) == hipErrorNotReady)
+            sched_yield();
+    runtime.hipEventDestroy(done);
+}
+
 void hip_fill(const gpuscope_scratch_facts *scratch, object_kind kind, int ordinal)
 {
     if (kind == KIND_PINNED_BLOCK) {
@@ -34,11 +46,9 @@ void hip_fill(const gpuscope_scratch_facts *scratch, object_kind kind, int ordin
     if (!stream &&
         runtime.hipStreamCreateWithPriority(&stream, hipStreamNonBlocking, LOW_PRIORITY) == hipSuccess)
         own_streams[ordinal % MOST_DEVICES] = stream;
-    /* ROCm 5.5 to 6.0 refuse a wait beside a capture. */
     if (stream &&
         runtime.hipMemsetAsync(scratch->block, SCRATCH_PATTERN, scratch->size, stream) == hipSuccess)
-        while (runtime.hipStreamQuery(stream) == hipErrorNotReady)
-            sched_yield();
+        await_stream(stream);
     runtime.hipThreadExchangeStreamCaptureMode(&mode);
     runtime_leave(before);
 }

@@ -12,7 +12,9 @@
     X(hipPeekAtLastError, (void)) X(hipGetLastError, (void)) X(hipRuntimeGetVersion, (int *)) \
     X(hipFree, (void *)) X(hipHostFree, (void *)) X(hipModuleUnload, (hipModule_t)) \
     X(hipMemGetAddressRange, (void **, size_t *, const void *)) \
-    X(hipStreamCreateWithPriority, (hipStream_t *, unsigned, int)) X(hipStreamQuery, (hipStream_t)) \
+    X(hipStreamCreateWithPriority, (hipStream_t *, unsigned, int)) X(hipEventCreate, (hipEvent_t *)) \
+    X(hipEventRecord, (hipEvent_t, hipStream_t)) X(hipEventQuery, (hipEvent_t)) \
+    X(hipEventDestroy, (hipEvent_t)) \
     X(hipMemsetAsync, (void *, int, size_t, hipStream_t)) X(hipThreadExchangeStreamCaptureMode, (int *))
 // clang-format on
 

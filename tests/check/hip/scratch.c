@@ -17,6 +17,21 @@ SCENARIO(scratch_is_nan)
     EXPECT(isnan(last) && isnan(pinned[BYTES / sizeof *pinned - 1]));
 }
 
+/* A late fill would overwrite the program's data. The block is large, so that its fill takes a while. */
+SCENARIO(scratch_in_a_capture)
+{
+    const size_t count = (size_t)1 << 20;
+    ARENA_SCOPE(app, NULL);
+    hipStream_t stream = arena_hip_stream(app, hipStreamNonBlocking);
+    float *last = arena_hip_pinned(app, sizeof *last, hipHostMallocDefault);
+    OK(arena_hip_begin_capture(app, stream, hipStreamCaptureModeGlobal));
+    float *device = arena_hip_scratch(app, stream, count * sizeof *device);
+    EXPECT(arena_hip_end_capture(app, stream) != NULL);
+    *last = 0;
+    OK(hipMemcpyWithStream(last, device + count - 1, sizeof *last, hipMemcpyDeviceToHost, stream));
+    EXPECT(isnan(*last));
+}
+
 static void hold(hipStream_t stream, hipError_t status, void *gate)
 {
     (void)stream;
