@@ -191,7 +191,8 @@ SCENARIO(loader_shuts_down_beside_a_stopped_call)
     cl_int(CL_API_CALL * stop)(void);
     find_in_layer("clDeinitLayer", &stop);
     void *unreadable = mmap(NULL, BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    EXPECT(unreadable != MAP_FAILED && signal(SIGSEGV, stop_for_good) != SIG_ERR);
+    EXPECT(unreadable != MAP_FAILED);
+    EXPECT(sigaction(SIGSEGV, &(struct sigaction){.sa_handler = stop_for_good}, NULL) == 0);
     pthread_t caller;
     EXPECT(pthread_create(&caller, NULL, stop_under_the_lock, unreadable) == 0);
     await_stop();
